@@ -1,0 +1,74 @@
+/* What the analysis of one scan found. A number that was not measured is NAN. */
+#pragma once
+
+#include "orbitd/volume/mask.h"
+#include "orbitd/volume/vec3.h"
+
+/* The normal adult cohort of Umapathy et al. 2020, and the z-score from which it flags. */
+#define IGVD_NORMAL_MEAN_ML (-0.01)
+#define IGVD_NORMAL_SD_ML 0.33
+#define IGVD_FLAG_Z 3.0
+
+typedef enum {
+    SIDE_RIGHT,
+    SIDE_LEFT,
+    SIDE_COUNT
+} Side;
+
+typedef enum {
+    STATUS_NOT_ATTEMPTED,
+    STATUS_DONE,
+    STATUS_FAILED
+} Status;
+
+/* How one of the analyses ended. The reason is NULL only when it is done. */
+typedef struct {
+    Status status;
+    char *reason;
+} Completion;
+
+/* Something seen that a reader should look at. */
+typedef struct {
+    const char *code; /* for scripts, such as "volumes_differ"; both sides may raise one code */
+    char *text;       /* a sentence that says what was seen, and on which side */
+} Flag;
+
+typedef struct {
+    double volume_ml; /* rounded to 0.01 mL */
+    Mask *mask;       /* not empty; NULL exactly when there is no volume */
+    char *reason;     /* why there is no volume, or NULL */
+} Globe;
+
+/* Done means that both sides were judged. A globe that is absent has no volume but raises a flag.
+ * When the analysis failed for one side only, the other keeps its volume and its flags. */
+typedef struct {
+    Completion completion;
+    Globe side[SIDE_COUNT];
+    double igvd_ml;     /* left minus right */
+    double z;           /* NAN where the normal cohort does not apply */
+    char *no_z_reason;  /* why there is an IGVD but no z-score, or NULL */
+    double limit_ml;    /* the size of IGVD from which this scan is flagged */
+    bool adult_assumed; /* the age is unknown */
+    GArray *flags;      /* of Flag */
+} GlobeFindings;
+
+/* Where the eyes lie, or ought to lie, and how the head is turned. */
+typedef struct {
+    Vec3 eye[SIDE_COUNT];
+    Vec3 left, back, up; /* the head's own axes, as unit vectors */
+} Pose;
+
+typedef struct {
+    Pose pose;
+    GlobeFindings globes;
+    Completion orbits;
+    Completion masses;
+} Findings;
+
+/* Nothing attempted and nothing measured, with no reasons yet. */
+Findings *findings_new(void);
+void findings_free(Findings *findings);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Findings, findings_free)
+
+/* "right" or "left" */
+const char *findings_side_name(Side side);

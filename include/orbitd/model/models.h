@@ -1,0 +1,31 @@
+/* The set of models that a worker holds. */
+#pragma once
+
+#include "orbitd/base/error.h"
+
+#include <jansson.h>
+
+/* What a result says about a model. The strings belong to the set. */
+typedef struct {
+    const char *name;
+    const char *version;
+    const char *sha256;       /* of the TorchScript file, in hex */
+    const char *trained_on;   /* a sentence: simulated, model-labelled or clinical data */
+    const char *evaluated_on; /* likewise */
+} ModelInfo;
+
+typedef struct Models Models;
+
+/* `folders` is a JSON object from a role ("locator", "globe") to the model folder that replaces
+ * the shipped one, or NULL. `device` is "auto", "cpu", "cuda" or "cuda:N". `threads` is the
+ * number of CPU threads, or 0 for all cores. A model that is missing, fails its checksum or does
+ * not suit its role is ERROR_MODEL; a device that is not there is ERROR_DEVICE. */
+Models *models_load(const json_t *folders, const char *device, int threads, GError **error);
+void models_free(Models *models);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Models, models_free)
+
+/* "cpu" or "cuda:N" */
+const char *models_device(const Models *models);
+
+int models_count(const Models *models);
+const ModelInfo *models_info(const Models *models, int index);

@@ -1,0 +1,21 @@
+/* A binary mask on a scan's own voxels, stored for its bounding box only. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    int first[3]; /* column, row and slice of the box's first voxel; the box lies in the scan */
+    int size[3];
+    uint8_t *voxels; /* 0 or 1; the column runs fastest */
+} Mask;
+
+/* An empty mask. */
+Mask *mask_new(const int first[3], const int size[3]);
+void mask_free(Mask *mask);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Mask, mask_free)
+
+/* Any voxel of the scan may be asked for: those outside the box are not set. */
+bool mask_get(const Mask *mask, int column, int row, int slice);
+void mask_set(Mask *mask, int column, int row, int slice);

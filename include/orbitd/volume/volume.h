@@ -1,0 +1,42 @@
+/* Values on a regular grid in patient space. */
+#pragma once
+
+#include "orbitd/volume/vec3.h"
+
+#include <glib.h>
+
+/* The steps may be mirrored or sheared. */
+typedef struct {
+    int size[3];
+    Vec3 origin;  /* centre of the first voxel */
+    Vec3 step[3]; /* from one voxel to the next along each axis */
+} Grid;
+
+typedef struct {
+    Grid grid;
+    float *voxels; /* axis 0 runs fastest */
+} Volume;
+
+Grid grid_centred(Vec3 centre, const Vec3 step[3], const int size[3]);
+size_t grid_count(const Grid *grid);
+double grid_voxel_mm3(const Grid *grid);
+Vec3 grid_point(const Grid *grid, double i, double j, double k);
+
+/* The centre of the voxel at an offset into Volume.voxels. */
+Vec3 grid_point_at(const Grid *grid, size_t offset);
+
+/* The inverse of grid_point(). */
+Vec3 grid_index(const Grid *grid, Vec3 point);
+
+static inline size_t grid_offset(const Grid *grid, int i, int j, int k)
+{
+    return ((size_t)k * grid->size[1] + j) * grid->size[0] + i;
+}
+
+/* Filled with zeros. */
+Volume *volume_new(const Grid *grid);
+void volume_free(Volume *volume);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Volume, volume_free)
+
+/* Trilinear interpolation at a continuous index, or `outside` beyond the outermost centres. */
+float volume_at(const Volume *volume, Vec3 index, float outside);

@@ -1,0 +1,40 @@
+#include "orbitd/analysis/findings.h"
+
+static void clear_flag(void *flag)
+{
+    g_free(((Flag *)flag)->text);
+}
+
+Findings *findings_new(void)
+{
+    Findings *findings = g_new0(Findings, 1);
+    GlobeFindings *globes = &findings->globes;
+    for (Side side = 0; side < SIDE_COUNT; side++)
+        globes->side[side].volume_ml = NAN;
+    globes->igvd_ml = globes->z = globes->limit_ml = NAN;
+    globes->flags = g_array_new(FALSE, FALSE, sizeof(Flag));
+    g_array_set_clear_func(globes->flags, clear_flag);
+    return findings;
+}
+
+void findings_free(Findings *findings)
+{
+    if (findings == NULL)
+        return;
+    GlobeFindings *globes = &findings->globes;
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        mask_free(globes->side[side].mask);
+        g_free(globes->side[side].reason);
+    }
+    g_array_unref(globes->flags);
+    g_free(globes->no_z_reason);
+    g_free(globes->completion.reason);
+    g_free(findings->orbits.reason);
+    g_free(findings->masses.reason);
+    g_free(findings);
+}
+
+const char *findings_side_name(Side side)
+{
+    return side == SIDE_RIGHT ? "right" : "left";
+}

@@ -1,0 +1,40 @@
+#include "orbitd/volume/mask.h"
+
+Mask *mask_new(const int first[3], const int size[3])
+{
+    Mask *mask = g_new(Mask, 1);
+    memcpy(mask->first, first, sizeof mask->first);
+    memcpy(mask->size, size, sizeof mask->size);
+    mask->voxels = g_new0(uint8_t, (size_t)size[0] * size[1] * size[2]);
+    return mask;
+}
+
+void mask_free(Mask *mask)
+{
+    if (mask == NULL)
+        return;
+    g_free(mask->voxels);
+    g_free(mask);
+}
+
+static uint8_t *voxel(const Mask *mask, int column, int row, int slice)
+{
+    int at[3] = {column - mask->first[0], row - mask->first[1], slice - mask->first[2]};
+    for (int axis = 0; axis < 3; axis++)
+        if (at[axis] < 0 || at[axis] >= mask->size[axis])
+            return NULL;
+    return &mask->voxels[((size_t)at[2] * mask->size[1] + at[1]) * mask->size[0] + at[0]];
+}
+
+bool mask_get(const Mask *mask, int column, int row, int slice)
+{
+    const uint8_t *value = voxel(mask, column, row, slice);
+    return value != NULL && *value;
+}
+
+void mask_set(Mask *mask, int column, int row, int slice)
+{
+    uint8_t *value = voxel(mask, column, row, slice);
+    g_assert(value != NULL);
+    *value = 1;
+}

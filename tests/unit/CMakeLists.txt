@@ -1,0 +1,15 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka>=2.0)
+
+# tests/unit/MODULE/NAME.c is a test program of its own, linked against that module.
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.c)
+foreach(source ${sources})
+  cmake_path(GET source PARENT_PATH module)
+  cmake_path(GET source STEM name)
+  set(test test_${module}_${name})
+  add_executable(${test} ${source})
+  target_include_directories(${test} PRIVATE ${CMAKE_SOURCE_DIR}/src)
+  target_link_libraries(${test} PRIVATE orbitd_${module} PkgConfig::CMOCKA)
+  set_target_properties(${test} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
+  add_test(NAME ${module}_${name} COMMAND ${test})
+  set_tests_properties(${module}_${name} PROPERTIES TIMEOUT 120)
+endforeach()
