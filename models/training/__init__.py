@@ -1,0 +1,1 @@
+"""Makes orbitd's models: simulation, training, export and evaluation."""
