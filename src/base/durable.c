@@ -1,0 +1,93 @@
+#include "orbitd/base/durable.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <glib/gstdio.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum {
+    OPEN_FOLDERS = 16
+};
+
+static bool sync_path(const char *path, GError **error)
+{
+    g_autofd int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0 || fsync(fd) != 0)
+        return error_set_errno(error, "cannot sync %s", path);
+    return true;
+}
+
+static bool sync_parent(const char *path, GError **error)
+{
+    g_autofree char *parent = g_path_get_dirname(path);
+    return sync_path(parent, error);
+}
+
+bool durable_make_folder(const char *path, GError **error)
+{
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        return true;
+    g_autofree char *parent = g_path_get_dirname(path);
+    if (!g_str_equal(parent, path) && !durable_make_folder(parent, error))
+        return false;
+    /* Another process may have made it meanwhile. */
+    if (mkdir(path, 0777) != 0 && !(errno == EEXIST && g_file_test(path, G_FILE_TEST_IS_DIR)))
+        return error_set_errno(error, "cannot create the folder %s", path);
+    return sync_path(parent, error);
+}
+
+char *durable_temporary_name(const char *path)
+{
+    return g_strconcat(path, ".part", NULL);
+}
+
+static bool move(const char *from, const char *to, GError **error)
+{
+    return rename(from, to) == 0 || error_set_errno(error, "cannot create %s", to);
+}
+
+bool durable_commit(const char *temporary, const char *path, GError **error)
+{
+    if (sync_path(temporary, error) && move(temporary, path, error))
+        return sync_parent(path, error);
+    unlink(temporary);
+    return false;
+}
+
+static bool write_file(const char *path, const char *data, size_t size, GError **error)
+{
+    g_autofd int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return error_set_errno(error, "cannot create %s", path);
+    for (size_t done = 0; done < size;) {
+        ssize_t written = TEMP_FAILURE_RETRY(write(fd, data + done, size - done));
+        if (written < 0)
+            return error_set_errno(error, "cannot write %s", path);
+        done += (size_t)written;
+    }
+    return true;
+}
+
+bool durable_write(const char *path, const void *data, size_t size, GError **error)
+{
+    g_autofree char *temporary = durable_temporary_name(path);
+    if (write_file(temporary, data, size, error))
+        return durable_commit(temporary, path, error);
+    unlink(temporary);
+    return false;
+}
+
+static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
+                        int type G_GNUC_UNUSED, struct FTW *position G_GNUC_UNUSED)
+{
+    return remove(path);
+}
+
+bool durable_remove(const char *path, GError **error)
+{
+    if (nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) != 0 && errno != ENOENT)
+        return error_set_errno(error, "cannot remove %s", path);
+    return true;
+}

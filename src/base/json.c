@@ -1,0 +1,29 @@
+#include "orbitd/base/json.h"
+
+#include "orbitd/base/text.h"
+
+const char *json_member_text(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+int64_t json_member_int(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
+bool json_member_flag(const json_t *object, const char *key)
+{
+    return json_is_true(json_object_get(object, key));
+}
+
+bool json_member_is(const json_t *object, const char *key, const char *text)
+{
+    return g_strcmp0(json_member_text(object, key), text) == 0;
+}
+
+json_t *json_printable(const char *text)
+{
+    g_autofree char *printable = text_printable(text);
+    return json_string(printable);
+}

@@ -1,0 +1,12 @@
+#include "orbitd/base/text.h"
+
+char *text_printable(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    GString *printable = g_string_new(NULL);
+    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+        gunichar character = g_utf8_get_char(at);
+        g_string_append_unichar(printable, g_unichar_isprint(character) ? character : ' ');
+    }
+    return g_string_free_and_steal(printable);
+}

@@ -1,0 +1,243 @@
+#include "document.h"
+
+struct Document {
+    char *path;
+    yaml_document_t yaml;
+    GPtrArray *keys; /* the strings that Value.key points to */
+    GError *mistake;
+};
+
+static size_t line_at_offset(const char *text, size_t offset)
+{
+    size_t line = 1;
+    for (size_t i = 0; i < offset; i++)
+        line += text[i] == '\n';
+    return line;
+}
+
+static bool load_next(yaml_parser_t *parser, const char *path, const char *text,
+                      yaml_document_t *yaml, GError **error)
+{
+    if (yaml_parser_load(parser, yaml))
+        return true;
+    if (parser->error == YAML_READER_ERROR)
+        return error_set(error, ERROR_CONFIG, "%s:%zu: %s; save the file as UTF-8", path,
+                         line_at_offset(text, parser->problem_offset), parser->problem);
+    return error_set(error, ERROR_CONFIG, "%s:%zu: this is not YAML: %s%s%s", path,
+                     parser->problem_mark.line + 1, parser->problem, parser->context ? " " : "",
+                     parser->context ? parser->context : "");
+}
+
+/* What follows a "---" would otherwise be ignored without a word. */
+static bool expect_end(yaml_parser_t *parser, const char *path, const char *text, GError **error)
+{
+    yaml_document_t next;
+    if (!load_next(parser, path, text, &next, error))
+        return false;
+    bool ended = !yaml_document_get_root_node(&next) ||
+                 error_set(error, ERROR_CONFIG, "%s:%zu: a second YAML document; remove the '---'",
+                           path, next.start_mark.line + 1);
+    yaml_document_delete(&next);
+    return ended;
+}
+
+Document *document_load(const char *path, GError **error)
+{
+    g_autofree char *text = NULL;
+    size_t size = 0;
+    g_autoptr(GError) unreadable = NULL;
+    if (!g_file_get_contents(path, &text, &size, &unreadable)) {
+        error_set(error, ERROR_CONFIG, "%s", unreadable->message);
+        return NULL;
+    }
+    g_autoptr(Document) document = g_new0(Document, 1);
+    document->path = g_strdup(path);
+    document->keys = g_ptr_array_new_with_free_func(g_free);
+
+    yaml_parser_t parser;
+    yaml_parser_initialize(&parser);
+    yaml_parser_set_input_string(&parser, (const unsigned char *)text, size);
+    bool loaded = load_next(&parser, path, text, &document->yaml, error) &&
+                  expect_end(&parser, path, text, error);
+    yaml_parser_delete(&parser);
+    return loaded ? g_steal_pointer(&document) : NULL;
+}
+
+void document_free(Document *document)
+{
+    yaml_document_delete(&document->yaml);
+    g_ptr_array_unref(document->keys);
+    g_clear_error(&document->mistake);
+    g_free(document->path);
+    g_free(document);
+}
+
+bool document_finish(Document *document, GError **error)
+{
+    if (!document->mistake)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&document->mistake));
+    return false;
+}
+
+static bool is(const yaml_node_t *node, yaml_node_type_t type)
+{
+    return node && node->type == type;
+}
+
+static yaml_node_t *unless_empty(yaml_node_t *node)
+{
+    static const char *const nulls[] = {"", "~", "null", NULL};
+    bool empty = is(node, YAML_SCALAR_NODE) && node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
+                 g_strv_contains(nulls, (const char *)node->data.scalar.value);
+    return empty ? NULL : node;
+}
+
+Value document_root(Document *document)
+{
+    return (Value){document, unless_empty(yaml_document_get_root_node(&document->yaml)), "", "", 1};
+}
+
+void value_fail(Value value, const char *format, ...)
+{
+    if (value.document->mistake)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *problem = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    error_set(&value.document->mistake, ERROR_CONFIG, "%s:%zu: %s%s%s", value.document->path,
+              value.line, value.key, *value.key ? ": " : "", problem);
+}
+
+static Value named(Value mapping, const char *name, yaml_node_t *node, size_t line)
+{
+    char *key = g_strconcat(mapping.key, *mapping.key ? "." : "", name, NULL);
+    g_ptr_array_add(mapping.document->keys, key);
+    return (Value){mapping.document, unless_empty(node), key, name, line};
+}
+
+int value_count(Value value)
+{
+    if (!value.node)
+        return 0;
+    if (is(value.node, YAML_MAPPING_NODE))
+        return (int)(value.node->data.mapping.pairs.top - value.node->data.mapping.pairs.start);
+    if (is(value.node, YAML_SEQUENCE_NODE))
+        return (int)(value.node->data.sequence.items.top - value.node->data.sequence.items.start);
+    return 1;
+}
+
+Value value_at(Value value, int index)
+{
+    yaml_document_t *yaml = &value.document->yaml;
+    if (is(value.node, YAML_MAPPING_NODE)) {
+        yaml_node_pair_t pair = value.node->data.mapping.pairs.start[index];
+        const yaml_node_t *key = yaml_document_get_node(yaml, pair.key);
+        const char *name = is(key, YAML_SCALAR_NODE) ? (const char *)key->data.scalar.value : "?";
+        return named(value, name, yaml_document_get_node(yaml, pair.value),
+                     key->start_mark.line + 1);
+    }
+    if (!is(value.node, YAML_SEQUENCE_NODE))
+        return value;
+    yaml_node_t *item = yaml_document_get_node(yaml, value.node->data.sequence.items.start[index]);
+    char *key = g_strdup_printf("%s[%d]", value.key, index);
+    g_ptr_array_add(value.document->keys, key);
+    return (Value){value.document, item, key, "", item->start_mark.line + 1};
+}
+
+void value_expect_mapping(Value value, const char *const *keys)
+{
+    if (value.node && !is(value.node, YAML_MAPPING_NODE)) {
+        value_fail(value, "expected keys with values, as in 'key: value'");
+        return;
+    }
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (int i = 0; i < value_count(value); i++) {
+        Value entry = value_at(value, i);
+        if (!g_hash_table_add(seen, (void *)entry.name))
+            value_fail(entry, "this key is given twice");
+        if (keys && !g_strv_contains(keys, entry.name)) {
+            g_autofree char *known = g_strjoinv(", ", (char **)keys);
+            value_fail(entry, "unknown key; the keys here are %s", known);
+        }
+    }
+}
+
+void value_expect_list(Value value)
+{
+    if (is(value.node, YAML_MAPPING_NODE))
+        value_fail(value, "expected a list, with '- ' before each entry");
+}
+
+Value value_member(Value mapping, const char *name)
+{
+    for (int i = 0; is(mapping.node, YAML_MAPPING_NODE) && i < value_count(mapping); i++) {
+        Value entry = value_at(mapping, i);
+        if (g_str_equal(entry.name, name))
+            return entry;
+    }
+    return named(mapping, name, NULL, mapping.line);
+}
+
+Value value_required(Value mapping, const char *name)
+{
+    Value value = value_member(mapping, name);
+    if (!value.node)
+        value_fail(value, "a value is required");
+    return value;
+}
+
+const char *value_text(Value value)
+{
+    if (!value.node)
+        return NULL;
+    if (!is(value.node, YAML_SCALAR_NODE)) {
+        value_fail(value, "expected a single value");
+        return NULL;
+    }
+    const char *text = (const char *)value.node->data.scalar.value;
+    if (!*text || strlen(text) != value.node->data.scalar.length) {
+        value_fail(value, "the value is empty or holds a null character");
+        return NULL;
+    }
+    return text;
+}
+
+char *value_path(Value value)
+{
+    const char *text = value_text(value);
+    if (!text)
+        return NULL;
+    g_autofree char *file = g_canonicalize_filename(value.document->path, NULL);
+    g_autofree char *folder = g_path_get_dirname(file);
+    char *path = g_canonicalize_filename(text, folder);
+    if (text[0] == '~')
+        value_fail(value, "'~' is not expanded; write the whole path");
+    if (!g_utf8_validate(path, -1, NULL))
+        value_fail(value, "the name of the config file's folder is not UTF-8");
+    return path;
+}
+
+void value_int(Value value, int minimum, int maximum, int *target)
+{
+    const char *text = value_text(value);
+    gint64 number = *target;
+    if (text && !g_ascii_string_to_signed(text, 10, minimum, maximum, &number, NULL))
+        value_fail(value, "'%s' is not a whole number from %d to %d", text, minimum, maximum);
+    else
+        *target = (int)number;
+}
+
+void value_number(Value value, double minimum, double maximum, double *target)
+{
+    const char *text = value_text(value);
+    if (!text)
+        return;
+    char *end = NULL;
+    double number = g_ascii_strtod(text, &end);
+    if (!*end && number >= minimum && number <= maximum)
+        *target = number;
+    else
+        value_fail(value, "'%s' is not a number from %g to %g", text, minimum, maximum);
+}

@@ -1,0 +1,97 @@
+#include "orbitd/proc/channel.h"
+
+#include "frame.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+bool channel_attach(GError **error)
+{
+    struct ucred parent;
+    socklen_t size = sizeof parent;
+    if (getsockopt(CHANNEL_FD, SOL_SOCKET, SO_PEERCRED, &parent, &size) != 0)
+        return error_set(error, ERROR_PROCESS, "this program is started by orbitd, not by hand");
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || fcntl(CHANNEL_FD, F_SETFD, FD_CLOEXEC) != 0)
+        return error_set_errno(error, "cannot attach to the parent");
+    /* It may have died before the kernel was asked to watch it. */
+    if (getppid() != parent.pid)
+        return error_set(error, ERROR_PROCESS, "the parent has gone");
+    (void)signal(SIGINT, SIG_IGN);
+    (void)signal(SIGTERM, SIG_IGN);
+    (void)signal(SIGPIPE, SIG_IGN);
+    return true;
+}
+
+bool channel_send(json_t *message, GError **error)
+{
+    g_autoptr(GByteArray) frame = frame_encode(message, error);
+    json_decref(message);
+    if (!frame)
+        return false;
+    for (size_t done = 0; done < frame->len;) {
+        ssize_t sent = TEMP_FAILURE_RETRY(
+            send(CHANNEL_FD, frame->data + done, frame->len - done, MSG_NOSIGNAL));
+        if (sent < 0)
+            return error_set_errno(error, "cannot write to the parent");
+        done += (size_t)sent;
+    }
+    return true;
+}
+
+static ssize_t read_some(void *buffer, size_t size, int *socket)
+{
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+    struct iovec part = {buffer, size};
+    struct msghdr header = {.msg_iov = &part,
+                            .msg_iovlen = 1,
+                            .msg_control = control,
+                            .msg_controllen = sizeof control};
+    ssize_t count = TEMP_FAILURE_RETRY(recvmsg(CHANNEL_FD, &header, MSG_CMSG_CLOEXEC));
+    const struct cmsghdr *rights = count > 0 ? CMSG_FIRSTHDR(&header) : NULL;
+    if (rights && rights->cmsg_type == SCM_RIGHTS)
+        memcpy(socket, CMSG_DATA(rights), sizeof *socket);
+    return count;
+}
+
+/* False with no error when the parent has hung up. */
+static bool read_all(uint8_t *buffer, size_t size, int *socket, GError **error)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t count = read_some(buffer + done, size - done, socket);
+        if (count == 0 || (count < 0 && errno == ECONNRESET))
+            return false;
+        if (count < 0)
+            return error_set_errno(error, "cannot read from the parent");
+        done += (size_t)count;
+    }
+    return true;
+}
+
+json_t *channel_receive_socket(int *socket, GError **error)
+{
+    *socket = -1;
+    g_autofd int received = -1;
+    uint8_t header[FRAME_HEADER_SIZE];
+    size_t size = 0;
+    if (!read_all(header, sizeof header, &received, error) ||
+        !frame_body_size(header, &size, error))
+        return NULL;
+    g_autofree uint8_t *body = g_malloc(size);
+    if (!read_all(body, size, &received, error))
+        return NULL;
+    json_t *message = frame_decode(body, size, error);
+    if (message)
+        *socket = g_steal_fd(&received);
+    return message;
+}
+
+json_t *channel_receive(GError **error)
+{
+    g_autofd int socket = -1;
+    return channel_receive_socket(&socket, error);
+}
