@@ -33,3 +33,24 @@ typedef struct {
     ScanReader read;
     void *source;
 } Scan;
+
+/* How far along the normal a slice lies. */
+double scan_height(const Scan *scan, int slice);
+
+/* The heights between which a slice stands for the patient: half way to each neighbour. At an end
+ * of the scan or at a gap, it reaches as far as on its other side. */
+void scan_slab(const Scan *scan, int slice, double *low, double *high);
+
+/* The last slice at or below a height, or the first slice if there is none. */
+int scan_slice_below(const Scan *scan, double height);
+
+Vec3 scan_point(const Scan *scan, double column, double row, int slice);
+
+/* The column (x) and row (y) over which a point lies, seen along the normal. */
+Vec3 scan_project(const Scan *scan, int slice, Vec3 point);
+
+/* The largest thickness or step among the slices within `reach` mm of a point's height. */
+double scan_coarseness(const Scan *scan, Vec3 point, double reach);
+
+/* Whether slices are missing anywhere between two heights. */
+bool scan_has_gap(const Scan *scan, double low, double high);
