@@ -1,0 +1,129 @@
+#include "handles.hpp"
+
+#include <dcmtk/dcmdata/dcdeftag.h>
+#include <dcmtk/dcmdata/dcdicent.h>
+#include <dcmtk/dcmdata/dcdict.h>
+#include <dcmtk/dcmdata/dcsequen.h>
+#include <dcmtk/dcmdata/dcspchrs.h>
+
+#include <cmath>
+
+namespace
+{
+
+DcmElement *find(DicomItem *item, DicomTag tag)
+{
+    DcmElement *element = nullptr;
+    if (item != nullptr)
+        unwrap(item)->findAndGetElement(tag_key(tag), element);
+    return element;
+}
+
+DcmSequenceOfItems *find_sequence(DicomItem *item, DicomTag tag)
+{
+    DcmSequenceOfItems *sequence = nullptr;
+    if (item != nullptr)
+        unwrap(item)->findAndGetSequence(tag_key(tag), sequence);
+    return sequence;
+}
+
+// Writing fails only for a tag or a value that we chose wrongly.
+void require(const OFCondition &status, DicomTag tag)
+{
+    if (status.bad())
+        g_error("cannot write the attribute %08x: %s", tag, status.text());
+}
+
+} // namespace
+
+char *dicom_get_string(DicomItem *item, DicomTag tag)
+{
+    DcmElement *element = find(item, tag);
+    OFString value;
+    if (element == nullptr || element->getOFStringArray(value).bad() || *value.c_str() == '\0')
+        return nullptr;
+    return g_strdup(value.c_str());
+}
+
+char *dicom_get_utf8(DicomItem *item, DicomTag tag)
+{
+    g_autofree char *raw = dicom_get_string(item, tag);
+    if (raw == nullptr)
+        return nullptr;
+    DcmSpecificCharacterSet converter;
+    OFString text;
+    const OFString delimiters = DcmVR(find(item, tag)->ident()).getDelimiterChars();
+    const bool converted = converter.selectCharacterSet(*unwrap(item)->getRootItem()).good() &&
+                           converter.convertString(raw, text, delimiters).good();
+    return g_utf8_make_valid(converted ? text.c_str() : raw, -1);
+}
+
+bool dicom_get_numbers(DicomItem *item, DicomTag tag, double *values, int count)
+{
+    DcmElement *element = find(item, tag);
+    for (int i = 0; i < count; i++) {
+        OFString text;
+        if (element == nullptr || element->getOFString(text, i).bad())
+            return false;
+        char *end = nullptr;
+        values[i] = g_ascii_strtod(text.c_str(), &end);
+        if (end == text.c_str() || *end != '\0' || !std::isfinite(values[i]))
+            return false;
+    }
+    return true;
+}
+
+double dicom_get_number(DicomItem *item, DicomTag tag, double otherwise)
+{
+    double value = 0;
+    return dicom_get_numbers(item, tag, &value, 1) ? value : otherwise;
+}
+
+int dicom_count_items(DicomItem *item, DicomTag sequence)
+{
+    const DcmSequenceOfItems *items = find_sequence(item, sequence);
+    return items == nullptr ? 0 : static_cast<int>(items->card());
+}
+
+DicomItem *dicom_get_item(DicomItem *item, DicomTag sequence, int index)
+{
+    DcmSequenceOfItems *items = find_sequence(item, sequence);
+    return items == nullptr ? nullptr : wrap(items->getItem(index));
+}
+
+bool dicom_is_valid(DicomItem *item, DicomTag tag)
+{
+    DcmElement *element = find(item, tag);
+    if (element == nullptr)
+        return false;
+    const DcmDictEntry *entry = dcmDataDict.rdlock().findEntry(tag_key(tag), nullptr);
+    const bool single = entry != nullptr && entry->getVMMax() == 1;
+    const bool right_vr = entry != nullptr && entry->getEVR() == element->ident();
+    dcmDataDict.rdunlock();
+    return right_vr && element->checkValue(single ? "1" : "1-n").good();
+}
+
+void dicom_put_string(DicomItem *item, DicomTag tag, const char *value)
+{
+    require(value == nullptr ? unwrap(item)->insertEmptyElement(tag_key(tag))
+                             : unwrap(item)->putAndInsertString(tag_key(tag), value),
+            tag);
+}
+
+void dicom_put_bytes(DicomItem *item, DicomTag tag, const uint8_t *bytes, size_t size)
+{
+    require(unwrap(item)->putAndInsertUint8Array(tag_key(tag), bytes, size), tag);
+}
+
+DicomItem *dicom_add_item(DicomItem *item, DicomTag sequence)
+{
+    constexpr long append = -2;
+    DcmItem *added = nullptr;
+    require(unwrap(item)->findOrCreateSequenceItem(tag_key(sequence), added, append), sequence);
+    return wrap(added);
+}
+
+bool dicom_copy(DicomItem *to, DicomItem *from, DicomTag tag)
+{
+    return unwrap(from)->findAndInsertCopyOfElement(tag_key(tag), unwrap(to)).good();
+}

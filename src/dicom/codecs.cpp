@@ -1,0 +1,128 @@
+#include "codecs.hpp"
+
+#include <dcmtk/dcmdata/dcdatset.h>
+#include <dcmtk/dcmdata/dcdeftag.h>
+#include <dcmtk/dcmdata/dcpixel.h>
+#include <dcmtk/dcmdata/dcpixseq.h>
+#include <dcmtk/dcmdata/dcpxitem.h>
+#include <dcmtk/dcmdata/dcrledrg.h>
+#include <dcmtk/dcmjpeg/djdecode.h>
+#include <dcmtk/dcmjpls/djdecode.h>
+#include <dcmtk/oflog/appender.h>
+#include <dcmtk/oflog/spi/logevent.h>
+
+#include <string_view>
+
+namespace log4cplus = dcmtk::log4cplus;
+
+namespace
+{
+
+// The JPEG and RLE decoders make up the pixels that a damaged stream lacks, and only log it.
+thread_local bool damage_logged = false;
+
+bool tells_of_damage(std::string_view message)
+{
+    // Some encoders pad with a few bytes; a decoder that lost its place leaves many more over.
+    constexpr size_t one_digit = std::string_view("Corrupt JPEG data: 9").size();
+    if (message.find(" extraneous bytes") == one_digit)
+        return false;
+    return message.starts_with("Corrupt JPEG data") || message.starts_with("Premature end") ||
+           message.find("insufficient data") != std::string_view::npos;
+}
+
+class DamageListener : public log4cplus::Appender
+{
+  public:
+    ~DamageListener() override
+    {
+        destructorImpl();
+    }
+    void close() override
+    {
+    }
+
+  protected:
+    void append(const log4cplus::spi::InternalLoggingEvent &event) override
+    {
+        damage_logged |= tells_of_damage(event.getMessage().c_str());
+    }
+};
+
+// DCMTK decodes a JPEG that is smaller than the header says, and leaves the rest unwritten.
+bool jpeg_fits(const Codestream &stream, const DicomLayout &layout)
+{
+    const auto word = [&](size_t at) { return stream[at] << 8 | stream[at + 1]; };
+    size_t at = 2;
+    while (at + 10 <= stream.size() && stream[at] == 0xFF) {
+        const uint8_t marker = stream[at + 1];
+        if (marker >= 0xC0 && marker <= 0xC3)
+            return (stream[at + 4] > 8) == (layout.bits_allocated > 8) &&
+                   word(at + 5) == layout.rows && word(at + 7) == layout.columns &&
+                   stream[at + 9] == 1;
+        at += marker == 0xFF ? 1 : 2 + word(at + 2);
+    }
+    return false;
+}
+
+// A data set of its own lets each thread decode without holding the source file's lock.
+DcmPixelData *wrap_frame(DcmDataset &dataset, E_TransferSyntax syntax, const Codestream &stream,
+                         const DicomLayout &layout)
+{
+    dataset.putAndInsertUint16(DCM_SamplesPerPixel, 1);
+    dataset.putAndInsertString(DCM_PhotometricInterpretation, "MONOCHROME2");
+    dataset.putAndInsertUint16(DCM_Rows, layout.rows);
+    dataset.putAndInsertUint16(DCM_Columns, layout.columns);
+    dataset.putAndInsertUint16(DCM_BitsAllocated, layout.bits_allocated);
+    dataset.putAndInsertUint16(DCM_BitsStored, layout.bits_allocated);
+    dataset.putAndInsertUint16(DCM_HighBit, layout.bits_allocated - 1);
+    dataset.putAndInsertUint16(DCM_PixelRepresentation, 0);
+
+    auto *fragment = new DcmPixelItem(DCM_PixelItemTag);
+    fragment->putUint8Array(stream.data(), stream.size());
+    auto *fragments = new DcmPixelSequence(DCM_PixelSequenceTag);
+    fragments->insert(new DcmPixelItem(DCM_PixelItemTag));
+    fragments->insert(fragment);
+    auto *pixels = new DcmPixelData(DCM_PixelData);
+    pixels->putOriginalRepresentation(syntax, nullptr, fragments);
+    dataset.insert(pixels);
+    return pixels;
+}
+
+} // namespace
+
+void codecs_register()
+{
+    DcmRLEDecoderRegistration::registerCodecs();
+    DJDecoderRegistration::registerCodecs();
+    DJLSDecoderRegistration::registerCodecs();
+    const log4cplus::SharedAppenderPtr listener(new DamageListener);
+    for (const char *name : {"dcmtk.dcmdata", "dcmtk.dcmjpeg", "dcmtk.dcmjpls"}) {
+        log4cplus::Logger logger = log4cplus::Logger::getInstance(name);
+        logger.setAdditivity(false);
+        logger.setLogLevel(log4cplus::WARN_LOG_LEVEL);
+        logger.addAppender(listener);
+    }
+}
+
+bool codecs_decode(E_TransferSyntax syntax, const Codestream &stream, const DicomLayout &layout,
+                   uint16_t *words, GError **error)
+{
+    if (DcmXfer(syntax).getJPEGProcess8Bit() != 0 && !jpeg_fits(stream, layout))
+        return error_set(error, ERROR_MALFORMED, "its JPEG data does not match its header");
+    DcmDataset dataset;
+    DcmPixelData *pixels = wrap_frame(dataset, syntax, stream, layout);
+    const Uint32 room = sizeof *words * layout.rows * layout.columns;
+    Uint32 first_fragment = 0;
+    OFString colour_model;
+    damage_logged = false;
+    const OFCondition status =
+        pixels->getUncompressedFrame(&dataset, 0, first_fragment, words, room, colour_model);
+    if (status.bad())
+        return error_set(error, ERROR_MALFORMED, "its pixels cannot be decoded (%s)",
+                         status.text());
+    if (damage_logged)
+        return error_set(error, ERROR_MALFORMED, "its compressed pixels are corrupt");
+    widen_samples(layout, words);
+    return true;
+}

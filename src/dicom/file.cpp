@@ -1,0 +1,103 @@
+#include "codecs.hpp"
+#include "handles.hpp"
+
+#include <dcmtk/dcmdata/dcdeftag.h>
+#include <dcmtk/dcmdata/dcdict.h>
+#include <dcmtk/dcmdata/dcostrmb.h>
+#include <dcmtk/dcmdata/dcspchrs.h>
+
+#include <array>
+#include <unistd.h>
+
+namespace
+{
+
+bool character_sets_work()
+{
+    DcmSpecificCharacterSet converter;
+    OFString converted;
+    return converter.selectCharacterSet("GB18030").good() &&
+           converter.convertString("\xCD\xF5", converted).good() && converted == "\xE7\x8E\x8B";
+}
+
+DicomFile *load(const char *path, const DcmTagKey &stop, GError **error)
+try {
+    if (access(path, R_OK) != 0) {
+        error_set_errno(error, "cannot be opened");
+        return nullptr;
+    }
+    auto file = std::make_unique<DicomFile>();
+    const OFCondition status = file->format.loadFileUntilTag(
+        path, EXS_Unknown, EGL_noChange, DCM_MaxReadLength, ERM_autoDetect, stop);
+    if (status.good())
+        return file.release();
+    error_set(error, ERROR_MALFORMED, "is damaged or cut short (%s)", status.text());
+    return nullptr;
+} catch (const std::exception &exception) {
+    error_set(error, ERROR_MALFORMED, "is damaged (%s)", exception.what());
+    return nullptr;
+}
+
+} // namespace
+
+bool dicom_start(GError **error)
+{
+    if (DcmTag(DCM_SegmentSequence).getEVR() != EVR_SQ)
+        return error_set(error, ERROR_CONFIG,
+                         "DCMTK's data dictionary did not load; unset DCMDICTPATH or point it to "
+                         "dicom.dic");
+    if (!character_sets_work())
+        return error_set(error, ERROR_CONFIG,
+                         "DCMTK's character-set tables did not load; check DCMICONVPATH");
+    // An archive with an old dictionary passes newer attributes on as UN.
+    dcmEnableUnknownVRConversion.set(OFTrue);
+    codecs_register();
+    return true;
+}
+
+DicomFile *dicom_file_read(const char *path, GError **error)
+{
+    return load(path, DCM_UndefinedTagKey, error);
+}
+
+DicomFile *dicom_file_read_through(const char *path, DicomTag last, GError **error)
+{
+    return load(path, tag_key(last + 1), error);
+}
+
+DicomFile *dicom_file_new(void)
+{
+    return std::make_unique<DicomFile>().release();
+}
+
+void dicom_file_free(DicomFile *file)
+{
+    delete file;
+}
+
+DicomItem *dicom_file_root(DicomFile *file)
+{
+    return wrap(file->format.getDataset());
+}
+
+GBytes *dicom_file_encode(DicomFile *file, GError **error)
+{
+    g_autoptr(GByteArray) bytes = g_byte_array_new();
+    std::array<Uint8, 65536> block{};
+    DcmOutputBufferStream stream(block.data(), block.size());
+    OFCondition status = EC_StreamNotifyClient;
+    file->format.transferInit();
+    while (status == EC_StreamNotifyClient) {
+        status = file->format.write(stream, EXS_LittleEndianExplicit, EET_ExplicitLength, nullptr,
+                                    EGL_withoutGL);
+        void *filled = nullptr;
+        offile_off_t size = 0;
+        stream.flushBuffer(filled, size);
+        g_byte_array_append(bytes, static_cast<Uint8 *>(filled), size);
+    }
+    file->format.transferEnd();
+    if (status.good())
+        return g_byte_array_free_to_bytes(g_steal_pointer(&bytes));
+    error_set(error, ERROR_MALFORMED, "cannot encode a DICOM object: %s", status.text());
+    return nullptr;
+}

@@ -1,0 +1,136 @@
+#include "codecs.hpp"
+#include "handles.hpp"
+
+#include <dcmtk/dcmdata/dccodec.h>
+#include <dcmtk/dcmdata/dcdeftag.h>
+#include <dcmtk/dcmdata/dcpixel.h>
+#include <dcmtk/dcmdata/dcpixseq.h>
+#include <dcmtk/dcmdata/dcpxitem.h>
+
+#include <array>
+
+namespace
+{
+
+using Fragments = std::vector<DcmPixelItem *>;
+
+bool is_jpeg2000(E_TransferSyntax syntax)
+{
+    return syntax == EXS_JPEG2000LosslessOnly || syntax == EXS_JPEG2000 ||
+           syntax == EXS_HighThroughputJPEG2000LosslessOnly ||
+           syntax == EXS_HighThroughputJPEG2000withRPCLOptionsLosslessOnly ||
+           syntax == EXS_HighThroughputJPEG2000;
+}
+
+E_TransferSyntax syntax_of(DicomFile *file)
+{
+    return file->format.getDataset()->getOriginalXfer();
+}
+
+DcmPixelData *find_pixels(DicomFile *file)
+{
+    DcmElement *element = nullptr;
+    file->format.getDataset()->findAndGetElement(DCM_PixelData, element);
+    return dynamic_cast<DcmPixelData *>(element);
+}
+
+bool read_native(DcmPixelData &pixels, const DicomLayout &layout, int frame, uint16_t *words,
+                 GError **error)
+{
+    const size_t size =
+        static_cast<size_t>(layout.bits_allocated / 8) * layout.rows * layout.columns;
+    const size_t stated = size * layout.frames;
+    // Spare bytes that would fill a row mean that Rows or Columns is wrong.
+    const size_t length = pixels.getLengthField();
+    if (length < stated || length > stated + std::min(layout.rows, layout.columns))
+        return error_set(error, ERROR_MALFORMED, "it has %zu bytes of pixels in place of %zu",
+                         length, stated);
+    const OFCondition status = pixels.getPartialValue(words, size * frame, size);
+    if (status.bad())
+        return error_set(error, ERROR_MALFORMED, "its pixels cannot be read (%s)", status.text());
+    widen_samples(layout, words);
+    return true;
+}
+
+bool starts_codestream(DcmPixelItem &fragment)
+{
+    std::array<Uint8, 4> start{};
+    if (fragment.getPartialValue(start.data(), 0, start.size()).bad())
+        return false;
+    return start[0] == 0xFF && start[2] == 0xFF &&
+           (start[1] == 0xD8 || (start[1] == 0x4F && start[3] == 0x51));
+}
+
+// The offset table is optional and sometimes wrong, so frames are found by their first markers.
+Fragments fragments_of(DcmPixelSequence &sequence, int frames, int frame)
+{
+    Fragments all;
+    DcmObject *item = sequence.nextInContainer(nullptr);
+    while (item != nullptr && (item = sequence.nextInContainer(item)) != nullptr)
+        all.push_back(static_cast<DcmPixelItem *>(item));
+    if (frames == 1)
+        return all;
+    if (all.size() == static_cast<size_t>(frames))
+        return {all[frame]};
+    Fragments own;
+    int started = 0;
+    for (DcmPixelItem *fragment : all) {
+        started += starts_codestream(*fragment) ? 1 : 0;
+        if (started == frame + 1)
+            own.push_back(fragment);
+    }
+    return started == frames ? own : Fragments();
+}
+
+// Empty if the frame is not there. Partial reads leave nothing cached in the data set.
+Codestream read_compressed(DcmPixelData &pixels, E_TransferSyntax syntax, int frames, int frame)
+{
+    DcmPixelSequence *sequence = nullptr;
+    if (pixels.getEncapsulatedRepresentation(syntax, nullptr, sequence).bad() ||
+        sequence == nullptr)
+        return {};
+    Codestream stream;
+    for (DcmPixelItem *fragment : fragments_of(*sequence, frames, frame)) {
+        const size_t filled = stream.size();
+        const Uint32 length = fragment->getLengthField();
+        stream.resize(filled + length);
+        if (length > 0 && fragment->getPartialValue(&stream[filled], 0, length).bad())
+            return {};
+    }
+    return stream;
+}
+
+} // namespace
+
+bool dicom_pixels_decodable(DicomFile *file)
+{
+    const E_TransferSyntax syntax = syntax_of(file);
+    return DcmXfer(syntax).usesNativeFormat() || is_jpeg2000(syntax) ||
+           DcmCodecList::canChangeCoding(syntax, EXS_LittleEndianExplicit);
+}
+
+bool dicom_pixels_present(DicomFile *file)
+{
+    return find_pixels(file) != nullptr;
+}
+
+bool dicom_pixels_decode(DicomFile *file, const DicomLayout *layout, int frame, uint16_t *words,
+                         GError **error)
+try {
+    std::unique_lock lock(file->lock);
+    const E_TransferSyntax syntax = syntax_of(file);
+    DcmPixelData *pixels = find_pixels(file);
+    if (pixels == nullptr)
+        return error_set(error, ERROR_MALFORMED, "it has no pixels");
+    if (DcmXfer(syntax).usesNativeFormat())
+        return read_native(*pixels, *layout, frame, words, error);
+    const Codestream stream = read_compressed(*pixels, syntax, layout->frames, frame);
+    lock.unlock();
+
+    if (stream.empty())
+        return error_set(error, ERROR_MALFORMED, "the pixels of frame %d are missing", frame + 1);
+    return is_jpeg2000(syntax) ? jpeg2000_decode(stream, *layout, words, error)
+                               : codecs_decode(syntax, stream, *layout, words, error);
+} catch (const std::exception &exception) {
+    return error_set(error, ERROR_MALFORMED, "its pixels cannot be decoded (%s)", exception.what());
+}
