@@ -1,0 +1,59 @@
+/* The files of one series, as one checked stack of slices. */
+#pragma once
+
+#include "orbitd/dicom/dataset.h"
+#include "orbitd/volume/scan.h"
+
+enum {
+    SERIES_MAX_IMAGES = 10000, /* files or frames */
+    SERIES_MAX_SIDE = 4096,    /* rows or columns */
+};
+
+/* Valid UTF-8, or NULL where the files do not say. */
+typedef struct {
+    char *series_uid;
+    char *study_uid;
+    char *modality;
+    char *number;
+    char *description;
+} SeriesLabel;
+
+/* The image that a slice came from. */
+typedef struct {
+    const char *sop_class_uid;
+    const char *sop_instance_uid;
+    int frame; /* counted from 1 in a multi-frame image, else 0 */
+} SliceSource;
+
+/* Images that are not in the stack, all for one reason. */
+typedef struct {
+    char *reason; /* completes "left out as ..." */
+    int images;
+    GPtrArray *files; /* their paths, each once */
+} LeftOut;
+
+/* Read-only for its users. */
+typedef struct {
+    SeriesLabel label;
+    GPtrArray *left_out; /* of LeftOut */
+
+    /* Set by a series_read() that succeeds. */
+    Scan scan;
+    SliceSource *sources; /* one for each slice of the scan */
+    char *choice;         /* which stack this is, such as "acquisition 2", if there were several */
+    double age_years;     /* NAN when unknown */
+    double orientation[6], pixel_spacing[2]; /* as the source states them */
+    DicomItem *header;                       /* of the first slice's file */
+
+    struct SeriesFiles *files;
+} Series;
+
+Series *series_new(void);
+void series_free(Series *series);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Series, series_free)
+
+/* Reads the headers, once for each Series; the scan decodes pixels later, from the same files.
+ * Of two copies of an image, the later in `paths` counts. Images that give no stack are
+ * ERROR_UNSUITABLE, and a damaged file is ERROR_MALFORMED, with its name. The label and left_out
+ * hold what was learnt even then. */
+bool series_read(Series *series, const char *const *paths, int count, GError **error);

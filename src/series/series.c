@@ -1,0 +1,297 @@
+#include "orbitd/series/series.h"
+
+#include "age.h"
+#include "gaps.h"
+#include "stack.h"
+
+#include "orbitd/dicom/tags.h"
+
+struct SeriesFiles {
+    GPtrArray *images; /* of Image */
+    GPtrArray *frames; /* of Frame: all of them */
+    GPtrArray *stack;  /* of Frame: the scan's slices, borrowed */
+    ScanSlice *slices;
+    DicomFile *header;
+};
+
+static void left_out_free(void *data)
+{
+    LeftOut *left_out = data;
+    g_free(left_out->reason);
+    g_ptr_array_unref(left_out->files);
+    g_free(left_out);
+}
+
+Series *series_new(void)
+{
+    Series *series = g_new0(Series, 1);
+    series->left_out = g_ptr_array_new_with_free_func(left_out_free);
+    series->age_years = NAN;
+    series->files = g_new0(struct SeriesFiles, 1);
+    series->files->images = g_ptr_array_new_with_free_func((GDestroyNotify)image_free);
+    series->files->frames = g_ptr_array_new_with_free_func((GDestroyNotify)frame_free);
+    return series;
+}
+
+static void clear_label(SeriesLabel *label)
+{
+    g_free(label->series_uid);
+    g_free(label->study_uid);
+    g_free(label->modality);
+    g_free(label->number);
+    g_free(label->description);
+}
+
+void series_free(Series *series)
+{
+    if (series == NULL)
+        return;
+    struct SeriesFiles *files = series->files;
+    g_clear_pointer(&files->stack, g_ptr_array_unref);
+    g_ptr_array_unref(files->frames);
+    g_ptr_array_unref(files->images);
+    g_free(files->slices);
+    dicom_file_free(files->header);
+    g_free(files);
+    clear_label(&series->label);
+    g_ptr_array_unref(series->left_out);
+    g_free(series->sources);
+    g_free(series->choice);
+    g_free(series);
+}
+
+static void read_label(SeriesLabel *label, DicomItem *root)
+{
+    clear_label(label);
+    label->series_uid = dicom_get_utf8(root, TAG_SERIES_INSTANCE_UID);
+    label->study_uid = dicom_get_utf8(root, TAG_STUDY_INSTANCE_UID);
+    label->modality = dicom_get_utf8(root, TAG_MODALITY);
+    label->number = dicom_get_utf8(root, TAG_SERIES_NUMBER);
+    label->description = dicom_get_utf8(root, TAG_SERIES_DESCRIPTION);
+}
+
+static bool blame(const char *path, GError **error)
+{
+    g_autofree char *name = g_filename_display_basename(path);
+    g_prefix_error(error, "The file %s ", name);
+    return false;
+}
+
+/* For a file that is damaged further on. */
+static void salvage_label(Series *series, const char *path)
+{
+    g_autoptr(DicomFile) start = dicom_file_read_through(path, TAG_SERIES_NUMBER, NULL);
+    if (start != NULL && series->label.series_uid == NULL)
+        read_label(&series->label, dicom_file_root(start));
+}
+
+static bool read_image(Series *series, const char *path, GError **error)
+{
+    DicomFile *file = dicom_file_read(path, error);
+    if (file == NULL) {
+        salvage_label(series, path);
+        return blame(path, error);
+    }
+    if (series->label.series_uid == NULL)
+        read_label(&series->label, dicom_file_root(file));
+    Image *image = image_read(file, path, series->files->frames, error);
+    if (image == NULL)
+        return blame(path, error);
+    g_ptr_array_add(series->files->images, image);
+    return true;
+}
+
+static bool check_size(size_t images, GError **error)
+{
+    return images <= SERIES_MAX_IMAGES ||
+           error_set(error, ERROR_UNSUITABLE, "The series has more than %d images.",
+                     SERIES_MAX_IMAGES);
+}
+
+static bool read_images(Series *series, const char *const *paths, int count, GError **error)
+{
+    if (count == 0)
+        return error_set(error, ERROR_UNSUITABLE, "The series has no images.");
+    for (int i = 0; i < count; i++)
+        if (!read_image(series, paths[i], error) ||
+            !check_size(MAX(series->files->frames->len, (guint)count), error))
+            return false;
+    return true;
+}
+
+/* The position is part of the key because some anonymisers give every file one UID. */
+static void mark_copies(const GPtrArray *frames)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = frames->len; i-- > 0;) {
+        Frame *frame = frames->pdata[i];
+        if (frame->unusable != NULL)
+            continue;
+        const Vec3 at = frame->position;
+        if (!g_hash_table_add(seen, g_strdup_printf("%s %d %.2f %.2f %.2f",
+                                                    frame->image->sop_instance_uid, frame->index,
+                                                    at.x, at.y, at.z)))
+            frame->unusable = "a second copy of an image";
+    }
+}
+
+static GPtrArray *usable_frames(const GPtrArray *frames)
+{
+    GPtrArray *usable = g_ptr_array_new();
+    for (guint i = 0; i < frames->len; i++)
+        if (((Frame *)frames->pdata[i])->unusable == NULL)
+            g_ptr_array_add(usable, frames->pdata[i]);
+    return usable;
+}
+
+static bool check_one_patient(const GPtrArray *frames, GError **error)
+{
+    g_autoptr(GPtrArray) usable = usable_frames(frames);
+    for (guint i = 1; i < usable->len; i++)
+        if (!g_str_equal(((Frame *)usable->pdata[0])->image->identity,
+                         ((Frame *)usable->pdata[i])->image->identity))
+            return error_set(error, ERROR_UNSUITABLE,
+                             "The images of this series name more than one patient or study. "
+                             "Correct them and send the whole series again.");
+    return true;
+}
+
+static LeftOut *left_out_for(GPtrArray *all, const char *reason)
+{
+    for (guint i = 0; i < all->len; i++)
+        if (g_str_equal(((LeftOut *)all->pdata[i])->reason, reason))
+            return all->pdata[i];
+    LeftOut *left_out = g_new0(LeftOut, 1);
+    left_out->reason = g_strdup(reason);
+    left_out->files = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(all, left_out);
+    return left_out;
+}
+
+static void record_left_out(Series *series)
+{
+    const GPtrArray *frames = series->files->frames;
+    for (guint i = 0; i < frames->len; i++) {
+        const Frame *frame = frames->pdata[i];
+        if (frame->unusable == NULL)
+            continue;
+        LeftOut *left_out = left_out_for(series->left_out, frame->unusable);
+        GPtrArray *files = left_out->files;
+        left_out->images++;
+        if (files->len == 0 || !g_str_equal(files->pdata[files->len - 1], frame->image->path))
+            g_ptr_array_add(files, g_strdup(frame->image->path));
+    }
+}
+
+static bool explain_no_stack(const Series *series, GError **error)
+{
+    const LeftOut *most = NULL;
+    for (guint i = 0; i < series->left_out->len; i++) {
+        const LeftOut *left_out = series->left_out->pdata[i];
+        if (most == NULL || left_out->images > most->images)
+            most = left_out;
+    }
+    if (most == NULL)
+        return error_set(error, ERROR_UNSUITABLE,
+                         "The series is a single image; a volume needs a stack of slices.");
+    return error_set(error, ERROR_UNSUITABLE,
+                     "The series holds no stack of slices: %d of %u left out as %s.", most->images,
+                     series->files->frames->len, most->reason);
+}
+
+static bool choose_stack(Series *series, GError **error)
+{
+    struct SeriesFiles *files = series->files;
+    mark_copies(files->frames);
+    g_autoptr(GPtrArray) usable = usable_frames(files->frames);
+    if (usable->len > 0) {
+        files->stack = stack_choose(usable, &series->choice, error);
+        if (files->stack == NULL)
+            return false;
+    }
+    record_left_out(series);
+    return (files->stack != NULL && files->stack->len >= 2) || explain_no_stack(series, error);
+}
+
+static bool read_slice(void *source, int slice, float *pixels, GError **error)
+{
+    const GPtrArray *stack = source;
+    return frame_decode(stack->pdata[slice], pixels, error);
+}
+
+static ScanSlice *place_slices(const GPtrArray *stack)
+{
+    g_autofree SlicePlace *places = g_new(SlicePlace, stack->len);
+    for (guint i = 0; i < stack->len; i++) {
+        const Frame *frame = stack->pdata[i];
+        places[i] = (SlicePlace){frame->depth, frame->thickness, frame->number, false};
+    }
+    gaps_mark(places, (int)stack->len);
+    ScanSlice *slices = g_new(ScanSlice, stack->len);
+    for (guint i = 0; i < stack->len; i++) {
+        const Frame *frame = stack->pdata[i];
+        slices[i] = (ScanSlice){frame->position, frame->thickness, places[i].gap_before};
+    }
+    return slices;
+}
+
+static void build_scan(Series *series)
+{
+    GPtrArray *stack = series->files->stack;
+    const Frame *first = stack->pdata[0];
+    const Vec3 normal = frame_normal(first);
+    const Vec3 along_row = vec3_unit(frame_along_row(first));
+    series->files->slices = place_slices(stack);
+    series->scan = (Scan){
+        .modality = first->image->modality,
+        .columns = first->image->layout.columns,
+        .rows = first->image->layout.rows,
+        .column_step = vec3_scale(along_row, first->pixel_spacing[1]),
+        .row_step = vec3_scale(vec3_cross(normal, along_row), first->pixel_spacing[0]),
+        .normal = normal,
+        .count = (int)stack->len,
+        .slices = series->files->slices,
+        .read = read_slice,
+        .source = stack,
+    };
+    memcpy(series->orientation, first->orientation, sizeof series->orientation);
+    memcpy(series->pixel_spacing, first->pixel_spacing, sizeof series->pixel_spacing);
+}
+
+static void list_sources(Series *series)
+{
+    const GPtrArray *stack = series->files->stack;
+    series->sources = g_new(SliceSource, stack->len);
+    for (guint i = 0; i < stack->len; i++) {
+        const Frame *frame = stack->pdata[i];
+        const Image *image = frame->image;
+        series->sources[i] = (SliceSource){image->sop_class_uid, image->sop_instance_uid,
+                                           image->multiframe ? frame->index + 1 : 0};
+    }
+}
+
+static bool open_header(Series *series, GError **error)
+{
+    const Image *image = ((Frame *)series->files->stack->pdata[0])->image;
+    series->files->header = dicom_file_read(image->path, error);
+    if (series->files->header == NULL)
+        return blame(image->path, error);
+    series->header = dicom_file_root(series->files->header);
+    read_label(&series->label, series->header);
+
+    g_autofree char *age = dicom_get_string(series->header, TAG_PATIENT_AGE);
+    g_autofree char *birth = dicom_get_string(series->header, TAG_PATIENT_BIRTH_DATE);
+    g_autofree char *study = dicom_get_string(series->header, TAG_STUDY_DATE);
+    series->age_years = age_years(age, birth, study);
+    return true;
+}
+
+bool series_read(Series *series, const char *const *paths, int count, GError **error)
+{
+    if (!read_images(series, paths, count, error) ||
+        !check_one_patient(series->files->frames, error) || !choose_stack(series, error))
+        return false;
+    build_scan(series);
+    list_sources(series);
+    return open_header(series, error);
+}

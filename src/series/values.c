@@ -1,0 +1,80 @@
+#include "values.h"
+
+/* Scanners that do not declare their padding still give it a value far below that of air. */
+#define UNDECLARED_PADDING_HU (-2000.0F)
+#define AIR_TOLERANCE_HU 100.0
+
+static int stored_value(const Encoding *encoding, uint16_t word)
+{
+    const int sign = 1 << (encoding->bits_stored - 1);
+    const int value = (word >> (encoding->high_bit + 1 - encoding->bits_stored)) & (2 * sign - 1);
+    return encoding->is_signed ? (value ^ sign) - sign : value;
+}
+
+/* The whole word is compared too, for padding that does not fit the stored bits. */
+static bool is_declared_padding(const Encoding *encoding, uint16_t word)
+{
+    const int value = stored_value(encoding, word);
+    const int whole = encoding->is_signed ? (int16_t)word : word;
+    return encoding->has_padding &&
+           ((value >= encoding->padding[0] && value <= encoding->padding[1]) ||
+            (whole >= encoding->padding[0] && whole <= encoding->padding[1]));
+}
+
+/* Then gas in the body can have the same value, and is no padding. */
+static bool padding_looks_like_air(const Frame *frame)
+{
+    const double value = frame->image->encoding.padding[1] * frame->slope + frame->intercept;
+    if (frame->image->modality == MODALITY_MR)
+        return value == 0;
+    return fabs(value - SCAN_AIR_HU) < AIR_TOLERANCE_HU;
+}
+
+static bool may_be_padding(const Image *image, uint16_t word, float pixel)
+{
+    return is_declared_padding(&image->encoding, word) ||
+           (image->modality == MODALITY_CT && pixel <= UNDECLARED_PADDING_HU);
+}
+
+/* What lies outside a round field of view is reached from the ends of each row. */
+static void clear_row_ends(const Image *image, const uint16_t *words, float *pixels)
+{
+    int first = 0;
+    int last = image->layout.columns - 1;
+    while (first <= last && may_be_padding(image, words[first], pixels[first]))
+        pixels[first++] = NAN;
+    while (first <= last && may_be_padding(image, words[last], pixels[last]))
+        pixels[last--] = NAN;
+}
+
+void values_from_words(const Frame *frame, const uint16_t *words, float *pixels)
+{
+    const Image *image = frame->image;
+    const Encoding encoding = image->encoding;
+    const size_t count = (size_t)image->layout.rows * image->layout.columns;
+    for (size_t i = 0; i < count; i++)
+        pixels[i] = (float)(stored_value(&encoding, words[i]) * frame->slope + frame->intercept);
+    for (size_t row = 0; row < count; row += image->layout.columns)
+        clear_row_ends(image, words + row, pixels + row);
+    if (!encoding.has_padding || padding_looks_like_air(frame))
+        return;
+    for (size_t i = 0; i < count; i++)
+        if (is_declared_padding(&encoding, words[i]))
+            pixels[i] = NAN;
+}
+
+bool frame_decode(const Frame *frame, float *pixels, GError **error)
+{
+    const Image *image = frame->image;
+    g_autoptr(DicomFile) reopened = image->file ? NULL : dicom_file_read(image->path, error);
+    DicomFile *file = image->file ? image->file : reopened;
+    g_autofree uint16_t *words =
+        g_new0(uint16_t, (size_t)image->layout.rows * image->layout.columns);
+    if (file == NULL || !dicom_pixels_decode(file, &image->layout, frame->index, words, error)) {
+        g_autofree char *name = g_filename_display_basename(image->path);
+        g_prefix_error(error, "The file %s %s", name, file == NULL ? "" : "is damaged: ");
+        return false;
+    }
+    values_from_words(frame, words, pixels);
+    return true;
+}
