@@ -20,6 +20,16 @@ bool character_sets_work()
            converter.convertString("\xCD\xF5", converted).good() && converted == "\xE7\x8E\x8B";
 }
 
+// Some writers pad an odd fragment without counting the byte. The parser then misses the end of
+// the pixel data, but has every fragment, and the decoder checks those.
+bool has_odd_fragment(DicomFile &file)
+{
+    for (DcmPixelItem *fragment : fragments_in(file))
+        if (fragment->getLengthField() % 2 == 1)
+            return true;
+    return false;
+}
+
 DicomFile *load(const char *path, const DcmTagKey &stop, GError **error)
 try {
     if (access(path, R_OK) != 0) {
@@ -29,7 +39,7 @@ try {
     auto file = std::make_unique<DicomFile>();
     const OFCondition status = file->format.loadFileUntilTag(
         path, EXS_Unknown, EGL_noChange, DCM_MaxReadLength, ERM_autoDetect, stop);
-    if (status.good())
+    if (status.good() || (status == EC_SequDelimitationItemMissing && has_odd_fragment(*file)))
         return file.release();
     error_set(error, ERROR_MALFORMED, "is damaged or cut short (%s)", status.text());
     return nullptr;

@@ -4,13 +4,20 @@
 #include "orbitd/dicom/dataset.h"
 
 #include <dcmtk/dcmdata/dcfilefo.h>
+#include <dcmtk/dcmdata/dcpxitem.h>
 
 #include <mutex>
+#include <vector>
 
 struct DicomFile {
     DcmFileFormat format;
     std::mutex lock; // DCMTK moves a cursor through its lists even when it only reads them
 };
+
+using Fragments = std::vector<DcmPixelItem *>;
+
+// Those of compressed pixel data, without the offset table.
+Fragments fragments_in(DicomFile &file);
 
 inline DcmItem *unwrap(DicomItem *item)
 {

@@ -12,8 +12,6 @@
 namespace
 {
 
-using Fragments = std::vector<DcmPixelItem *>;
-
 bool is_jpeg2000(E_TransferSyntax syntax)
 {
     return syntax == EXS_JPEG2000LosslessOnly || syntax == EXS_JPEG2000 ||
@@ -62,12 +60,8 @@ bool starts_codestream(DcmPixelItem &fragment)
 }
 
 // The offset table is optional and sometimes wrong, so frames are found by their first markers.
-Fragments fragments_of(DcmPixelSequence &sequence, int frames, int frame)
+Fragments fragments_of(const Fragments &all, int frames, int frame)
 {
-    Fragments all;
-    DcmObject *item = sequence.nextInContainer(nullptr);
-    while (item != nullptr && (item = sequence.nextInContainer(item)) != nullptr)
-        all.push_back(static_cast<DcmPixelItem *>(item));
     if (frames == 1)
         return all;
     if (all.size() == static_cast<size_t>(frames))
@@ -83,14 +77,10 @@ Fragments fragments_of(DcmPixelSequence &sequence, int frames, int frame)
 }
 
 // Empty if the frame is not there. Partial reads leave nothing cached in the data set.
-Codestream read_compressed(DcmPixelData &pixels, E_TransferSyntax syntax, int frames, int frame)
+Codestream read_compressed(const Fragments &fragments)
 {
-    DcmPixelSequence *sequence = nullptr;
-    if (pixels.getEncapsulatedRepresentation(syntax, nullptr, sequence).bad() ||
-        sequence == nullptr)
-        return {};
     Codestream stream;
-    for (DcmPixelItem *fragment : fragments_of(*sequence, frames, frame)) {
+    for (DcmPixelItem *fragment : fragments) {
         const size_t filled = stream.size();
         const Uint32 length = fragment->getLengthField();
         stream.resize(filled + length);
@@ -101,6 +91,19 @@ Codestream read_compressed(DcmPixelData &pixels, E_TransferSyntax syntax, int fr
 }
 
 } // namespace
+
+Fragments fragments_in(DicomFile &file)
+{
+    DcmPixelData *pixels = find_pixels(&file);
+    DcmPixelSequence *sequence = nullptr;
+    if (pixels != nullptr)
+        pixels->getEncapsulatedRepresentation(syntax_of(&file), nullptr, sequence);
+    Fragments all;
+    DcmObject *item = sequence != nullptr ? sequence->nextInContainer(nullptr) : nullptr;
+    while (item != nullptr && (item = sequence->nextInContainer(item)) != nullptr)
+        all.push_back(static_cast<DcmPixelItem *>(item));
+    return all;
+}
 
 bool dicom_pixels_decodable(DicomFile *file)
 {
@@ -124,7 +127,8 @@ try {
         return error_set(error, ERROR_MALFORMED, "it has no pixels");
     if (DcmXfer(syntax).usesNativeFormat())
         return read_native(*pixels, *layout, frame, words, error);
-    const Codestream stream = read_compressed(*pixels, syntax, layout->frames, frame);
+    const Codestream stream =
+        read_compressed(fragments_of(fragments_in(*file), layout->frames, frame));
     lock.unlock();
 
     if (stream.empty())

@@ -58,7 +58,7 @@ void image_free(Image *image);
 void frame_free(Frame *frame);
 
 /* As a ScanReader does. */
-bool frame_decode(const Frame *frame, float *pixels, GError **error);
+bool frame_read_pixels(const Frame *frame, float *pixels, GError **error);
 
 static inline Vec3 frame_along_row(const Frame *frame)
 {

@@ -98,8 +98,9 @@ static const char *image_objection(const Image *image, DicomFile *file)
         return "an image with more than 10000 frames";
     if (image->layout.frames > 1 && !image->multiframe)
         return "an image whose frames have no positions of their own";
-    if (image->sop_instance_uid == NULL)
-        return "an image without a SOP Instance UID";
+    g_autofree char *series_uid = dicom_get_string(root, TAG_SERIES_INSTANCE_UID);
+    if (image->sop_instance_uid == NULL || series_uid == NULL)
+        return "an image without its instance or series UID";
     if (!dicom_pixels_decodable(file))
         return "an image in a transfer syntax that cannot be decoded";
     return NULL;

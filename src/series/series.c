@@ -216,7 +216,7 @@ static bool choose_stack(Series *series, GError **error)
 static bool read_slice(void *source, int slice, float *pixels, GError **error)
 {
     const GPtrArray *stack = source;
-    return frame_decode(stack->pdata[slice], pixels, error);
+    return frame_read_pixels(stack->pdata[slice], pixels, error);
 }
 
 static ScanSlice *place_slices(const GPtrArray *stack)

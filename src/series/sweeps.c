@@ -90,7 +90,7 @@ static bool check_interchangeable(const Frame *a, const Frame *b, GError **error
 {
     const size_t count = (size_t)a->image->layout.rows * a->image->layout.columns;
     g_autofree float *pixels = g_new(float, 2 * count);
-    if (!frame_decode(a, pixels, error) || !frame_decode(b, pixels + count, error))
+    if (!frame_read_pixels(a, pixels, error) || !frame_read_pixels(b, pixels + count, error))
         return false;
     return memcmp(pixels, pixels + count, count * sizeof *pixels) == 0 ||
            error_set(error, ERROR_UNSUITABLE,

@@ -63,7 +63,7 @@ void values_from_words(const Frame *frame, const uint16_t *words, float *pixels)
             pixels[i] = NAN;
 }
 
-bool frame_decode(const Frame *frame, float *pixels, GError **error)
+bool frame_read_pixels(const Frame *frame, float *pixels, GError **error)
 {
     const Image *image = frame->image;
     g_autoptr(DicomFile) reopened = image->file ? NULL : dicom_file_read(image->path, error);
