@@ -1,0 +1,10 @@
+/* The summary picture as a file and as a Secondary Capture. */
+#pragma once
+
+#include "edition.h"
+
+#include <cairo.h>
+
+/* `picture` is an RGB24 image surface. */
+DicomFile *capture_build(const Edition *edition, cairo_surface_t *picture);
+GBytes *capture_png(cairo_surface_t *picture);

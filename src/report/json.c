@@ -1,0 +1,159 @@
+#include "object.h"
+#include "wording.h"
+
+#include "orbitd/base/result.h"
+
+static json_t *text_or_null(const char *text)
+{
+    return text != NULL ? json_printable(text) : json_null();
+}
+
+/* Adding zero turns -0 into 0. */
+static json_t *hundredths_or_null(double value)
+{
+    return isnan(value) ? json_null() : json_real(round(value * 100) / 100 + 0.0);
+}
+
+/* Takes `lines`. */
+static json_t *lines_json(GStrv lines)
+{
+    json_t *array = json_array();
+    for (GStrv line = lines; *line != NULL; line++)
+        json_array_append_new(array, json_printable(*line));
+    g_strfreev(lines);
+    return array;
+}
+
+static void set_completion(json_t *section, const Completion *completion)
+{
+    static const char *const STATUSES[] = {
+        [STATUS_NOT_ATTEMPTED] = "not_attempted",
+        [STATUS_DONE] = "done",
+        [STATUS_FAILED] = "failed",
+    };
+    json_object_set_new(section, "status", json_string(STATUSES[completion->status]));
+    json_object_set_new(section, "reason", text_or_null(completion->reason));
+}
+
+static json_t *flag_codes(const GArray *flags)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    json_t *codes = json_array();
+    for (guint i = 0; i < flags->len; i++) {
+        const char *code = g_array_index(flags, Flag, i).code;
+        if (g_hash_table_add(seen, (void *)code))
+            json_array_append_new(codes, json_string(code));
+    }
+    return codes;
+}
+
+static void set_globes(json_t *section, const Findings *findings)
+{
+    const GlobeFindings *globes = &findings->globes;
+    const Globe *right = &globes->side[SIDE_RIGHT];
+    const Globe *left = &globes->side[SIDE_LEFT];
+    const Verdict verdict = wording_verdict(findings);
+    set_completion(section, &globes->completion);
+    json_object_set_new(section, "right_ml", hundredths_or_null(right->volume_ml));
+    json_object_set_new(section, "left_ml", hundredths_or_null(left->volume_ml));
+    json_object_set_new(section, "igvd_ml", hundredths_or_null(globes->igvd_ml));
+    json_object_set_new(section, "z", hundredths_or_null(globes->z));
+    if (verdict != VERDICT_INCOMPLETE)
+        json_object_set_new(section, "flagged", json_boolean(verdict == VERDICT_FLAGGED));
+    json_object_set_new(section, "flag_reasons", flag_codes(globes->flags));
+    json_object_set_new(section, "flag_texts", lines_json(wording_flags(findings)));
+    json_object_set_new(section, "right_reason", text_or_null(right->reason));
+    json_object_set_new(section, "left_reason", text_or_null(left->reason));
+    json_object_set_new(section, "z_reason", text_or_null(globes->no_z_reason));
+    json_object_set_new(section, "limit_ml", hundredths_or_null(globes->limit_ml));
+    json_object_set_new(section, "adult_assumed", json_boolean(globes->adult_assumed));
+}
+
+/* The part of result.json that depends only on what was found. */
+static json_t *findings_json(const Report *report)
+{
+    const SeriesLabel *label = &report->series->label;
+    const Findings *findings = report->findings;
+    if (findings == NULL) {
+        const bool skipped = g_error_matches(report->error, ORBITD_ERROR, ERROR_UNSUITABLE);
+        return result_new(label->series_uid, label->modality, skipped ? "skipped" : "failed",
+                          report->error->message);
+    }
+    json_t *result = result_new(label->series_uid, label->modality, "analysed", NULL);
+    set_globes(json_object_get(result, "globes"), findings);
+    set_completion(json_object_get(result, "orbits"), &findings->orbits);
+    set_completion(json_object_get(result, "masses"), &findings->masses);
+    g_autofree char *summary = wording_summary(findings);
+    json_object_set_new(result, "summary", json_printable(summary));
+    json_object_set_new(result, "notes", lines_json(wording_notes(findings)));
+    return result;
+}
+
+static json_t *left_out_json(const LeftOut *left_out)
+{
+    json_t *files = json_array();
+    for (guint i = 0; i < left_out->files->len; i++) {
+        g_autofree char *name = g_filename_display_basename(left_out->files->pdata[i]);
+        json_array_append_new(files, json_printable(name));
+    }
+    return json_pack("{ss si so}", "reason", left_out->reason, "images", left_out->images, "files",
+                     files);
+}
+
+static json_t *source_json(const Series *series)
+{
+    json_t *left_out = json_array();
+    for (guint i = 0; i < series->left_out->len; i++)
+        json_array_append_new(left_out, left_out_json(series->left_out->pdata[i]));
+    return json_pack("{so so so si so so}", "study_uid", text_or_null(series->label.study_uid),
+                     "series_number", text_or_null(series->label.number), "description",
+                     text_or_null(series->label.description), "images", series->scan.count, "stack",
+                     text_or_null(series->choice), "left_out", left_out);
+}
+
+static json_t *models_json(const Report *report)
+{
+    json_t *models = json_array();
+    for (int i = 0; i < report->model_count; i++) {
+        const ModelInfo *model = &report->models[i];
+        json_array_append_new(models,
+                              json_pack("{ss ss ss ss ss}", "name", model->name, "version",
+                                        model->version, "sha256", model->sha256, "trained_on",
+                                        model->trained_on, "evaluated_on", model->evaluated_on));
+    }
+    return models;
+}
+
+json_t *report_json(const Report *report)
+{
+    json_t *result = findings_json(report);
+    const Predecessor *replaces = report->findings != NULL ? report->replaces : NULL;
+    json_object_set_new(result, "disclaimer", json_string(WORDING_DISCLAIMER));
+    json_object_set_new(result, "source", source_json(report->series));
+    json_object_set_new(result, "replaces",
+                        text_or_null(replaces != NULL ? replaces->sop_instance_uid : NULL));
+    json_object_set_new(result, "version", json_string(ORBITD_VERSION));
+    json_object_set_new(result, "device", json_string(report->device));
+    json_object_set_new(result, "models", models_json(report));
+    return result;
+}
+
+static int feed_digest(const char *text, size_t size, void *digest)
+{
+    g_checksum_update(digest, (const guchar *)text, (gssize)size);
+    return 0;
+}
+
+char *report_fingerprint(const Report *report)
+{
+    const Series *series = report->series;
+    g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
+    g_autoptr(json_t) findings = findings_json(report);
+    json_dump_callback(findings, feed_digest, digest, JSON_COMPACT);
+    object_digest_identifiers(digest, series);
+    for (int i = 0; i < series->scan.count; i++) {
+        const char *uid = series->sources[i].sop_instance_uid;
+        feed_digest(uid, strlen(uid) + 1, digest);
+    }
+    return g_strdup(g_checksum_get_string(digest));
+}

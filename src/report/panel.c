@@ -1,0 +1,156 @@
+#include "panel.h"
+
+#include "wording.h"
+
+#include "orbitd/base/text.h"
+
+enum {
+    ROW_HEIGHT = 34,
+    SWATCH = 16,
+    PARAGRAPH_GAP = 5,
+    SECTION_GAP = 14,
+    GAUGE_INSET = 12,
+    GAUGE_BAR = 14,
+    DESCRIPTION_CHARACTERS = 64,
+};
+
+static const Style ROW_NAME = {22, WHITE, ALIGN_LEFT, false};
+static const Style ROW_VALUE = {22, WHITE, ALIGN_RIGHT, false};
+static const Style FLAG_TEXT = {20, WHITE, ALIGN_LEFT, false};
+static const Style HEADING = {16, WHITE, ALIGN_LEFT, false};
+static const Style BODY = {15, LIGHT_GREY, ALIGN_LEFT, false};
+
+static double draw_row(cairo_t *cr, double top, const char *name, const char *value)
+{
+    pen_text(cr, ROW_NAME, SWATCH + 10, top + ROW_NAME.size, name);
+    pen_text(cr, ROW_VALUE, PANEL_WIDTH, top + ROW_VALUE.size, value);
+    return top + ROW_HEIGHT;
+}
+
+static const Segment *segment_of(const Edition *edition, const Mask *mask)
+{
+    for (guint i = 0; i < edition->segments->len; i++)
+        if (edition_segment(edition, i)->mask == mask)
+            return edition_segment(edition, i);
+    return NULL;
+}
+
+/* `mask` is NULL for a structure that was not measured. */
+static double draw_volume(cairo_t *cr, double top, const Edition *edition, const char *name,
+                          const Mask *mask)
+{
+    const Segment *segment = segment_of(edition, mask);
+    if (segment == NULL)
+        return draw_row(cr, top, name, "not measured");
+    pen_box(cr, segment->rgb, 0, top + 6, SWATCH, SWATCH);
+    g_autofree char *value = g_strdup_printf("%.2f mL", segment->volume_ml);
+    return draw_row(cr, top, name, value);
+}
+
+static double gauge_x(double ml, double reach_ml)
+{
+    return PANEL_WIDTH / 2.0 + ml / reach_ml * (PANEL_WIDTH / 2.0 - GAUGE_INSET);
+}
+
+static void draw_pointer(cairo_t *cr, double x, double tip)
+{
+    pen_colour(cr, WHITE);
+    cairo_move_to(cr, x, tip);
+    cairo_rel_line_to(cr, -9, -14);
+    cairo_rel_line_to(cr, 18, 0);
+    cairo_fill(cr);
+    pen_box(cr, WHITE, x - 1.5, tip - 2, 3, GAUGE_BAR + 2);
+}
+
+/* The difference as a pointer over the range in which it raises no flag. */
+static double draw_gauge(cairo_t *cr, double top, const GlobeFindings *globes)
+{
+    static const uint8_t RANGE_GREY[3] = {140, 140, 140};
+    const double reach = fmax(2.5 * globes->limit_ml, 1.1 * fabs(globes->igvd_ml));
+    const double low = gauge_x(-globes->limit_ml, reach);
+    const double high = gauge_x(globes->limit_ml, reach);
+    const double bar = top + 16;
+    pen_box(cr, DARK_GREY, 0, bar, PANEL_WIDTH, GAUGE_BAR);
+    pen_box(cr, RANGE_GREY, low, bar, high - low, GAUGE_BAR);
+    draw_pointer(cr, gauge_x(globes->igvd_ml, reach), bar);
+
+    const double baseline = bar + GAUGE_BAR + 19;
+    g_autofree char *range = g_strdup_printf("flagged from ±%.2f mL", globes->limit_ml);
+    pen_text(cr, BODY, 0, baseline, "left smaller");
+    pen_text(cr, (Style){BODY.size, BODY.rgb, ALIGN_CENTRE, false}, PANEL_WIDTH / 2.0, baseline,
+             range);
+    pen_text(cr, (Style){BODY.size, BODY.rgb, ALIGN_RIGHT, false}, PANEL_WIDTH, baseline,
+             "right smaller");
+    return baseline + PARAGRAPH_GAP;
+}
+
+static double draw_globes(cairo_t *cr, double top, const Edition *edition)
+{
+    const GlobeFindings *globes = &edition->report->findings->globes;
+    for (Side side = 0; side < SIDE_COUNT; side++)
+        top = draw_volume(cr, top, edition, wording_globe(side), globes->side[side].mask);
+    if (isnan(globes->igvd_ml))
+        return top;
+    g_autofree char *igvd = g_strdup_printf("%+.2f mL", globes->igvd_ml);
+    top = draw_row(cr, top, "Left minus right (IGVD)", igvd);
+    if (!isnan(globes->z)) {
+        g_autofree char *z = g_strdup_printf("%+.2f", globes->z);
+        top = draw_row(cr, top, "Z-score", z);
+    }
+    return isnan(globes->limit_ml) ? top : draw_gauge(cr, top, globes);
+}
+
+/* Takes `lines`, and draws nothing if there are none. */
+static double draw_section(cairo_t *cr, double top, const char *heading, Style style, GStrv lines)
+{
+    if (lines[0] != NULL) {
+        pen_box(cr, DARK_GREY, 0, top + SECTION_GAP, PANEL_WIDTH, 1);
+        top = pen_paragraph(cr, HEADING, 0, top + SECTION_GAP + 8, PANEL_WIDTH, heading);
+    }
+    for (GStrv line = lines; *line != NULL; line++)
+        top = pen_paragraph(cr, style, 0, top + PARAGRAPH_GAP, PANEL_WIDTH, *line);
+    g_strfreev(lines);
+    return top;
+}
+
+static void append_excerpt(GString *text, const char *before, const char *quoted)
+{
+    if (quoted == NULL)
+        return;
+    g_autofree char *printable = text_printable(quoted);
+    g_autofree char *excerpt = g_utf8_truncate_middle(printable, DESCRIPTION_CHARACTERS);
+    g_string_append_printf(text, "%s%s", before, excerpt);
+}
+
+static GStrv source_lines(const Edition *edition)
+{
+    const Report *report = edition->report;
+    const Series *series = report->series;
+    GStrvBuilder *lines = g_strv_builder_new();
+    GString *source =
+        g_string_new(series->scan.modality == MODALITY_CT ? "CT series" : "MR series");
+    append_excerpt(source, " ", series->label.number);
+    append_excerpt(source, ", ", series->label.description);
+    g_autofree char *images = wording_images(series);
+    g_string_append_printf(source, ": %s", images);
+    g_strv_builder_take(lines, g_string_free_and_steal(source));
+
+    g_autofree char *time = g_date_time_format(edition->time, "%Y-%m-%d %H:%M");
+    g_strv_builder_take(lines, g_strdup_printf("Analysed %s by orbitd %s.", time, ORBITD_VERSION));
+    if (report->replaces != NULL) {
+        GString *earlier = g_string_new("This result replaces an earlier one");
+        append_excerpt(earlier, ", SR ", report->replaces->sop_instance_uid);
+        g_strv_builder_take(lines, g_string_free_and_steal(g_string_append_c(earlier, '.')));
+    }
+    return g_strv_builder_unref_to_strv(lines);
+}
+
+double panel_draw(cairo_t *cr, const Edition *edition)
+{
+    const Findings *findings = edition->report->findings;
+    double top = draw_globes(cr, 0, edition);
+    top = draw_section(cr, top, "SEEN", FLAG_TEXT, wording_flags(findings));
+    top = draw_section(cr, top, "NOTES", BODY, wording_notes(findings));
+    top = draw_section(cr, top, "NOT MEASURED", BODY, wording_omissions(findings));
+    return draw_section(cr, top, "SOURCE", BODY, source_lines(edition));
+}

@@ -1,0 +1,12 @@
+/* The numbers and words beside the views of the summary picture. */
+#pragma once
+
+#include "edition.h"
+#include "pen.h"
+
+enum {
+    PANEL_WIDTH = 520 /* pixels */
+};
+
+/* Draws from the origin, and returns the height that it took. */
+double panel_draw(cairo_t *cr, const Edition *edition);

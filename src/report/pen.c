@@ -1,0 +1,98 @@
+#include "pen.h"
+
+#include "orbitd/base/paths.h"
+
+#include <cairo-ft.h>
+
+#define LINE_HEIGHT 1.32
+
+static void close_library(void *library)
+{
+    FT_Done_FreeType(library);
+}
+
+static cairo_font_face_t *open_font(const char *path)
+{
+    static const cairo_user_data_key_t LIBRARY_KEY;
+    FT_Library library = NULL;
+    FT_Face face = NULL;
+    if (FT_Init_FreeType(&library) != 0 || FT_New_Face(library, path, 0, &face) != 0) {
+        FT_Done_FreeType(library);
+        return NULL;
+    }
+    cairo_font_face_t *font = cairo_ft_font_face_create_for_ft_face(face, FT_LOAD_NO_HINTING);
+    cairo_font_face_set_user_data(font, &LIBRARY_KEY, library, close_library);
+    return font;
+}
+
+cairo_font_face_t *pen_load_font(GError **error)
+{
+    g_autofree char *path = paths_data("DejaVuSans.ttf");
+    cairo_font_face_t *font = open_font(path);
+    if (font == NULL)
+        error_set(error, ERROR_CONFIG, "the font %s is missing or damaged", path);
+    return font;
+}
+
+void pen_colour(cairo_t *cr, const uint8_t rgb[3])
+{
+    cairo_set_source_rgb(cr, rgb[0] / 255.0, rgb[1] / 255.0, rgb[2] / 255.0);
+}
+
+void pen_box(cairo_t *cr, const uint8_t rgb[3], double x, double y, double width, double height)
+{
+    pen_colour(cr, rgb);
+    cairo_rectangle(cr, x, y, width, height);
+    cairo_fill(cr);
+}
+
+static double text_width(cairo_t *cr, Style style, const char *text)
+{
+    cairo_text_extents_t extents;
+    cairo_set_font_size(cr, style.size);
+    cairo_text_extents(cr, text, &extents);
+    return extents.x_advance;
+}
+
+void pen_text(cairo_t *cr, Style style, double x, double y, const char *text)
+{
+    x -= style.align * text_width(cr, style, text);
+    if (style.outlined) {
+        cairo_move_to(cr, x, y);
+        cairo_text_path(cr, text);
+        pen_colour(cr, BLACK);
+        cairo_set_line_width(cr, 4);
+        cairo_stroke(cr);
+    }
+    pen_colour(cr, style.rgb);
+    cairo_move_to(cr, x, y);
+    cairo_show_text(cr, text);
+    cairo_new_path(cr);
+}
+
+/* As many whole words as fit, or as much of one long word. */
+static char *first_line(cairo_t *cr, Style style, double width, const char *text)
+{
+    const char *space = NULL;
+    const char *end = g_utf8_next_char(text);
+    for (; *end != '\0'; end = g_utf8_next_char(end)) {
+        if (*end == ' ')
+            space = end;
+        g_autofree char *longer = g_strndup(text, g_utf8_next_char(end) - text);
+        if (text_width(cr, style, longer) > width)
+            return g_strndup(text, (space != NULL ? space : end) - text);
+    }
+    return g_strdup(text);
+}
+
+double pen_paragraph(cairo_t *cr, Style style, double x, double top, double width, const char *text)
+{
+    while (*text != '\0') {
+        g_autofree char *line = first_line(cr, style, width, text);
+        pen_text(cr, style, x, top + style.size, line);
+        top += (int)(style.size * LINE_HEIGHT);
+        text += strlen(line);
+        text += strspn(text, " ");
+    }
+    return top;
+}

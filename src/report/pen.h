@@ -1,0 +1,41 @@
+/* Text and colour on a cairo context, in the font that ships with the program. */
+#pragma once
+
+#include "orbitd/base/error.h"
+
+#include <cairo.h>
+#include <stdint.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cairo_t, cairo_destroy)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cairo_surface_t, cairo_surface_destroy)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cairo_font_face_t, cairo_font_face_destroy)
+
+static const uint8_t BLACK[3] = {0, 0, 0};
+static const uint8_t WHITE[3] = {255, 255, 255};
+static const uint8_t LIGHT_GREY[3] = {200, 200, 200};
+static const uint8_t DARK_GREY[3] = {62, 62, 62};
+
+/* The share of a text's width that lies before its x. */
+#define ALIGN_LEFT 0.0
+#define ALIGN_CENTRE 0.5
+#define ALIGN_RIGHT 1.0
+
+typedef struct {
+    double size; /* in pixels */
+    const uint8_t *rgb;
+    double align;
+    bool outlined; /* in black, to stand out from a scan */
+} Style;
+
+/* Fails with ERROR_CONFIG. */
+cairo_font_face_t *pen_load_font(GError **error);
+
+void pen_colour(cairo_t *cr, const uint8_t rgb[3]);
+void pen_box(cairo_t *cr, const uint8_t rgb[3], double x, double y, double width, double height);
+
+/* One line of valid UTF-8, whose baseline is at y. */
+void pen_text(cairo_t *cr, Style style, double x, double y, const char *text);
+
+/* Wraps the text into lines that start at x, below `top`. Returns the y under the last line. */
+double pen_paragraph(cairo_t *cr, Style style, double x, double top, double width,
+                     const char *text);

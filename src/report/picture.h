@@ -1,0 +1,8 @@
+/* The summary picture. */
+#pragma once
+
+#include "edition.h"
+#include "pen.h"
+
+/* An RGB24 image surface, as tall as its text needs. It reads slices, and fails as they do. */
+cairo_surface_t *picture_draw(const Edition *edition, GError **error);

@@ -1,0 +1,201 @@
+#include "sr.h"
+
+#include "object.h"
+#include "tree.h"
+#include "wording.h"
+
+static DicomItem *add_series(DicomItem *study, const char *series_uid)
+{
+    DicomItem *item = dicom_add_item(study, TAG_REFERENCED_SERIES_SEQUENCE);
+    dicom_put_string(item, TAG_SERIES_INSTANCE_UID, series_uid);
+    return item;
+}
+
+static DicomItem *refer_to_seg(DicomItem *item, const Edition *edition)
+{
+    const ObjectIds *seg = &edition->objects[OBJECT_SEG];
+    return put_reference(item, TAG_REFERENCED_SOP_SEQUENCE, seg->sop_class_uid,
+                         seg->sop_instance_uid.text);
+}
+
+static void put_evidence(DicomItem *root, const Edition *edition)
+{
+    const Series *series = edition->report->series;
+    DicomItem *study = dicom_add_item(root, TAG_CURRENT_REQUESTED_PROCEDURE_EVIDENCE_SEQUENCE);
+    dicom_copy(study, root, TAG_STUDY_INSTANCE_UID);
+    object_list_sources(add_series(study, series->label.series_uid), TAG_REFERENCED_SOP_SEQUENCE,
+                        series);
+    if (edition->segments->len > 0)
+        refer_to_seg(add_series(study, edition->objects[OBJECT_SEG].series_uid.text), edition);
+}
+
+static void put_predecessor(DicomItem *root, const Predecessor *earlier)
+{
+    DicomItem *study = dicom_add_item(root, TAG_PREDECESSOR_DOCUMENTS_SEQUENCE);
+    dicom_put_string(study, TAG_STUDY_INSTANCE_UID, earlier->study_uid);
+    put_reference(add_series(study, earlier->series_uid), TAG_REFERENCED_SOP_SEQUENCE,
+                  earlier->sop_class_uid, earlier->sop_instance_uid);
+}
+
+static void describe_document(DicomItem *root, const Edition *edition)
+{
+    dicom_put_string(root, TAG_COMPLETION_FLAG, "COMPLETE");
+    dicom_put_string(root, TAG_VERIFICATION_FLAG, "UNVERIFIED");
+    dicom_put_string(root, TAG_REFERENCED_PERFORMED_PROCEDURE_STEP_SEQUENCE, NULL);
+    dicom_put_string(root, TAG_PERFORMED_PROCEDURE_CODE_SEQUENCE, NULL);
+    DicomItem *scheme = dicom_add_item(root, TAG_CODING_SCHEME_IDENTIFICATION_SEQUENCE);
+    dicom_put_string(scheme, TAG_CODING_SCHEME_DESIGNATOR, PRIVATE_SCHEME);
+    dicom_put_string(scheme, TAG_CODING_SCHEME_NAME, "Concepts of " OBJECT_SOFTWARE);
+    put_evidence(root, edition);
+    if (edition->report->replaces != NULL)
+        put_predecessor(root, edition->report->replaces);
+}
+
+static void add_context(DicomItem *root, Modality modality)
+{
+    const Uid device = object_device_uid();
+    tree_code(root, HAS_CONCEPT_MOD, &LANGUAGE, &ENGLISH);
+    tree_code(root, HAS_OBS_CONTEXT, &OBSERVER_TYPE, &DEVICE);
+    tree_uid(root, HAS_OBS_CONTEXT, &DEVICE_UID, device.text);
+    tree_text(root, HAS_OBS_CONTEXT, &DEVICE_NAME, OBJECT_SOFTWARE);
+    tree_code(root, HAS_CONCEPT_MOD, &PROCEDURE_REPORTED,
+              modality == MODALITY_CT ? &CT_PROCEDURE : &MR_PROCEDURE);
+}
+
+/* Takes `lines`. */
+static void add_lines(DicomItem *parent, const Code *name, GStrv lines)
+{
+    for (GStrv line = lines; *line != NULL; line++)
+        tree_text(parent, CONTAINS, name, *line);
+    g_strfreev(lines);
+}
+
+/* The template is extensible, and a plain viewer shows items in order: the answer goes first. */
+static void add_summary(DicomItem *root, const Findings *findings)
+{
+    g_autofree char *summary = wording_summary(findings);
+    tree_text(root, CONTAINS, &SUMMARY, summary);
+    add_lines(root, &COMMENT, wording_notes(findings));
+    tree_text(root, CONTAINS, &COMMENT, WORDING_DISCLAIMER);
+}
+
+/* The slices through the segments: a list of all would bury the measurements. */
+static void add_image_library(DicomItem *root, const Edition *edition)
+{
+    const Series *series = edition->report->series;
+    DicomItem *library = tree_container(root, &IMAGE_LIBRARY, NULL);
+    DicomItem *group = tree_container(library, &IMAGE_LIBRARY_GROUP, NULL);
+    tree_code(group, HAS_ACQ_CONTEXT, &IMAGE_MODALITY,
+              series->scan.modality == MODALITY_CT ? &CT_MODALITY : &MR_MODALITY);
+    for (int i = 0; i < series->scan.count; i++)
+        if (edition->segments->len == 0 || edition_uses_slice(edition, i))
+            object_refer_to_slice(tree_image(group, NULL), TAG_REFERENCED_SOP_SEQUENCE,
+                                  &series->sources[i]);
+}
+
+static DicomItem *add_group(DicomItem *parent, const char *template_id, const char *label,
+                            const Uid *tracking_uid)
+{
+    DicomItem *group = tree_container(parent, &MEASUREMENT_GROUP, template_id);
+    tree_text(group, HAS_OBS_CONTEXT, &TRACKING_IDENTIFIER, label);
+    tree_uid(group, HAS_OBS_CONTEXT, &TRACKING_UID, tracking_uid->text);
+    return group;
+}
+
+static void name_algorithm(DicomItem *measurement)
+{
+    tree_text(measurement, HAS_CONCEPT_MOD, &ALGORITHM_NAME, OBJECT_SOFTWARE);
+    tree_text(measurement, HAS_CONCEPT_MOD, &ALGORITHM_VERSION, ORBITD_VERSION);
+}
+
+static void add_segment_group(DicomItem *parent, const Edition *edition, guint index)
+{
+    const Segment *segment = edition_segment(edition, index);
+    DicomItem *group = add_group(parent, "1411", segment->label, &segment->tracking_uid);
+    tree_code(group, CONTAINS, &FINDING_CATEGORY, segment->category);
+    tree_code(group, CONTAINS, &FINDING, segment->type);
+    put_integer(refer_to_seg(tree_image(group, &REFERENCED_SEGMENT), edition),
+                TAG_REFERENCED_SEGMENT_NUMBER, (int)index + 1);
+    tree_uid(group, CONTAINS, &SOURCE_SERIES, edition->report->series->label.series_uid);
+    DicomItem *site = tree_code(group, HAS_CONCEPT_MOD, &FINDING_SITE, segment->site);
+    tree_code(site, HAS_CONCEPT_MOD, &LATERALITY, segment->laterality);
+    name_algorithm(tree_number(group, CONTAINS, &VOLUME, segment->volume_ml, &CUBIC_CENTIMETRE));
+}
+
+static void add_igvd_group(DicomItem *parent, const GlobeFindings *globes)
+{
+    const Uid tracking_uid = uid_new();
+    DicomItem *group = add_group(parent, "1501", "Globe volume difference", &tracking_uid);
+    tree_code(group, HAS_CONCEPT_MOD, &FINDING_SITE, &EYEBALL);
+    DicomItem *igvd = tree_number(group, CONTAINS, &IGVD, globes->igvd_ml, &CUBIC_CENTIMETRE);
+    if (!isnan(globes->z)) {
+        tree_number(igvd, HAS_PROPERTIES, &POPULATION_MEAN, IGVD_NORMAL_MEAN_ML, &CUBIC_CENTIMETRE);
+        tree_number(igvd, HAS_PROPERTIES, &POPULATION_SD, IGVD_NORMAL_SD_ML, &CUBIC_CENTIMETRE);
+        tree_text(igvd, HAS_PROPERTIES, &POPULATION_DESCRIPTION, WORDING_COHORT);
+        tree_number(group, CONTAINS, &Z_SCORE, globes->z, &NO_UNITS);
+    }
+    name_algorithm(igvd);
+}
+
+static void add_measurements(DicomItem *root, const Edition *edition)
+{
+    const GlobeFindings *globes = &edition->report->findings->globes;
+    DicomItem *measurements = tree_container(root, &IMAGING_MEASUREMENTS, NULL);
+    for (guint i = 0; i < edition->segments->len; i++)
+        add_segment_group(measurements, edition, i);
+    if (!isnan(globes->igvd_ml))
+        add_igvd_group(measurements, globes);
+}
+
+static void add_status(DicomItem *parent, const Code *analysis, const Completion *completion)
+{
+    static const Code *const STATUSES[] = {
+        [STATUS_NOT_ATTEMPTED] = &NOT_ATTEMPTED,
+        [STATUS_DONE] = &SUCCEEDED,
+        [STATUS_FAILED] = &FAILED,
+    };
+    DicomItem *item =
+        tree_code(parent, CONTAINS, &SUMMARY_OF_ANALYSES, STATUSES[completion->status]);
+    tree_code(item, HAS_CONCEPT_MOD, &ANALYSIS, analysis);
+}
+
+static void add_provenance(DicomItem *parent, const Report *report)
+{
+    g_autofree char *images = wording_images(report->series);
+    tree_text(parent, CONTAINS, &IMAGES_USED, images);
+    for (int i = 0; i < report->model_count; i++) {
+        const ModelInfo *model = &report->models[i];
+        g_autofree char *text =
+            g_strdup_printf("%s %s. Trained on: %s Evaluated on: %s", model->name, model->version,
+                            model->trained_on, model->evaluated_on);
+        tree_text(parent, CONTAINS, &MODEL, text);
+    }
+}
+
+static void add_evaluations(DicomItem *root, const Report *report)
+{
+    const Findings *findings = report->findings;
+    DicomItem *evaluations = tree_container(root, &QUALITATIVE_EVALUATIONS, NULL);
+    add_lines(evaluations, &FLAG, wording_flags(findings));
+    add_status(evaluations, &GLOBE_ANALYSIS, &findings->globes.completion);
+    add_status(evaluations, &ORBIT_ANALYSIS, &findings->orbits);
+    add_status(evaluations, &MASS_ANALYSIS, &findings->masses);
+    add_lines(evaluations, &NOT_MEASURED, wording_omissions(findings));
+    add_provenance(evaluations, report);
+}
+
+DicomFile *sr_build(const Edition *edition)
+{
+    const Report *report = edition->report;
+    DicomFile *file = object_new(edition, OBJECT_SR);
+    DicomItem *root = dicom_file_root(file);
+    describe_document(root, edition);
+    tree_root(root, &MEASUREMENT_REPORT, "1500");
+    add_context(root, report->series->scan.modality);
+    add_summary(root, report->findings);
+    add_image_library(root, edition);
+    if (edition->segments->len > 0)
+        add_measurements(root, edition);
+    add_evaluations(root, report);
+    return file;
+}

@@ -1,0 +1,29 @@
+/* The content items of a Structured Report. Each call appends a child and returns it. */
+#pragma once
+
+#include "put.h"
+
+typedef enum {
+    CONTAINS,
+    HAS_CONCEPT_MOD,
+    HAS_OBS_CONTEXT,
+    HAS_ACQ_CONTEXT,
+    HAS_PROPERTIES,
+} Relationship;
+
+/* Makes the data set itself the root container, following a template of PS3.16. */
+void tree_root(DicomItem *root, const Code *title, const char *template_id);
+
+/* `template_id` may be NULL. */
+DicomItem *tree_container(DicomItem *parent, const Code *name, const char *template_id);
+
+DicomItem *tree_text(DicomItem *parent, Relationship how, const Code *name, const char *text);
+DicomItem *tree_code(DicomItem *parent, Relationship how, const Code *name, const Code *value);
+DicomItem *tree_uid(DicomItem *parent, Relationship how, const Code *name, const char *uid);
+
+/* To two decimals. */
+DicomItem *tree_number(DicomItem *parent, Relationship how, const Code *name, double value,
+                       const Code *unit);
+
+/* The caller adds its Referenced SOP Sequence. `name` may be NULL. */
+DicomItem *tree_image(DicomItem *parent, const Code *name);

@@ -1,0 +1,134 @@
+#include "wording.h"
+
+#define OTHER_CAUSES                                                                               \
+    "A flag is not a diagnosis. Besides injury, its causes include myopia, earlier surgery, a "    \
+    "shrunken eye and a prosthesis."
+#define NO_EXCLUSION "Equal volumes do not exclude an open globe."
+#define ADULT_ASSUMED "The age is unknown, so an adult was assumed."
+
+Verdict wording_verdict(const Findings *findings)
+{
+    if (findings->globes.flags->len > 0)
+        return VERDICT_FLAGGED;
+    const bool judged = findings->globes.completion.status == STATUS_DONE;
+    return judged ? VERDICT_UNFLAGGED : VERDICT_INCOMPLETE;
+}
+
+const char *wording_headline(Verdict verdict)
+{
+    static const char *const HEADLINES[] = {
+        [VERDICT_FLAGGED] = "Flagged for review",
+        [VERDICT_UNFLAGGED] = "No flag raised",
+        [VERDICT_INCOMPLETE] = "Globes not compared",
+    };
+    return HEADLINES[verdict];
+}
+
+const char *wording_globe(Side side)
+{
+    return side == SIDE_RIGHT ? "Right globe" : "Left globe";
+}
+
+/* Appends a sentence of the analysis as a clause. */
+static void append_clause(GString *text, const char *sentence)
+{
+    const size_t start = text->len;
+    g_string_append(text, sentence);
+    if (g_str_has_suffix(sentence, "."))
+        g_string_truncate(text, text->len - 1);
+    if (sentence[0] != '\0' && !g_ascii_isupper(sentence[1]))
+        text->str[start] = g_ascii_tolower(sentence[0]);
+}
+
+char *wording_summary(const Findings *findings)
+{
+    const GlobeFindings *globes = &findings->globes;
+    GString *text = g_string_new(wording_headline(wording_verdict(findings)));
+    for (guint i = 0; i < globes->flags->len; i++) {
+        g_string_append(text, i == 0 ? " (" : "; ");
+        append_clause(text, g_array_index(globes->flags, Flag, i).text);
+    }
+    g_string_append(text, globes->flags->len > 0 ? "):" : ":");
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        g_string_append_printf(text, "%s %s globe ", side > 0 ? "," : "", findings_side_name(side));
+        if (isnan(globes->side[side].volume_ml))
+            g_string_append(text, "not measured");
+        else
+            g_string_append_printf(text, "%.2f mL", globes->side[side].volume_ml);
+    }
+    if (!isnan(globes->igvd_ml))
+        g_string_append_printf(text, ", left minus right %+.2f mL", globes->igvd_ml);
+    g_string_append_c(text, '.');
+    return g_string_free_and_steal(text);
+}
+
+GStrv wording_flags(const Findings *findings)
+{
+    GStrvBuilder *lines = g_strv_builder_new();
+    for (guint i = 0; i < findings->globes.flags->len; i++)
+        g_strv_builder_add(lines, g_array_index(findings->globes.flags, Flag, i).text);
+    return g_strv_builder_unref_to_strv(lines);
+}
+
+static void add_reason(GStrvBuilder *lines, const char *subject, const char *reason)
+{
+    if (reason == NULL)
+        return;
+    GString *line = g_string_new(subject);
+    g_string_append(line, ": ");
+    append_clause(line, reason);
+    g_string_append_c(line, '.');
+    g_strv_builder_take(lines, g_string_free_and_steal(line));
+}
+
+GStrv wording_omissions(const Findings *findings)
+{
+    const GlobeFindings *globes = &findings->globes;
+    GStrvBuilder *lines = g_strv_builder_new();
+    for (Side side = 0; side < SIDE_COUNT; side++)
+        add_reason(lines, wording_globe(side), globes->side[side].reason);
+    if (globes->side[SIDE_RIGHT].reason == NULL && globes->side[SIDE_LEFT].reason == NULL)
+        add_reason(lines, "Volume difference", globes->completion.reason);
+    add_reason(lines, "Z-score", globes->no_z_reason);
+    add_reason(lines, "Orbits", findings->orbits.reason);
+    add_reason(lines, "Masses", findings->masses.reason);
+    return g_strv_builder_unref_to_strv(lines);
+}
+
+static char *limit_note(const GlobeFindings *globes)
+{
+    if (isnan(globes->z))
+        return g_strdup_printf("In this scan a difference is flagged from %.2f mL.",
+                               globes->limit_ml);
+    return g_strdup_printf("The difference in adults without eye injury is %.2f mL, SD %.2f mL; "
+                           "it is flagged from %g SD.",
+                           IGVD_NORMAL_MEAN_ML, IGVD_NORMAL_SD_ML, IGVD_FLAG_Z);
+}
+
+GStrv wording_notes(const Findings *findings)
+{
+    const GlobeFindings *globes = &findings->globes;
+    GStrvBuilder *lines = g_strv_builder_new();
+    if (wording_verdict(findings) == VERDICT_FLAGGED)
+        g_strv_builder_add(lines, OTHER_CAUSES);
+    g_strv_builder_add(lines, NO_EXCLUSION);
+    if (!isnan(globes->igvd_ml) && !isnan(globes->limit_ml))
+        g_strv_builder_take(lines, limit_note(globes));
+    if (globes->adult_assumed)
+        g_strv_builder_add(lines, ADULT_ASSUMED);
+    return g_strv_builder_unref_to_strv(lines);
+}
+
+char *wording_images(const Series *series)
+{
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%d images", series->scan.count);
+    if (series->choice != NULL)
+        g_string_append_printf(text, " (%s)", series->choice);
+    for (guint i = 0; i < series->left_out->len; i++) {
+        const LeftOut *left_out = series->left_out->pdata[i];
+        g_string_append_printf(text, "; %d left out as %s", left_out->images, left_out->reason);
+    }
+    g_string_append_c(text, '.');
+    return g_string_free_and_steal(text);
+}
