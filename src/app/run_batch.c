@@ -1,0 +1,160 @@
+#include "run_batch.h"
+
+#include "run_output.h"
+#include "run_progress.h"
+
+#include "orbitd/base/durable.h"
+#include "orbitd/base/result.h"
+#include "orbitd/base/text.h"
+#include "orbitd/proc/path.h"
+#include "orbitd/proc/worker.h"
+
+#include <stdio.h>
+
+typedef struct {
+    uv_loop_t *loop;
+    WorkerOptions options;
+    GPtrArray *found;
+    const char *out;
+    guint started, finished; /* of the series */
+    GError *error;           /* once it is set, no further series starts */
+} Batch;
+
+/* A place for one worker at a time. */
+typedef struct {
+    Batch *batch;
+    Worker *worker;
+    FoundSeries *series; /* NULL until the worker is ready */
+} Lane;
+
+static void start_worker(Lane *lane);
+
+static bool has_work(const Batch *batch)
+{
+    return batch->error == NULL && batch->started < batch->found->len;
+}
+
+/* Keeps the first error only. */
+static GError **first_error(Batch *batch)
+{
+    return batch->error == NULL ? &batch->error : NULL;
+}
+
+static char *folder_of(const Batch *batch, const FoundSeries *series)
+{
+    g_autofree char *name = output_folder_name(series);
+    return g_build_filename(batch->out, name, NULL);
+}
+
+static void print_result(const FoundSeries *series)
+{
+    g_autofree char *location = text_printable(series->location);
+    g_autofree char *folder = output_folder_name(series);
+    const char *summary = json_member_text(series->result, "summary");
+    progress_clear();
+    (void)printf("%s -> %s\n  %s: %s\n", location, folder,
+                 json_member_text(series->result, "outcome"),
+                 summary != NULL ? summary : json_member_text(series->result, "reason"));
+    (void)fflush(stdout);
+}
+
+/* Takes the reference to `result`. */
+static void finish_series(Lane *lane, json_t *result)
+{
+    Batch *batch = lane->batch;
+    FoundSeries *series = g_steal_pointer(&lane->series);
+    series->result = result;
+    print_result(series);
+    progress_show("Analysing", ++batch->finished, batch->found->len);
+}
+
+/* The same for a job that was cut short, and may have left a part of its objects. */
+static void abandon_series(Lane *lane, json_t *result)
+{
+    g_autofree char *folder = folder_of(lane->batch, lane->series);
+    GError **error = first_error(lane->batch);
+    if (durable_make_folder(folder, error) && output_clear(folder, error))
+        result_write(result, folder, error);
+    finish_series(lane, result);
+}
+
+static void submit_next(Lane *lane)
+{
+    Batch *batch = lane->batch;
+    if (has_work(batch)) {
+        FoundSeries *series = batch->found->pdata[batch->started++];
+        g_autofree char *folder = folder_of(batch, series);
+        g_autofree char *text = path_to_message(folder);
+        if (output_clear(folder, &batch->error)) {
+            lane->series = series;
+            worker_submit(lane->worker, series->files, text, NULL);
+            return;
+        }
+    }
+    worker_close(lane->worker);
+}
+
+static void on_ready(void *user, const json_t *ready G_GNUC_UNUSED)
+{
+    submit_next(user);
+}
+
+static void on_result(void *user, const json_t *message)
+{
+    Lane *lane = user;
+    json_t *result = json_incref(json_object_get(message, "result"));
+    if (!json_member_flag(message, "retry")) {
+        finish_series(lane, result);
+        submit_next(lane);
+        return;
+    }
+    /* After a CUDA error, only a new process can use the device again. */
+    abandon_series(lane, result);
+    worker_close(lane->worker);
+    start_worker(lane);
+}
+
+static void on_ended(void *user, const GError *cause)
+{
+    Lane *lane = user;
+    if (lane->series == NULL) {
+        g_propagate_error(first_error(lane->batch), g_error_copy(cause));
+        return;
+    }
+    g_autofree char *reason = g_strdup_printf(
+        "The analysis stopped because %s. A file of the series may be damaged.", cause->message);
+    abandon_series(lane, result_new(lane->series->uid, lane->series->modality, "failed", reason));
+    start_worker(lane);
+}
+
+static void start_worker(Lane *lane)
+{
+    static const WorkerEvents EVENTS = {on_ready, on_result, on_ended};
+    Batch *batch = lane->batch;
+    if (has_work(batch))
+        lane->worker = worker_start(batch->loop, &batch->options, &EVENTS, lane, &batch->error);
+}
+
+bool batch_analyse(uv_loop_t *loop, const ConfigAnalysis *analysis, GPtrArray *found,
+                   const char *out, GError **error)
+{
+    Batch batch = {
+        .loop = loop,
+        .options = {analysis->device, analysis->threads, analysis->models, analysis->job_seconds},
+        .found = found,
+        .out = out,
+    };
+    const guint count = MIN((guint)analysis->workers, found->len);
+    g_autofree Lane *lanes = g_new0(Lane, count);
+    progress_show("Analysing", 0, found->len);
+    for (guint i = 0; i < count; i++) {
+        lanes[i].batch = &batch;
+        start_worker(&lanes[i]);
+    }
+    uv_run(loop, UV_RUN_DEFAULT);
+    progress_clear();
+    if (batch.error == NULL)
+        return true;
+    g_propagate_error(error, batch.error);
+    return false;
+}

@@ -1,0 +1,52 @@
+/* The child of run_search.c. It says "ready" or "error", then answers each "file" message with a
+ * "header" message that has `series_uid`, `modality` and `ours`, or a `problem`. */
+#include "run_search.h"
+
+#include "orbitd/base/log.h"
+#include "orbitd/dicom/tags.h"
+#include "orbitd/proc/channel.h"
+#include "orbitd/proc/path.h"
+
+#include <stdlib.h>
+
+static json_t *header_message(const char *path)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(DicomFile) file = dicom_file_read_through(path, TAG_SERIES_INSTANCE_UID, &error);
+    if (file == NULL)
+        return json_pack("{ss so}", "type", "header", "problem", json_printable(error->message));
+    DicomItem *root = dicom_file_root(file);
+    g_autofree char *series_uid = dicom_get_utf8(root, TAG_SERIES_INSTANCE_UID);
+    g_autofree char *modality = dicom_get_utf8(root, TAG_MODALITY);
+    g_autofree char *description = dicom_get_utf8(root, TAG_SERIES_DESCRIPTION);
+    const bool is_index = dicom_count_items(root, TAG_DIRECTORY_RECORD_SEQUENCE) > 0;
+    return json_pack("{ss ss* ss* sb ss*}", "type", "header", "series_uid", series_uid, "modality",
+                     modality, "ours",
+                     description != NULL && g_str_has_prefix(description, "ORBITD RESEARCH"),
+                     "problem", series_uid != NULL || is_index ? NULL : "names no series");
+}
+
+static bool answer_requests(GError **error)
+{
+    g_autoptr(GError) refusal = NULL;
+    if (!dicom_start(&refusal))
+        return channel_send(json_pack("{ss ss}", "type", "error", "message", refusal->message),
+                            error);
+    if (!channel_send(json_pack("{ss}", "type", "ready"), error))
+        return false;
+    for (;;) {
+        g_autoptr(json_t) request = channel_receive(error);
+        g_autofree char *path = path_from_message(json_member_text(request, "path"));
+        if (path == NULL || !channel_send(header_message(path), error))
+            return *error == NULL;
+    }
+}
+
+int search_child_main(void)
+{
+    g_autoptr(GError) error = NULL;
+    if (channel_attach(&error) && answer_requests(&error))
+        return EXIT_SUCCESS;
+    log_error("%s", error->message);
+    return EXIT_FAILURE;
+}

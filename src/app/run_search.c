@@ -1,0 +1,130 @@
+#include "run_search.h"
+
+#include "run_progress.h"
+
+#include "orbitd/base/log.h"
+#include "orbitd/base/paths.h"
+#include "orbitd/proc/child.h"
+#include "orbitd/proc/path.h"
+
+/* For the first kilobytes of one file, even from a disc that has to spin up. */
+#define HEADER_SECONDS 30.0
+
+enum {
+    FILES_PER_UPDATE = 50
+};
+
+typedef struct {
+    uv_loop_t *loop;
+    const GPtrArray *files;
+    guint next; /* the file that is being read */
+    Child *child;
+    bool ready;
+    GPtrArray *found;
+    GHashTable *by_uid;
+    GError *error;
+} Search;
+
+static void start_child(Search *search);
+
+static void found_series_free(void *data)
+{
+    FoundSeries *series = data;
+    g_free(series->uid);
+    g_free(series->modality);
+    g_free(series->location);
+    json_decref(series->files);
+    json_decref(series->result);
+    g_free(series);
+}
+
+static void add_file(Search *search, const char *path, const json_t *header)
+{
+    const char *uid = json_member_text(header, "series_uid");
+    FoundSeries *series = g_hash_table_lookup(search->by_uid, uid);
+    if (series == NULL) {
+        series = g_new0(FoundSeries, 1);
+        series->uid = g_strdup(uid);
+        series->modality = g_strdup(json_member_text(header, "modality"));
+        series->location = g_path_get_dirname(path);
+        series->files = json_array();
+        g_ptr_array_add(search->found, series);
+        g_hash_table_insert(search->by_uid, series->uid, series);
+    }
+    g_autofree char *text = path_to_message(path);
+    json_array_append_new(series->files, json_string(text));
+}
+
+static void take_header(Search *search, const json_t *header)
+{
+    const char *path = search->files->pdata[search->next++];
+    const char *problem = json_member_text(header, "problem");
+    if (problem != NULL) {
+        progress_clear();
+        log_warning("%s %s; it is left out", path, problem);
+    } else if (json_member_text(header, "series_uid") && !json_member_flag(header, "ours")) {
+        add_file(search, path, header);
+    }
+}
+
+static void ask_next(Search *search)
+{
+    if (search->next == search->files->len || search->error != NULL) {
+        child_close(search->child);
+        return;
+    }
+    if (search->next % FILES_PER_UPDATE == 0)
+        progress_show("Reading headers", search->next, search->files->len);
+    g_autofree char *path = path_to_message(search->files->pdata[search->next]);
+    child_send(search->child, json_pack("{ss ss}", "type", "file", "path", path));
+    child_set_deadline(search->child, HEADER_SECONDS);
+}
+
+static void on_message(void *user, const json_t *message)
+{
+    Search *search = user;
+    if (json_member_is(message, "type", "error"))
+        error_set(&search->error, ERROR_CONFIG, "%s", json_member_text(message, "message"));
+    else if (search->ready)
+        take_header(search, message);
+    search->ready = true;
+    ask_next(search);
+}
+
+static void on_ended(void *user, const GError *cause)
+{
+    Search *search = user;
+    if (!search->ready) {
+        error_set(&search->error, ERROR_PROCESS, "the header reader %s", cause->message);
+        return;
+    }
+    progress_clear();
+    log_warning("%s is damaged: its reader %s; it is left out",
+                (const char *)search->files->pdata[search->next++], cause->message);
+    start_child(search);
+}
+
+static void start_child(Search *search)
+{
+    static const ChildEvents EVENTS = {on_message, on_ended};
+    g_autofree char *program = paths_program("orbitd");
+    const char *const argv[] = {program, "run", SEARCH_CHILD_ARGUMENT, NULL};
+    search->ready = false;
+    search->child = child_spawn(search->loop, argv, &EVENTS, search, &search->error);
+    if (search->child != NULL)
+        child_set_deadline(search->child, HEADER_SECONDS);
+}
+
+GPtrArray *search_series(uv_loop_t *loop, const GPtrArray *files, GError **error)
+{
+    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(found_series_free);
+    g_autoptr(GHashTable) by_uid = g_hash_table_new(g_str_hash, g_str_equal);
+    Search search = {.loop = loop, .files = files, .found = found, .by_uid = by_uid};
+    start_child(&search);
+    uv_run(loop, UV_RUN_DEFAULT);
+    progress_clear();
+    if (search.error == NULL)
+        return g_steal_pointer(&found);
+    g_propagate_error(error, search.error);
+    return NULL;
+}

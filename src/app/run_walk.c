@@ -1,0 +1,104 @@
+#include "run_walk.h"
+
+#include "orbitd/base/log.h"
+
+#include <fcntl.h>
+#include <stdint.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    PREAMBLE_BYTES = 128,
+    MAGIC_BYTES = 4,
+};
+
+typedef struct {
+    GPtrArray *files;
+    GPtrArray *pending;  /* paths still to visit, the next one last */
+    GHashTable *visited; /* device and inode */
+} Walk;
+
+/* Old archives leave out the preamble, and start with an attribute of group 0002 or 0008. */
+static bool starts_as_dicom(const uint8_t *start)
+{
+    const bool bare = (start[0] == 0x02 || start[0] == 0x08) && start[1] == 0 && start[3] == 0;
+    return bare || memcmp(start + PREAMBLE_BYTES, "DICM", MAGIC_BYTES) == 0;
+}
+
+static bool visit_file(Walk *walk, const char *path, GError **error)
+{
+    uint8_t start[PREAMBLE_BYTES + MAGIC_BYTES] = {0};
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return error_set_errno(error, "cannot open %s", path);
+    const bool readable =
+        read(file, start, sizeof start) >= 0 || error_set_errno(error, "cannot read %s", path);
+    close(file);
+    if (!readable)
+        return false;
+    if (starts_as_dicom(start))
+        g_ptr_array_add(walk->files, g_strdup(path));
+    else if (g_str_has_suffix(path, ".dcm") || g_str_has_suffix(path, ".DCM"))
+        return error_set(error, ERROR_MALFORMED, "%s is not a DICOM file", path);
+    return true;
+}
+
+static int last_name_first(const void *a, const void *b)
+{
+    return strcmp(b, a);
+}
+
+static bool visit_folder(Walk *walk, const char *path, GError **error)
+{
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    if (folder == NULL)
+        return error_set_errno(error, "cannot open %s", path);
+    GPtrArray *entries = g_ptr_array_new_with_free_func(g_free);
+    for (const char *name = g_dir_read_name(folder); name != NULL; name = g_dir_read_name(folder))
+        g_ptr_array_add(entries, g_build_filename(path, name, NULL));
+    g_ptr_array_sort_values(entries, last_name_first);
+    g_ptr_array_extend_and_steal(walk->pending, entries);
+    return true;
+}
+
+/* Pipes and devices are never opened, since that could block. */
+static bool visit(Walk *walk, const char *path, GError **error)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return error_set_errno(error, "cannot read %s", path);
+    char *identity = g_strdup_printf("%ju %ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+    if (!g_hash_table_add(walk->visited, identity))
+        return true;
+    if (S_ISDIR(status.st_mode))
+        return visit_folder(walk, path, error);
+    return !S_ISREG(status.st_mode) || visit_file(walk, path, error);
+}
+
+static void visit_pending(Walk *walk)
+{
+    while (walk->pending->len > 0) {
+        g_autofree char *path = g_ptr_array_steal_index(walk->pending, walk->pending->len - 1);
+        g_autoptr(GError) error = NULL;
+        if (!visit(walk, path, &error))
+            log_warning("%s; it is left out", error->message);
+    }
+}
+
+GPtrArray *walk_files(const char *const *roots, GError **error)
+{
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) pending = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) visited = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Walk walk = {files, pending, visited};
+    for (const char *const *root = roots; *root != NULL; root++) {
+        g_autofree char *path = realpath(*root, NULL);
+        if (path == NULL || access(path, R_OK) != 0) {
+            error_set_errno(error, "cannot read %s", *root);
+            return NULL;
+        }
+        g_ptr_array_add(pending, g_steal_pointer(&path));
+        visit_pending(&walk);
+    }
+    return g_steal_pointer(&files);
+}

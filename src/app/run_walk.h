@@ -1,0 +1,9 @@
+/* Lists the files under the paths that `orbitd run` was given. */
+#pragma once
+
+#include "orbitd/base/error.h"
+
+/* Absolute paths of the files that start as DICOM does, in the order of `roots` and then of their
+ * names, and each once however many links lead to it. A root that cannot be read is ERROR_IO;
+ * anything unreadable below one is logged and passed over. */
+GPtrArray *walk_files(const char *const *roots, GError **error);
