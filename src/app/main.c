@@ -1,12 +1,129 @@
+#include "commands.h"
+#include "orbitd/base/text.h"
 #include "run.h"
 
+#include <locale.h>
 #include <stdio.h>
-#include <string.h>
+
+enum {
+    EXIT_USAGE = 2,
+    DEFAULT_LIMIT = 50,
+};
+
+typedef struct {
+    const char *name;
+    const char *operand; /* or NULL */
+    const char *summary;
+    bool (*run)(const Invocation *, GError **);
+    bool has_json;
+    bool has_limit;
+} Command;
+
+static const Command COMMANDS[] = {
+    {"serve", NULL, "Run the DICOM node until it is told to stop", command_serve, false, false},
+    {"check", NULL, "Check the config, the data folder and the models", command_check, false,
+     false},
+    {"status", NULL, "Show the queue and the destinations", command_status, true, false},
+    {"jobs", NULL, "List the newest jobs and what came of them", command_jobs, true, true},
+    {"show", "ID", "Show a job, its study's series and its deliveries", command_show, true, false},
+    {"retry", "ID", "Try a job or its undelivered objects again", command_retry, true, false},
+    {"echo", "NAME", "Send C-ECHO to a destination", command_echo, false, false},
+};
+
+static void print_usage(FILE *to)
+{
+    (void)fputs("orbitd measures the globes on head CT. It is for research use only.\n\n"
+                "Usage:\n"
+                "  orbitd run PATH... --out DIR      Analyse the series in files and folders\n",
+                to);
+    for (size_t i = 0; i < G_N_ELEMENTS(COMMANDS); i++) {
+        const Command *command = &COMMANDS[i];
+        g_autofree char *words = g_strjoin(" ", command->name, command->operand, NULL);
+        g_autofree char *form = g_strconcat(words, " --config FILE", NULL);
+        (void)fprintf(to, "  orbitd %-26s %s\n", form, command->summary);
+    }
+    (void)fputs("  orbitd --version\n\n'orbitd COMMAND --help' lists a command's options.\n", to);
+}
+
+static int complain(int status, const char *message)
+{
+    g_autofree char *printable = text_printable(message);
+    (void)fprintf(stderr, "orbitd: %s\n", printable);
+    return status;
+}
+
+static bool parse(const Command *command, int argc, char **argv, Invocation *invocation,
+                  char **config_path, GError **error)
+{
+    gboolean json = false;
+    const GOptionEntry common[] = {
+        {"config", 'c', 0, G_OPTION_ARG_FILENAME, config_path, "The node's config", "FILE"}, {0}};
+    const GOptionEntry listing[] = {{"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print JSON", NULL},
+                                    {0}};
+    const GOptionEntry limited[] = {
+        {"limit", 0, 0, G_OPTION_ARG_INT, &invocation->limit, "List N jobs at most (50)", "N"},
+        {0}};
+
+    g_autofree char *program = g_strconcat("orbitd ", command->name, NULL);
+    g_set_prgname(program);
+    g_autoptr(GOptionContext) context = g_option_context_new(command->operand);
+    g_option_context_set_summary(context, command->summary);
+    g_option_context_add_main_entries(context, common, NULL);
+    if (command->has_json)
+        g_option_context_add_main_entries(context, listing, NULL);
+    if (command->has_limit)
+        g_option_context_add_main_entries(context, limited, NULL);
+    if (!g_option_context_parse(context, &argc, &argv, error))
+        return false;
+
+    int operands = command->operand ? 1 : 0;
+    if (argc - 1 > operands)
+        return error_set(error, ERROR_CONFIG, "unexpected argument '%s'", argv[argc - 1]);
+    if (argc - 1 < operands || !*config_path)
+        return error_set(error, ERROR_CONFIG, "'%s' needs %s", program,
+                         *config_path ? command->operand : "--config FILE");
+    invocation->operand = operands ? argv[1] : NULL;
+    invocation->json = json;
+    return true;
+}
+
+static int run_command(const Command *command, int argc, char **argv)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *config_path = NULL;
+    Invocation invocation = {.limit = DEFAULT_LIMIT};
+    if (!parse(command, argc, argv, &invocation, &config_path, &error))
+        return complain(EXIT_USAGE, error->message);
+
+    g_autoptr(Config) config = config_load(config_path, CONFIG_FOR_NODE, &error);
+    invocation.config = config;
+    if (!config || !command->run(&invocation, &error))
+        return complain(EXIT_FAILURE, error->message);
+    return fflush(stdout) == 0 ? EXIT_SUCCESS : complain(EXIT_FAILURE, "cannot write the output");
+}
 
 int main(int argc, char **argv)
 {
-    if (argc > 1 && strcmp(argv[1], "run") == 0)
+    /* For GLib's messages only: numbers keep their decimal point. */
+    (void)setlocale(LC_CTYPE, "");
+    if (argc < 2) {
+        print_usage(stderr);
+        return EXIT_USAGE;
+    }
+    if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[1])) {
+        print_usage(stdout);
+        return EXIT_SUCCESS;
+    }
+    if (g_str_equal(argv[1], "--version")) {
+        puts("orbitd " ORBITD_VERSION);
+        return EXIT_SUCCESS;
+    }
+    if (g_str_equal(argv[1], "run"))
         return command_run(argc - 1, argv + 1);
-    (void)fputs("usage: orbitd run PATH... --out DIR\n", stderr);
-    return 2;
+    for (size_t i = 0; i < G_N_ELEMENTS(COMMANDS); i++)
+        if (g_str_equal(argv[1], COMMANDS[i].name))
+            return run_command(&COMMANDS[i], argc - 1, argv + 1);
+    g_autofree char *message =
+        g_strdup_printf("there is no command '%s'; 'orbitd --help' lists them", argv[1]);
+    return complain(EXIT_USAGE, message);
 }

@@ -58,7 +58,7 @@ static void read_node(Value section, ConfigNode *node)
 static ConfigDestination *read_destination(Value entry)
 {
     ConfigDestination *destination = g_new(ConfigDestination, 1);
-    *destination = (ConfigDestination){.name = g_strdup(entry.name), .retry_seconds = 5};
+    *destination = (ConfigDestination){.name = g_strdup(entry.name), .retry_seconds = 1};
     if (!matches("^[A-Za-z0-9_][A-Za-z0-9_.-]*$", entry.name))
         value_fail(entry, "a destination's name takes letters, digits, '_', '.' and '-'");
     value_expect_mapping(entry, KEYS("ae_title", "host", "port", "retry_seconds"));

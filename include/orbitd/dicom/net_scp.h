@@ -1,0 +1,62 @@
+/* The accepting side of one association. Every call blocks, and a process serves one association
+ * at a time. Call dicom_start() first. A broken association is ERROR_NETWORK. */
+#pragma once
+
+#include "orbitd/base/error.h"
+
+#include <stdint.h>
+
+G_BEGIN_DECLS
+
+typedef struct Scp Scp;
+
+/* Takes over a connected socket, also on failure, and waits `request_seconds` for the peer's
+ * request. After that the peer may be silent for `idle_seconds` at a time. */
+Scp *scp_open(int socket, int request_seconds, int idle_seconds, GError **error);
+
+/* Closes the socket, which aborts an association that was not released. */
+void scp_close(Scp *scp);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scp, scp_close)
+
+/* Without their padding. They are a peer's bytes, and belong to the Scp. */
+const char *scp_calling_title(const Scp *scp);
+const char *scp_called_title(const Scp *scp);
+
+typedef enum {
+    SCP_UNKNOWN_CALLING_TITLE,
+    SCP_UNKNOWN_CALLED_TITLE,
+} ScpRejection;
+
+void scp_reject(Scp *scp, ScpRejection why);
+
+enum {
+    SCP_REFUSE_CLASS = -1,
+    SCP_REFUSE_SYNTAXES = -2,
+};
+
+/* The index of the transfer syntax to accept in one presentation context, or a refusal. */
+typedef int (*ScpChoice)(const char *sop_class, const char *const *syntaxes, int count);
+
+bool scp_accept(Scp *scp, ScpChoice choose, GError **error);
+
+typedef enum {
+    SCP_ECHO,     /* to be answered */
+    SCP_STORE,    /* its data set is to be saved or discarded, and then it is to be answered */
+    SCP_RELEASED, /* the peer has ended the association in good order */
+} ScpRequest;
+
+/* Waits for the next request. Any but C-ECHO and C-STORE is an error. */
+bool scp_next(Scp *scp, ScpRequest *request, GError **error);
+
+/* That of the presentation context on which the request came. */
+const char *scp_sop_class(const Scp *scp);
+
+/* Writes the data set as it was sent, behind a Part 10 header. The file is not synced, and may be
+ * left incomplete on failure. After ERROR_IO the request can still be answered. */
+bool scp_save(Scp *scp, const char *path, GError **error);
+bool scp_discard(Scp *scp, GError **error);
+
+/* `comment` may be NULL, and is cut to the 64 characters that an Error Comment holds. */
+bool scp_answer(Scp *scp, uint16_t status, const char *comment, GError **error);
+
+G_END_DECLS

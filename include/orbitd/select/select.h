@@ -1,0 +1,42 @@
+/* Which series of a case is analysed next, and which one answers it. Pure functions. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef enum {
+    CANDIDATE_RECEIVING, /* not yet quiet */
+    CANDIDATE_UNTRIED,   /* this revision has had no job */
+    CANDIDATE_FRUITLESS, /* its job was skipped, or failed */
+    CANDIDATE_ANALYSED,
+} CandidateState;
+
+typedef struct {
+    int64_t series; /* its row: a lower one arrived earlier */
+    CandidateState state;
+    int globes_measured; /* if analysed */
+    bool localizer;
+    bool derived;
+    double thickness_mm; /* 0 if unknown */
+    bool incumbent;      /* the case's current result came from it */
+} Candidate;
+
+typedef enum {
+    CHOICE_WAIT,    /* for this series to go quiet */
+    CHOICE_ANALYSE, /* this series */
+    CHOICE_ANSWER,  /* with this series' analysis */
+    CHOICE_NONE,    /* every series was tried in vain */
+} ChoiceKind;
+
+typedef struct {
+    ChoiceKind kind;
+    const Candidate *candidate; /* in the caller's array; NULL for CHOICE_NONE */
+} Choice;
+
+/* Sorts the candidates, best first, and goes down them until one has measured both globes.
+ * Failing that, the one that measured most answers. The order given does not matter. */
+Choice select_next(Candidate *candidates, size_t count);
+
+/* Why `other`, which ranks below `chosen`, does so: a static phrase such as "it is a localizer". */
+const char *select_why_lower(const Candidate *other, const Candidate *chosen);

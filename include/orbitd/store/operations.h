@@ -1,0 +1,50 @@
+/* Every change to the node's state. Each is a StoreOperation, given here as input → output.
+ * docs/architecture.md describes the states. */
+#pragma once
+
+#include "orbitd/store/store.h"
+
+enum {
+    STORE_ATTEMPT_LIMIT = 3
+};
+
+/* Records a spool file that is already durable.
+ * {file, sha256, sop_uid, sop_class_uid, series_uid, study_uid, modality, patient_id, accession,
+ *  study_date, description, localizer, derived, thickness_mm, source, reply_to: [destination]}
+ * → {duplicate, left_case, receiving: [{series, arrivals}]}
+ * A duplicate's file is not recorded, and is the caller's to remove. Each series in `receiving`
+ * waits for store_mark_quiet(). If the series left a case, that may have queued a job or
+ * published. */
+json_t *store_add_instance(Store *store, const json_t *instance);
+
+/* → [{series, arrivals}], for the series that wait for store_mark_quiet() after a restart. */
+json_t *store_list_receiving(Store *store, const json_t *nothing);
+
+/* {series, arrivals}. Does nothing if more has arrived since. May queue a job or publish. */
+json_t *store_mark_quiet(Store *store, const json_t *series);
+
+/* Starts and counts an attempt at the next job.
+ * → {job, attempt, files: [path], out: folder, replaces: UIDs or null}, or NULL if none waits. */
+json_t *store_claim_job(Store *store, const json_t *nothing);
+
+/* {attempt, result: a worker's "result" message} → {job, state}
+ * A result with `retry` queues the job again, up to the limit. May queue a job or publish. */
+json_t *store_finish_attempt(Store *store, const json_t *report);
+
+/* Gives a failed or skipped job's series a fresh job, and releases its case's held deliveries.
+ * {job} → {analysis: whether one follows, deliveries: how many wait}. An error if neither. */
+json_t *store_retry(Store *store, const json_t *request);
+
+/* {destination} → [SOP class UID] of what can be sent to it now. */
+json_t *store_list_outbox_classes(Store *store, const json_t *request);
+
+/* Marks the destination's next delivery as being sent, if it is of one of these classes.
+ * {destination, classes} → {delivery, job, kind, path, sop_class_uid, sop_instance_uid} or NULL */
+json_t *store_claim_delivery(Store *store, const json_t *request);
+
+/* {delivery, verdict, detail}. The verdict is "delivered", "held", "retry" (the destination has
+ * not stored it) or "unconfirmed" (it may have). */
+json_t *store_settle_delivery(Store *store, const json_t *report);
+
+/* {destination, problem: why it cannot be reached, or null} */
+json_t *store_note_destination(Store *store, const json_t *report);

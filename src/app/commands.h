@@ -1,0 +1,19 @@
+/* The commands that work on a node's config. */
+#pragma once
+
+#include "orbitd/config/config.h"
+
+typedef struct {
+    const Config *config;
+    const char *operand; /* for a command that takes one */
+    bool json;
+    int limit;
+} Invocation;
+
+bool command_serve(const Invocation *invocation, GError **error);
+bool command_check(const Invocation *invocation, GError **error);
+bool command_status(const Invocation *invocation, GError **error);
+bool command_jobs(const Invocation *invocation, GError **error);
+bool command_show(const Invocation *invocation, GError **error);
+bool command_retry(const Invocation *invocation, GError **error);
+bool command_echo(const Invocation *invocation, GError **error);

@@ -1,0 +1,155 @@
+#include "listing.h"
+
+#include "table.h"
+
+#include <stdio.h>
+
+#define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+static void print_field(const char *label, const json_t *object, const char *key)
+{
+    g_autofree char *cell = table_cell(object, key);
+    printf("%-16s %s\n", label, cell);
+}
+
+void listing_print_status(const json_t *status)
+{
+    printf("The node is %s.\n\n", json_member_flag(status, "running") ? "running" : "not running");
+    print_field("series arriving", status, "series_receiving");
+    json_t *jobs = json_object_get(status, "jobs");
+    const char *state;
+    json_t *count;
+    json_object_foreach (jobs, state, count)
+        printf("jobs %-11s %lld\n", state, json_integer_value(count));
+
+    const json_t *destinations = json_object_get(status, "destinations");
+    putchar('\n');
+    if (json_array_size(destinations) == 0)
+        puts("There is no destination, so nothing is sent.");
+    else
+        table_print(destinations, KEYS("name", "pending", "held", "problem_since", "problem"), "");
+}
+
+static void append_volume(GString *text, const char *side, const json_t *volume)
+{
+    if (json_is_number(volume))
+        g_string_append_printf(text, "%s %.1f mL", side, json_number_value(volume));
+    else
+        g_string_append_printf(text, "%s not measured", side);
+}
+
+/* Adds "result" to the job: the volumes, or the reason why there are none. */
+static void summarize(json_t *job)
+{
+    const json_t *globes = json_object_get(json_object_get(job, "findings"), "globes");
+    if (!json_member_is(job, "state", "analysed")) {
+        json_object_set(job, "result", json_object_get(job, "reason"));
+        return;
+    }
+    g_autoptr(GString) text = g_string_new(json_member_flag(job, "flagged") ? "FLAGGED: " : "");
+    append_volume(text, "right", json_object_get(globes, "right_ml"));
+    append_volume(text, ", left", json_object_get(globes, "left_ml"));
+    if (json_member_text(globes, "reason"))
+        g_string_append_printf(text, " (%s)", json_member_text(globes, "reason"));
+    json_object_set_new(job, "result", json_string(text->str));
+}
+
+void listing_print_jobs(const json_t *jobs)
+{
+    g_autoptr(json_t) rows = json_deep_copy(jobs);
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        summarize(json_array_get(rows, i));
+    if (json_array_size(rows) == 0)
+        puts("There are no jobs yet.");
+    else
+        table_print(rows,
+                    KEYS("id", "created_at", "accession", "modality", "description", "images",
+                         "state", "delivery", "result"),
+                    "");
+}
+
+static void print_attempts(const json_t *attempts)
+{
+    if (json_array_size(attempts) == 0)
+        return;
+    puts("\nAttempts");
+    table_print(attempts, KEYS("started_at", "outcome", "folder", "reason"), "  ");
+}
+
+static void print_result(const json_t *result)
+{
+    g_autofree char *patient = table_cell(result, "patient_id");
+    g_autofree char *accession = table_cell(result, "accession");
+    printf("\nResult of job %lld, %s: patient %s, accession %s, published %s\n",
+           (long long)json_member_int(result, "job"), json_member_text(result, "state"), patient,
+           accession, json_member_text(result, "published_at"));
+    const json_t *deliveries = json_object_get(result, "deliveries");
+    if (json_array_size(deliveries) == 0)
+        puts("  Not sent: its source has no reply_to.");
+    else
+        table_print(deliveries,
+                    KEYS("destination", "kind", "state", "tries", "sop_instance_uid", "detail"),
+                    "  ");
+}
+
+void listing_print_job(const json_t *job)
+{
+    static const char *const fields[][2] = {
+        {"job", "id"},
+        {"created", "created_at"},
+        {"patient", "patient_id"},
+        {"accession", "accession"},
+        {"study", "study_uid"},
+        {"series", "series_uid"},
+        {"modality", "modality"},
+        {"images", "images"},
+        {"state", "state"},
+        {"result", "result"},
+        {"delivery", "delivery"},
+    };
+    g_autoptr(json_t) summary = json_deep_copy(job);
+    summarize(summary);
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
+        print_field(fields[i][0], summary, fields[i][1]);
+    print_attempts(json_object_get(job, "attempts"));
+
+    puts("\nSeries of this patient, study and modality");
+    table_print(json_object_get(job, "series"),
+                KEYS("series_uid", "description", "images", "job", "state", "reason"), "  ");
+    const json_t *results = json_object_get(job, "results");
+    for (size_t i = 0; i < json_array_size(results); i++)
+        print_result(json_array_get(results, i));
+}
+
+static void print_source(const ConfigSource *source)
+{
+    printf("%-16s %s, ", "source", source->ae_title);
+    size_t count = json_array_size(source->reply_to);
+    printf("%s", count ? "answered at " : "analysed with no answer sent");
+    for (size_t i = 0; i < count; i++)
+        printf("%s%s", i ? ", " : "", json_string_value(json_array_get(source->reply_to, i)));
+    putchar('\n');
+}
+
+void listing_print_setup(const Config *config, const json_t *ready)
+{
+    const ConfigNode *node = &config->node;
+    printf("%-16s %s on %s\n", "node", node->ae_title, node->listen.text);
+    printf("%-16s %s\n", "data folder", node->data_dir);
+    printf("%-16s %g s\n", "quiet period", node->quiet_seconds);
+    for (guint i = 0; i < config->sources->len; i++)
+        print_source(config->sources->pdata[i]);
+    for (guint i = 0; i < config->destinations->len; i++) {
+        const ConfigDestination *destination = config->destinations->pdata[i];
+        printf("%-16s %s: %s at %s port %d\n", "destination", destination->name,
+               destination->ae_title, destination->host, destination->port);
+    }
+    print_field("device", ready, "device");
+    const json_t *models = json_object_get(ready, "models");
+    for (size_t i = 0; i < json_array_size(models); i++) {
+        g_autofree char *name = table_cell(json_array_get(models, i), "name");
+        g_autofree char *version = table_cell(json_array_get(models, i), "version");
+        printf("%-16s %s %s\n", "model", name, version);
+    }
+    puts("No mistake was found.");
+}

@@ -1,0 +1,212 @@
+#include "orbitd/dicom/net_scp.h"
+
+#include "net_common.hpp"
+
+#include <dcmtk/dcmdata/dcdatset.h>
+#include <dcmtk/dcmdata/dcdeftag.h>
+#include <dcmtk/dcmdata/dcostrmf.h>
+
+#include <fcntl.h>
+#include <netinet/tcp.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <memory>
+#include <vector>
+
+struct Scp : Association {
+    int socket = -1;
+    T_DIMSE_Message request{};
+    T_ASC_PresentationContext context{};
+};
+
+namespace
+{
+
+constexpr size_t COMMENT_LENGTH = 64;
+
+bool receive_request(Scp &scp, int request_seconds, GError **error)
+{
+    // libuv accepted the socket, and DCMTK expects a blocking one.
+    fcntl(scp.socket, F_SETFL, fcntl(scp.socket, F_GETFL) & ~O_NONBLOCK);
+    // With this set, DCMTK neither listens on the port nor accepts.
+    dcmExternalSocketHandle.set(scp.socket);
+    return scp.check(ASC_initializeNetwork(NET_ACCEPTOR, 0, request_seconds, &scp.network),
+                     error) &&
+           scp.check(ASC_receiveAssociation(scp.network, &scp.association, ASC_MAXIMUMPDUSIZE),
+                     error);
+}
+
+OFCondition negotiate(T_ASC_Parameters *parameters, int position, ScpChoice choose)
+{
+    T_ASC_PresentationContext context{};
+    OFCondition found = ASC_getPresentationContext(parameters, position, &context);
+    if (found.bad())
+        return found;
+    std::vector<const char *> syntaxes(context.proposedTransferSyntaxes,
+                                       context.proposedTransferSyntaxes +
+                                           context.transferSyntaxCount);
+    int choice = choose(context.abstractSyntax, syntaxes.data(), context.transferSyntaxCount);
+    if (choice < 0)
+        return ASC_refusePresentationContext(parameters, context.presentationContextID,
+                                             choice == SCP_REFUSE_CLASS
+                                                 ? ASC_P_ABSTRACTSYNTAXNOTSUPPORTED
+                                                 : ASC_P_TRANSFERSYNTAXESNOTSUPPORTED);
+    // The last argument ignores a role selection, which leaves the peer the default role of SCU.
+    return ASC_acceptPresentationContext(parameters, context.presentationContextID,
+                                         syntaxes[choice], ASC_SC_ROLE_DEFAULT, OFTrue);
+}
+
+bool read_request(Scp &scp, ScpRequest *request, GError **error)
+{
+    // A peer that leaves Nagle's algorithm on would wait 40 ms a file for our delayed ACK.
+    const int on = 1;
+    setsockopt(scp.socket, IPPROTO_TCP, TCP_QUICKACK, &on, sizeof on);
+
+    T_ASC_PresentationContextID id = 0;
+    OFCondition received = DIMSE_receiveCommand(scp.association, DIMSE_NONBLOCKING, scp.timeout,
+                                                &id, &scp.request, nullptr);
+    if (received == DUL_PEERREQUESTEDRELEASE) {
+        *request = SCP_RELEASED;
+        return scp.check(ASC_acknowledgeRelease(scp.association), error);
+    }
+    if (!scp.check(received, error) ||
+        !scp.check(ASC_findAcceptedPresentationContext(scp.association->params, id, &scp.context),
+                   error))
+        return false;
+    if (scp.request.CommandField != DIMSE_C_ECHO_RQ && scp.request.CommandField != DIMSE_C_STORE_RQ)
+        return error_set(error, ERROR_NETWORK, "command 0x%04x is not supported",
+                         scp.request.CommandField);
+    *request = scp.request.CommandField == DIMSE_C_ECHO_RQ ? SCP_ECHO : SCP_STORE;
+    return true;
+}
+
+bool save(Scp &scp, const char *path, GError **error)
+{
+    T_ASC_PresentationContextID id = scp.context.presentationContextID;
+    DcmOutputFileStream *opened = nullptr;
+    OFCondition created =
+        DIMSE_createFilestream(path, &scp.request.msg.CStoreRQ, scp.association, id, 1, &opened);
+    std::unique_ptr<DcmOutputFileStream> stream(opened);
+    if (created.bad())
+        return scp_discard(&scp, error) && error_set(error, ERROR_IO, "%s", created.text());
+
+    OFCondition received = DIMSE_receiveDataSetInFile(
+        scp.association, DIMSE_NONBLOCKING, scp.timeout, &id, stream.get(), nullptr, nullptr);
+    // DCMTK has then read and dropped the rest of the data set.
+    if (received.module() == OFM_dcmnet && received.code() == DIMSEC_OUTOFRESOURCES)
+        return error_set(error, ERROR_IO, "cannot write %s: is the disk full?", path);
+    if (!scp.check(received, error))
+        return false;
+    if (id != scp.context.presentationContextID)
+        return error_set(error, ERROR_NETWORK, "command and data came in different contexts");
+
+    // The stream's last buffer is written as it closes, and a failure there is not reported.
+    offile_off_t size = stream->tell();
+    stream.reset();
+    struct stat status{};
+    return (stat(path, &status) == 0 && status.st_size == size) ||
+           error_set(error, ERROR_IO, "cannot write %s: is the disk full?", path);
+}
+
+OFCondition answer(Scp &scp, uint16_t status, const char *comment)
+{
+    T_ASC_PresentationContextID id = scp.context.presentationContextID;
+    if (scp.request.CommandField == DIMSE_C_ECHO_RQ)
+        return DIMSE_sendEchoResponse(scp.association, id, &scp.request.msg.CEchoRQ, status,
+                                      nullptr);
+    DcmDataset detail;
+    if (comment)
+        detail.putAndInsertOFStringArray(DCM_ErrorComment,
+                                         OFString(comment).substr(0, COMMENT_LENGTH));
+    T_DIMSE_C_StoreRSP response{};
+    response.DimseStatus = status;
+    return DIMSE_sendStoreResponse(scp.association, id, &scp.request.msg.CStoreRQ, &response,
+                                   comment ? &detail : nullptr);
+}
+
+} // namespace
+
+Scp *scp_open(int socket, int request_seconds, int idle_seconds, GError **error)
+{
+    return net_guard(error, [&]() -> Scp * {
+        auto scp = std::make_unique<Scp>();
+        scp->configure(idle_seconds);
+        scp->socket = socket;
+        if (!receive_request(*scp, request_seconds, error)) {
+            // Whether DCMTK has closed it depends on how far it came; nothing was opened since.
+            scp.reset();
+            close(socket);
+            return nullptr;
+        }
+        g_strstrip(scp->association->params->DULparams.callingAPTitle);
+        g_strstrip(scp->association->params->DULparams.calledAPTitle);
+        return scp.release();
+    });
+}
+
+void scp_close(Scp *scp)
+{
+    delete scp;
+}
+
+const char *scp_calling_title(const Scp *scp)
+{
+    return scp->association->params->DULparams.callingAPTitle;
+}
+
+const char *scp_called_title(const Scp *scp)
+{
+    return scp->association->params->DULparams.calledAPTitle;
+}
+
+void scp_reject(Scp *scp, ScpRejection why)
+{
+    const T_ASC_RejectParameters rejection = {ASC_RESULT_REJECTEDPERMANENT, ASC_SOURCE_SERVICEUSER,
+                                              why == SCP_UNKNOWN_CALLING_TITLE
+                                                  ? ASC_REASON_SU_CALLINGAETITLENOTRECOGNIZED
+                                                  : ASC_REASON_SU_CALLEDAETITLENOTRECOGNIZED};
+    net_guard(nullptr, [&] { return ASC_rejectAssociation(scp->association, &rejection).good(); });
+}
+
+bool scp_accept(Scp *scp, ScpChoice choose, GError **error)
+{
+    return net_guard(error, [&] {
+        T_ASC_Parameters *parameters = scp->association->params;
+        for (int i = 0; i < ASC_countPresentationContexts(parameters); i++)
+            if (!scp->check(negotiate(parameters, i, choose), error))
+                return false;
+        return scp->check(ASC_acknowledgeAssociation(scp->association), error);
+    });
+}
+
+bool scp_next(Scp *scp, ScpRequest *request, GError **error)
+{
+    return net_guard(error, [&] { return read_request(*scp, request, error); });
+}
+
+const char *scp_sop_class(const Scp *scp)
+{
+    return scp->context.abstractSyntax;
+}
+
+bool scp_save(Scp *scp, const char *path, GError **error)
+{
+    return net_guard(error, [&] { return save(*scp, path, error); });
+}
+
+bool scp_discard(Scp *scp, GError **error)
+{
+    return net_guard(error, [&] {
+        DIC_UL bytes = 0;
+        DIC_UL fragments = 0;
+        return scp->check(DIMSE_ignoreDataSet(scp->association, DIMSE_NONBLOCKING, scp->timeout,
+                                              &bytes, &fragments),
+                          error);
+    });
+}
+
+bool scp_answer(Scp *scp, uint16_t status, const char *comment, GError **error)
+{
+    return net_guard(error, [&] { return scp->check(answer(*scp, status, comment), error); });
+}

@@ -1,0 +1,205 @@
+#include "association.h"
+
+#include "orbitd/base/durable.h"
+#include "orbitd/base/log.h"
+#include "silence.h"
+#include "writer.h"
+
+#include <math.h>
+
+struct Association {
+    Daemon *daemon;
+    Child *receiver; /* NULL once it has ended */
+    unsigned number;
+    struct sockaddr_storage peer;
+    char *address;
+    const ConfigSource *source; /* NULL until it is accepted */
+    char *file;                 /* the spool file being received */
+    bool storing;               /* the store has yet to answer */
+    int stored, declined, dropped;
+};
+
+static void association_free(Association *association)
+{
+    g_free(association->address);
+    g_free(association->file);
+    g_free(association);
+}
+
+Association *association_begin(Daemon *daemon, Child *receiver, uv_tcp_t *socket,
+                               const struct sockaddr_storage *peer, unsigned number)
+{
+    Association *association = g_new(Association, 1);
+    *association = (Association){.daemon = daemon,
+                                 .receiver = receiver,
+                                 .number = number,
+                                 .peer = *peer,
+                                 .address = address_to_text(peer)};
+    const ConfigNode *node = &daemon->config->node;
+    child_send_socket(receiver,
+                      json_pack("{ss ss si}", "type", "serve", "data_dir", node->data_dir,
+                                "idle_seconds", (int)ceil(node->idle_seconds)),
+                      socket);
+    daemon->vitals.associations_open++;
+    return association;
+}
+
+static void refuse(Association *association, const char *unknown)
+{
+    association->daemon->vitals.associations_refused++;
+    child_send(association->receiver, json_pack("{ss ss}", "type", "reject", "unknown", unknown));
+}
+
+static bool judge_request(Association *association, const json_t *request)
+{
+    const Config *config = association->daemon->config;
+    const char *calling = json_member_text(request, "calling");
+    const char *called = json_member_text(request, "called");
+    if (!calling || !called)
+        return false;
+    const ConfigSource *source = config_find_source(config, &association->peer, calling);
+    if (!source) {
+        log_warning("refused '%s' at %s: no source has that AE title at that address", calling,
+                    association->address);
+        refuse(association, "calling");
+    } else if (!g_str_equal(called, config->node.ae_title)) {
+        log_warning("refused '%s' at %s: it called '%s', and this node is '%s'", calling,
+                    association->address, called, config->node.ae_title);
+        refuse(association, "called");
+    } else {
+        association->source = source;
+        child_send(association->receiver, json_pack("{ss}", "type", "accept"));
+    }
+    return true;
+}
+
+static bool begin_transfer(Association *association, const json_t *message)
+{
+    const char *file = json_member_text(message, "file");
+    if (!file || strchr(file, '/') || association->file)
+        return false;
+    association->file = g_strdup(file);
+    silence_transfer_began(association->daemon->silence, association->number);
+    return true;
+}
+
+static void end_transfer(Association *association)
+{
+    g_clear_pointer(&association->file, g_free);
+    silence_transfer_ended(association->daemon->silence, association->number);
+}
+
+static void on_stored(void *user, const json_t *output, const GError *error)
+{
+    Association *association = user;
+    Daemon *daemon = association->daemon;
+    association->storing = false;
+    if (output) {
+        association->stored++;
+        daemon->vitals.instances_stored++;
+        daemon->vitals.spool_failing = false;
+        silence_break(daemon->silence, json_object_get(output, "receiving"), association->number);
+    }
+    end_transfer(association);
+    if (json_member_flag(output, "left_case"))
+        daemon_look_for_work(daemon);
+
+    if (!association->receiver)
+        association_free(association);
+    else
+        child_send(association->receiver, json_pack("{ss sb so?}", "type", "stored", "duplicate",
+                                                    json_member_flag(output, "duplicate"), "error",
+                                                    error ? json_printable(error->message) : NULL));
+}
+
+static bool record_instance(Association *association, const json_t *message)
+{
+    if (!association->file)
+        return false;
+    json_t *instance = json_deep_copy(message);
+    json_object_update_new(instance, json_pack("{ss ss so}", "file", association->file, "source",
+                                               association->source->ae_title, "reply_to",
+                                               json_deep_copy(association->source->reply_to)));
+    association->storing = true;
+    writer_try(association->daemon->writer, store_add_instance, instance, on_stored, association);
+    return true;
+}
+
+static void note_declined(Association *association, const json_t *message)
+{
+    Vitals *vitals = &association->daemon->vitals;
+    end_transfer(association);
+    association->declined++;
+    vitals->instances_declined++;
+    if (json_member_flag(message, "disk"))
+        vitals->spool_failing = true;
+    log_warning("declined an object from '%s' at %s: %s", association->source->ae_title,
+                association->address, json_member_text(message, "reason"));
+}
+
+bool association_handle(Association *association, const json_t *message)
+{
+    if (!association->source)
+        return json_member_is(message, "type", "request") && judge_request(association, message);
+    if (association->storing)
+        return false;
+    if (json_member_is(message, "type", "transfer"))
+        return begin_transfer(association, message);
+    if (json_member_is(message, "type", "instance"))
+        return record_instance(association, message);
+    if (json_member_is(message, "type", "declined")) {
+        note_declined(association, message);
+        return true;
+    }
+    if (json_member_is(message, "type", "dropped")) {
+        association->dropped++;
+        association->daemon->vitals.instances_dropped++;
+        return true;
+    }
+    return json_member_is(message, "type", "echo");
+}
+
+static void on_removed(uv_fs_t *request)
+{
+    uv_fs_req_cleanup(request);
+    g_free(request);
+}
+
+/* A receiver that died could not remove it itself. */
+static void remove_partial_file(const Association *association)
+{
+    Daemon *daemon = association->daemon;
+    g_autofree char *path = store_spool_path(daemon->config->node.data_dir, association->file);
+    g_autofree char *temporary = durable_temporary_name(path);
+    uv_fs_unlink(daemon->loop, g_new(uv_fs_t, 1), temporary, on_removed);
+}
+
+static void log_end(const Association *association, const char *problem)
+{
+    const ConfigSource *source = association->source;
+    if (!source && problem)
+        log_warning("no association with %s: %s", association->address, problem);
+    else if (source &&
+             (problem || association->stored + association->declined + association->dropped))
+        log_write(problem ? LOG_LEVEL_WARNING : LOG_LEVEL_INFO,
+                  "association from '%s' at %s: %d stored, %d declined, %d dropped as neither CT "
+                  "nor MR%s%s",
+                  source->ae_title, association->address, association->stored,
+                  association->declined, association->dropped, problem ? "; broken off: " : "",
+                  problem ? problem : "");
+}
+
+void association_end(Association *association, const char *problem)
+{
+    log_end(association, problem);
+    association->daemon->vitals.associations_open--;
+    association->receiver = NULL;
+    /* With no writer, the store will never answer. */
+    if (association->storing && association->daemon->writer)
+        return;
+    if (association->file && association->daemon->writer) {
+        remove_partial_file(association);
+        end_transfer(association);
+    }
+    association_free(association);
+}

@@ -1,0 +1,60 @@
+/* What a command asks of a node from outside it. */
+#include "control.h"
+#include "orbitd/node/node.h"
+#include "orbitd/store/queries.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <sys/un.h>
+
+static int connect_to_daemon(const char *data_dir, GError **error)
+{
+    g_autofd int folder = open(data_dir, O_PATH | O_CLOEXEC);
+    g_autofd int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    g_autofree char *path = control_path(folder);
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    g_strlcpy(address.sun_path, path, sizeof address.sun_path);
+    if (fd >= 0 && connect(fd, (const struct sockaddr *)&address, sizeof address) == 0)
+        return g_steal_fd(&fd);
+    if (errno == ENOENT || errno == ECONNREFUSED)
+        error_set(error, ERROR_IO, "no node is running in %s; start 'orbitd serve'", data_dir);
+    else
+        error_set_errno(error, "cannot reach the node in %s", data_dir);
+    return -1;
+}
+
+json_t *node_retry(const Config *config, int64_t job, GError **error)
+{
+    g_autofd int fd = connect_to_daemon(config->node.data_dir, error);
+    if (fd < 0)
+        return NULL;
+    g_autofree char *request = g_strdup_printf("{\"job\": %lld}", (long long)job);
+    g_autoptr(json_t) answer = NULL;
+    if (send(fd, request, strlen(request), MSG_NOSIGNAL) > 0 && shutdown(fd, SHUT_WR) == 0)
+        answer = json_loadfd(fd, 0, NULL);
+    if (!answer)
+        error_set(error, ERROR_IO, "the node stopped before it answered");
+    else if (json_member_text(answer, "error"))
+        error_set(error, ERROR_DATABASE, "%s", json_member_text(answer, "error"));
+    else
+        return g_steal_pointer(&answer);
+    return NULL;
+}
+
+json_t *node_status(const Config *config, GError **error)
+{
+    g_autoptr(Store) store = store_open_reader(config->node.data_dir, error);
+    if (!store)
+        return NULL;
+    json_t *names = json_array();
+    for (guint i = 0; i < config->destinations->len; i++) {
+        const ConfigDestination *destination = config->destinations->pdata[i];
+        json_array_append_new(names, json_string(destination->name));
+    }
+    g_autoptr(json_t) request = json_pack("{so}", "destinations", names);
+    json_t *status = store_run(store, store_query_status, request, error);
+    g_autofd int daemon = connect_to_daemon(config->node.data_dir, NULL);
+    json_object_set_new(status, "running", json_boolean(daemon >= 0));
+    return status;
+}

@@ -1,0 +1,90 @@
+#include "conformance.h"
+
+#include "orbitd/dicom/net_scp.h"
+
+static const struct {
+    const char *uid;
+    const char *modality;
+} ANALYSED_CLASSES[] = {
+    {"1.2.840.10008.5.1.4.1.1.2", "CT"},
+    {"1.2.840.10008.5.1.4.1.1.2.1", "CT"}, /* Enhanced */
+    {"1.2.840.10008.5.1.4.1.1.4", "MR"},
+    {"1.2.840.10008.5.1.4.1.1.4.1", "MR"}, /* Enhanced */
+};
+
+static const char *const READABLE_SYNTAXES[] = {
+    "1.2.840.10008.1.2",       /* Implicit VR Little Endian */
+    "1.2.840.10008.1.2.1",     /* Explicit VR Little Endian */
+    "1.2.840.10008.1.2.1.99",  /* Deflated Explicit VR Little Endian */
+    "1.2.840.10008.1.2.2",     /* Explicit VR Big Endian */
+    "1.2.840.10008.1.2.5",     /* RLE Lossless */
+    "1.2.840.10008.1.2.4.57",  /* JPEG Lossless */
+    "1.2.840.10008.1.2.4.70",  /* JPEG Lossless, first-order prediction */
+    "1.2.840.10008.1.2.4.80",  /* JPEG-LS Lossless */
+    "1.2.840.10008.1.2.4.81",  /* JPEG-LS Near-Lossless */
+    "1.2.840.10008.1.2.4.90",  /* JPEG 2000 Lossless */
+    "1.2.840.10008.1.2.4.91",  /* JPEG 2000 */
+    "1.2.840.10008.1.2.4.201", /* HTJ2K Lossless */
+    "1.2.840.10008.1.2.4.202", /* HTJ2K Lossless RPCL */
+    "1.2.840.10008.1.2.4.203", /* HTJ2K */
+    NULL,
+};
+
+/* The first row that matches counts (PS3.4 B.2.3 and PS3.7 annex C). */
+static const struct {
+    uint16_t mask;
+    uint16_t value;
+    StatusMeaning meaning;
+} STATUSES[] = {
+    {0xFFFF, STATUS_SUCCESS, {"delivered", "success"}},
+    {0xF000, 0xB000, {"delivered", "warning"}},
+    {0xFFFF, 0x0001, {"delivered", "warning"}},
+    {0xFFFF, 0x0107, {"delivered", "warning"}},
+    {0xFFFF, 0x0116, {"delivered", "warning"}},
+    {0xFFFF, 0x0111, {"delivered", "it has the object already"}},
+    {0xFF00, STATUS_OUT_OF_RESOURCES, {"retry", "out of resources"}},
+    {0xFFFF, 0x0213, {"retry", "out of resources"}},
+    {0xFFFF, 0x0110, {"held", "processing failure"}},
+    {0xFFFF, 0x0122, {"held", "SOP class not supported"}},
+    {0xFFFF, 0x0124, {"held", "not authorized"}},
+    {0xFF00, 0xA900, {"held", "the data set does not match the SOP class"}},
+    {0xF000, STATUS_CANNOT_UNDERSTAND, {"held", "cannot understand"}},
+};
+
+const char *conformance_modality(const char *sop_class)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(ANALYSED_CLASSES); i++)
+        if (g_str_equal(sop_class, ANALYSED_CLASSES[i].uid))
+            return ANALYSED_CLASSES[i].modality;
+    return NULL;
+}
+
+/* Going by the branch also takes in classes that are newer than this program. A private class may
+ * be anything, but in what a PACS routes it is a vendor's storage class. */
+static bool is_storage(const char *sop_class)
+{
+    return g_str_has_prefix(sop_class, "1.2.840.10008.5.1.4.1.1.") ||
+           g_str_equal(sop_class, "1.2.840.10008.5.1.4.34.7") ||  /* RT Beams Delivery */
+           g_str_equal(sop_class, "1.2.840.10008.5.1.4.34.10") || /* RT Brachy Setup Delivery */
+           !g_str_has_prefix(sop_class, "1.2.840.10008.");
+}
+
+int conformance_choose(const char *sop_class, const char *const *syntaxes, int count)
+{
+    if (!is_storage(sop_class) && !g_str_equal(sop_class, VERIFICATION_CLASS))
+        return SCP_REFUSE_CLASS;
+    /* A peer lists first the syntax in which it holds the object. */
+    for (int i = 0; i < count; i++)
+        if (g_strv_contains(READABLE_SYNTAXES, syntaxes[i]))
+            return i;
+    /* What is dropped need not be readable. */
+    return count > 0 && !conformance_modality(sop_class) ? 0 : SCP_REFUSE_SYNTAXES;
+}
+
+StatusMeaning conformance_read_status(uint16_t status)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(STATUSES); i++)
+        if ((status & STATUSES[i].mask) == STATUSES[i].value)
+            return STATUSES[i].meaning;
+    return (StatusMeaning){"held", "failure"};
+}

@@ -1,0 +1,9 @@
+/* What the database needs to know of a received file. Parses it, so only a receiver may call it. */
+#pragma once
+
+#include "orbitd/base/error.h"
+#include "orbitd/base/json.h"
+
+/* The members of store_add_instance()'s input that come from the file. The caller owns it.
+ * A file that cannot be parsed, or that lacks a UID, is ERROR_MALFORMED. */
+json_t *instance_describe(const char *path, const char *sop_class, GError **error);

@@ -1,0 +1,13 @@
+/* What the HTTP port shows. None of it is patients' data. `status` is that of node_status(). */
+#pragma once
+
+#include "daemon.h"
+
+/* Why the node cannot do its work, or NULL. A destination that is down is no such reason. */
+const char *pages_ailment(const Vitals *vitals);
+
+/* Prometheus' text format. The caller frees it. */
+char *pages_metrics(const Vitals *vitals, const json_t *status);
+
+/* HTML. The caller frees it. */
+char *pages_overview(const Vitals *vitals, const json_t *status);

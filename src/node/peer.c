@@ -1,0 +1,50 @@
+#include "peer.h"
+
+#include "conformance.h"
+#include "orbitd/dicom/dataset.h"
+#include "orbitd/node/node.h"
+
+#include <signal.h>
+
+json_t *peer_describe(const Config *config, const ConfigDestination *destination)
+{
+    return json_pack("{ss ss ss si}", "calling", config->node.ae_title, "called",
+                     destination->ae_title, "host", destination->host, "port", destination->port);
+}
+
+Scu *peer_open(const json_t *peer, const json_t *classes, GError **error)
+{
+    ScuPeer address = {.calling_title = json_member_text(peer, "calling"),
+                       .called_title = json_member_text(peer, "called"),
+                       .host = json_member_text(peer, "host"),
+                       .port = (int)json_member_int(peer, "port"),
+                       .connect_seconds = PEER_CONNECT_SECONDS,
+                       .answer_seconds = PEER_ANSWER_SECONDS};
+    g_autofree const char **uids = g_new0(const char *, json_array_size(classes) + 1);
+    for (size_t i = 0; i < json_array_size(classes); i++)
+        uids[i] = json_string_value(json_array_get(classes, i));
+    Scu *scu = scu_open(&address, uids, error);
+    if (!scu)
+        g_prefix_error(error, "no association with %s at %s port %d: ", address.called_title,
+                       address.host, address.port);
+    return scu;
+}
+
+bool node_echo(const Config *config, const ConfigDestination *destination, GError **error)
+{
+    (void)signal(SIGPIPE, SIG_IGN);
+    if (!dicom_start(error))
+        return false;
+    g_autoptr(json_t) peer = peer_describe(config, destination);
+    g_autoptr(Scu) scu = peer_open(peer, NULL, error);
+    if (!scu)
+        return false;
+    if (!scu_accepts(scu, VERIFICATION_CLASS))
+        return error_set(error, ERROR_NETWORK, "%s accepts the association, but not C-ECHO",
+                         destination->ae_title);
+    uint16_t status = 0;
+    return scu_echo(scu, &status, error) &&
+           (status == STATUS_SUCCESS ||
+            error_set(error, ERROR_NETWORK, "%s answered C-ECHO with status %04X",
+                      destination->ae_title, status));
+}

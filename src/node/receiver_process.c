@@ -1,0 +1,143 @@
+/* orbitd-receiver: serves the associations that the daemon hands it, one at a time. */
+#include "conformance.h"
+#include "instance.h"
+#include "orbitd/base/durable.h"
+#include "orbitd/dicom/dataset.h"
+#include "orbitd/dicom/net_scp.h"
+#include "orbitd/node/node.h"
+#include "orbitd/proc/channel.h"
+#include "orbitd/store/store.h"
+
+#include <unistd.h>
+
+enum {
+    REQUEST_SECONDS = 10
+};
+
+static bool notify(const char *type, GError **error)
+{
+    return channel_send(json_pack("{ss}", "type", type), error);
+}
+
+static json_t *ask(json_t *question, GError **error)
+{
+    if (!channel_send(question, error))
+        return NULL;
+    json_t *answer = channel_receive(error);
+    if (!answer && !*error)
+        error_set(error, ERROR_PROCESS, "the daemon has gone");
+    return answer;
+}
+
+/* True once file, folder and row are on disk. */
+static bool keep(Scp *scp, const char *data_dir, GError **error)
+{
+    g_autofree char *name = store_new_spool_name();
+    g_autofree char *path = store_spool_path(data_dir, name);
+    g_autofree char *temporary = durable_temporary_name(path);
+    g_autoptr(json_t) instance = NULL;
+    if (channel_send(json_pack("{ss ss}", "type", "transfer", "file", name), error) &&
+        scp_save(scp, temporary, error))
+        instance = instance_describe(temporary, scp_sop_class(scp), error);
+    if (!instance || !durable_commit(temporary, path, error)) {
+        unlink(temporary);
+        unlink(path);
+        return false;
+    }
+
+    json_object_set_new(instance, "type", json_string("instance"));
+    g_autoptr(json_t) answer = ask(g_steal_pointer(&instance), error);
+    if (!answer)
+        return false;
+    /* A commit that failed may yet be on disk, so its file is left for the sweep to judge. */
+    if (json_member_text(answer, "error"))
+        return error_set(error, ERROR_IO, "%s", json_member_text(answer, "error"));
+    if (json_member_flag(answer, "duplicate"))
+        unlink(path);
+    return true;
+}
+
+static bool serve_store(Scp *scp, const char *data_dir, GError **error)
+{
+    if (!conformance_modality(scp_sop_class(scp)))
+        return scp_discard(scp, error) && notify("dropped", error) &&
+               scp_answer(scp, STATUS_SUCCESS, NULL, error);
+
+    g_autoptr(GError) failure = NULL;
+    if (keep(scp, data_dir, &failure))
+        return scp_answer(scp, STATUS_SUCCESS, NULL, error);
+    bool ours = failure->code == ERROR_IO;
+    if (!ours && failure->code != ERROR_MALFORMED) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return false;
+    }
+    return channel_send(json_pack("{ss so sb}", "type", "declined", "reason",
+                                  json_printable(failure->message), "disk", ours),
+                        error) &&
+           scp_answer(scp, ours ? STATUS_OUT_OF_RESOURCES : STATUS_CANNOT_UNDERSTAND,
+                      ours ? "the object could not be written to disk"
+                           : "the data set is malformed or lacks a UID",
+                      error);
+}
+
+/* Telling the daemon renews the deadline of an association that is kept alive by echoes. */
+static bool serve_echo(Scp *scp, GError **error)
+{
+    return notify("echo", error) && scp_answer(scp, STATUS_SUCCESS, NULL, error);
+}
+
+static bool serve_requests(Scp *scp, const char *data_dir, GError **error)
+{
+    for (ScpRequest request; scp_next(scp, &request, error);) {
+        if (request == SCP_RELEASED)
+            return true;
+        if (!(request == SCP_STORE ? serve_store(scp, data_dir, error) : serve_echo(scp, error)))
+            break;
+    }
+    return false;
+}
+
+/* Escaped, not made printable: a title with a stray byte must not pass for a configured one. */
+static json_t *title_to_json(const char *title)
+{
+    g_autofree char *escaped = g_strescape(title, "\"");
+    return json_string(escaped);
+}
+
+static bool serve_association(int socket, const json_t *order, GError **error)
+{
+    g_autoptr(Scp) scp =
+        scp_open(socket, REQUEST_SECONDS, (int)json_member_int(order, "idle_seconds"), error);
+    if (!scp)
+        return false;
+    g_autoptr(json_t) answer = ask(json_pack("{ss so so}", "type", "request", "calling",
+                                             title_to_json(scp_calling_title(scp)), "called",
+                                             title_to_json(scp_called_title(scp))),
+                                   error);
+    if (!answer)
+        return false;
+    if (json_member_is(answer, "type", "accept"))
+        return scp_accept(scp, conformance_choose, error) &&
+               serve_requests(scp, json_member_text(order, "data_dir"), error);
+    scp_reject(scp, json_member_is(answer, "unknown", "called") ? SCP_UNKNOWN_CALLED_TITLE
+                                                                : SCP_UNKNOWN_CALLING_TITLE);
+    return true;
+}
+
+bool node_run_receiver(GError **error)
+{
+    if (!channel_attach(error) || !dicom_start(error) || !notify("free", error))
+        return false;
+    for (;;) {
+        int socket = -1;
+        g_autoptr(json_t) order = channel_receive_socket(&socket, error);
+        if (!order)
+            return !*error;
+        g_autoptr(GError) failure = NULL;
+        serve_association(socket, order, &failure);
+        if (!channel_send(json_pack("{ss so?}", "type", "free", "problem",
+                                    failure ? json_printable(failure->message) : NULL),
+                          error))
+            return false;
+    }
+}

@@ -1,0 +1,203 @@
+#include "scheduler.h"
+
+#include "orbitd/base/log.h"
+#include "orbitd/proc/worker.h"
+#include "writer.h"
+
+struct Scheduler {
+    Daemon *daemon;
+    GPtrArray *slots;
+    int unproven; /* slots whose worker has never been ready */
+};
+
+/* A place for one worker, which outlasts the processes that fill it. */
+typedef struct {
+    Scheduler *scheduler;
+    Worker *worker;
+    bool proven;
+    bool ready;
+    bool claiming;
+    json_t *claim; /* the job that it runs */
+    int failures;  /* in a row */
+    uv_timer_t restart;
+} Slot;
+
+static bool start_worker(Slot *slot, GError **error);
+
+static void set_ready(Slot *slot, bool ready)
+{
+    slot->scheduler->daemon->vitals.workers_ready += ready - slot->ready;
+    slot->ready = ready;
+}
+
+/* A job's reason is left out of the log, since it may quote the series. */
+static void on_finished(void *user, const json_t *output, const GError *error G_GNUC_UNUSED)
+{
+    if (output)
+        log_info("job %lld is %s", (long long)json_member_int(output, "job"),
+                 json_member_text(output, "state"));
+    daemon_look_for_work(user);
+}
+
+static void finish(Slot *slot, json_t *result)
+{
+    Daemon *daemon = slot->scheduler->daemon;
+    g_autoptr(json_t) claim = g_steal_pointer(&slot->claim);
+    writer_insist(daemon->writer, store_finish_attempt,
+                  json_pack("{sI so}", "attempt", (json_int_t)json_member_int(claim, "attempt"),
+                            "result", result),
+                  on_finished, daemon);
+}
+
+static void finish_without_worker(Slot *slot, const char *reason)
+{
+    finish(slot, json_pack("{ss so sb}", "outcome", "failed", "reason", json_printable(reason),
+                           "retry", true));
+}
+
+static void on_claimed(void *user, const json_t *claim, const GError *error G_GNUC_UNUSED)
+{
+    Slot *slot = user;
+    slot->claiming = false;
+    if (!claim)
+        return;
+    slot->claim = json_incref((json_t *)claim);
+    if (!slot->ready) {
+        finish_without_worker(slot, "the worker ended before the job began");
+        return;
+    }
+    const json_t *files = json_object_get(claim, "files");
+    log_info("job %lld is running, on %zu files", (long long)json_member_int(claim, "job"),
+             json_array_size(files));
+    worker_submit(slot->worker, files, json_member_text(claim, "out"),
+                  json_object_get(claim, "replaces"));
+}
+
+/* A slot that is claiming misses nothing: the store answers in order, so its claim either ran
+ * after the change that caused this call, or has been answered already. */
+void scheduler_wake(Scheduler *scheduler)
+{
+    for (guint i = 0; i < scheduler->slots->len; i++) {
+        Slot *slot = scheduler->slots->pdata[i];
+        if (!slot->ready || slot->claiming || slot->claim)
+            continue;
+        slot->claiming = true;
+        writer_insist(scheduler->daemon->writer, store_claim_job, NULL, on_claimed, slot);
+    }
+}
+
+static void on_restart(uv_timer_t *timer);
+
+static void restart_later(Slot *slot)
+{
+    slot->worker = NULL;
+    set_ready(slot, false);
+    uv_timer_start(&slot->restart, on_restart, daemon_back_off(0.25, ++slot->failures), 0);
+}
+
+static void on_restart(uv_timer_t *timer)
+{
+    g_autoptr(GError) error = NULL;
+    if (start_worker(timer->data, &error))
+        return;
+    log_error("%s", error->message);
+    restart_later(timer->data);
+}
+
+static void on_ready(void *user, const json_t *ready)
+{
+    Slot *slot = user;
+    Scheduler *scheduler = slot->scheduler;
+    log_info("a worker is ready on %s", json_member_text(ready, "device"));
+    set_ready(slot, true);
+    bool first_time = !slot->proven;
+    slot->proven = true;
+    if (first_time && --scheduler->unproven == 0)
+        daemon_workers_started(scheduler->daemon, NULL);
+    else
+        daemon_look_for_work(scheduler->daemon);
+}
+
+static void on_result(void *user, const json_t *result)
+{
+    Slot *slot = user;
+    finish(slot, json_deep_copy(result));
+    if (!json_member_flag(result, "retry")) {
+        slot->failures = 0;
+        return;
+    }
+    /* After a fault of the machine, such as one of CUDA, the process is not to be trusted. */
+    worker_close(slot->worker);
+    restart_later(slot);
+}
+
+static void on_ended(void *user, const GError *cause)
+{
+    Slot *slot = user;
+    restart_later(slot);
+    if (slot->claim)
+        finish_without_worker(slot, cause->message);
+    if (slot->proven)
+        log_error("%s", cause->message);
+    else
+        daemon_workers_started(slot->scheduler->daemon, cause);
+}
+
+static WorkerOptions worker_options(const Config *config)
+{
+    const ConfigAnalysis *analysis = &config->analysis;
+    /* Workers that each took every core would only slow one another. */
+    int share = MAX(1, (int)uv_available_parallelism() / analysis->workers);
+    int threads = analysis->threads == 0 && analysis->workers > 1 ? share : analysis->threads;
+    return (WorkerOptions){analysis->device, threads, analysis->models, analysis->job_seconds};
+}
+
+static bool start_worker(Slot *slot, GError **error)
+{
+    static const WorkerEvents events = {on_ready, on_result, on_ended};
+    Daemon *daemon = slot->scheduler->daemon;
+    WorkerOptions options = worker_options(daemon->config);
+    slot->worker = worker_start(daemon->loop, &options, &events, slot, error);
+    return slot->worker != NULL;
+}
+
+static void slot_close(void *pointer)
+{
+    Slot *slot = pointer;
+    g_clear_pointer(&slot->worker, worker_close);
+    json_decref(slot->claim);
+    uv_close((uv_handle_t *)&slot->restart, daemon_free_data);
+}
+
+Scheduler *scheduler_start(Daemon *daemon, GError **error)
+{
+    int count = daemon->config->analysis.workers;
+    Scheduler *scheduler = g_new(Scheduler, 1);
+    *scheduler = (Scheduler){daemon, g_ptr_array_new_with_free_func(slot_close), count};
+    for (int i = 0; i < count; i++) {
+        Slot *slot = g_new0(Slot, 1);
+        slot->scheduler = scheduler;
+        uv_timer_init(daemon->loop, &slot->restart);
+        slot->restart.data = slot;
+        g_ptr_array_add(scheduler->slots, slot);
+        if (!start_worker(slot, error)) {
+            scheduler_close(scheduler);
+            return NULL;
+        }
+    }
+    return scheduler;
+}
+
+bool scheduler_is_idle(const Scheduler *scheduler)
+{
+    for (guint i = 0; i < scheduler->slots->len; i++)
+        if (((const Slot *)scheduler->slots->pdata[i])->claim)
+            return false;
+    return true;
+}
+
+void scheduler_close(Scheduler *scheduler)
+{
+    g_ptr_array_unref(scheduler->slots);
+    g_free(scheduler);
+}

@@ -1,0 +1,145 @@
+#include "writer.h"
+
+#include "orbitd/base/log.h"
+
+typedef struct {
+    StoreCall call; /* first, so that a Task is a StoreCall */
+    WriterDone done;
+    void *user;
+    bool insistent;
+} Task;
+
+struct Writer {
+    Daemon *daemon;
+    Store *store;
+    GThread *thread;
+    GAsyncQueue *submitted; /* a task with no operation ends the thread */
+    GAsyncQueue *finished;
+    uv_async_t finished_signal;
+    GQueue failed; /* insistent tasks that wait for the timer */
+    uv_timer_t repeat;
+    int failures;
+    int outstanding;
+    int open_handles;
+};
+
+static void task_free(void *pointer)
+{
+    Task *task = pointer;
+    json_decref(task->call.input);
+    json_decref(task->call.output);
+    g_clear_error(&task->call.error);
+    g_free(task);
+}
+
+static void *run_thread(void *pointer)
+{
+    Writer *writer = pointer;
+    for (bool stopping = false; !stopping;) {
+        g_autoptr(GPtrArray) batch = g_ptr_array_new();
+        Task *task = g_async_queue_pop(writer->submitted);
+        for (; task && task->call.operation; task = g_async_queue_try_pop(writer->submitted))
+            g_ptr_array_add(batch, task);
+        stopping = task != NULL;
+        store_run_batch(writer->store, (StoreCall *const *)batch->pdata, batch->len);
+        for (guint i = 0; i < batch->len; i++)
+            g_async_queue_push(writer->finished, batch->pdata[i]);
+        uv_async_send(&writer->finished_signal);
+    }
+    return NULL;
+}
+
+static void on_repeat(uv_timer_t *timer)
+{
+    Writer *writer = timer->data;
+    for (Task *task; (task = g_queue_pop_head(&writer->failed));)
+        g_async_queue_push(writer->submitted, task);
+}
+
+static void repeat_later(Writer *writer, Task *task)
+{
+    if (g_queue_is_empty(&writer->failed)) {
+        log_error("the database cannot be changed, and will be tried again: %s",
+                  task->call.error->message);
+        uv_timer_start(&writer->repeat, on_repeat, daemon_back_off(1, ++writer->failures), 0);
+    }
+    g_clear_error(&task->call.error);
+    g_queue_push_tail(&writer->failed, task);
+}
+
+static void on_finished(uv_async_t *signal)
+{
+    Writer *writer = signal->data;
+    for (Task *task; (task = g_async_queue_try_pop(writer->finished));) {
+        if (task->insistent && task->call.error) {
+            repeat_later(writer, task);
+            continue;
+        }
+        writer->outstanding--;
+        if (task->done)
+            task->done(task->user, task->call.output, task->call.error);
+        task_free(task);
+    }
+    bool failing = !g_queue_is_empty(&writer->failed);
+    writer->daemon->vitals.database_failing = failing;
+    if (!failing)
+        writer->failures = 0;
+}
+
+Writer *writer_start(Daemon *daemon, Store *store)
+{
+    Writer *writer = g_new(Writer, 1);
+    *writer = (Writer){.daemon = daemon,
+                       .store = store,
+                       .open_handles = 2,
+                       .submitted = g_async_queue_new(),
+                       .finished = g_async_queue_new_full(task_free)};
+    uv_async_init(daemon->loop, &writer->finished_signal, on_finished);
+    uv_timer_init(daemon->loop, &writer->repeat);
+    writer->finished_signal.data = writer->repeat.data = writer;
+    writer->thread = g_thread_new("store", run_thread, writer);
+    return writer;
+}
+
+static void submit(Writer *writer, Task task)
+{
+    writer->outstanding++;
+    g_async_queue_push(writer->submitted, g_memdup2(&task, sizeof task));
+}
+
+void writer_try(Writer *writer, StoreOperation operation, json_t *input, WriterDone done,
+                void *user)
+{
+    submit(writer, (Task){{.operation = operation, .input = input}, done, user, false});
+}
+
+void writer_insist(Writer *writer, StoreOperation operation, json_t *input, WriterDone done,
+                   void *user)
+{
+    submit(writer, (Task){{.operation = operation, .input = input}, done, user, true});
+}
+
+bool writer_is_idle(const Writer *writer)
+{
+    return writer->outstanding == 0;
+}
+
+static void on_closed(uv_handle_t *handle)
+{
+    Writer *writer = handle->data;
+    if (--writer->open_handles == 0)
+        g_free(writer);
+}
+
+void writer_close(Writer *writer)
+{
+    Task stop = {0};
+    g_async_queue_push(writer->submitted, &stop);
+    g_thread_join(writer->thread);
+    store_close(writer->store);
+    g_async_queue_unref(writer->submitted);
+    g_async_queue_unref(writer->finished);
+    g_queue_clear_full(&writer->failed, task_free);
+    uv_close((uv_handle_t *)&writer->finished_signal, on_closed);
+    uv_close((uv_handle_t *)&writer->repeat, on_closed);
+}

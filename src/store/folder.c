@@ -1,0 +1,103 @@
+#include "folder.h"
+
+#include "orbitd/base/durable.h"
+#include "orbitd/base/log.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+static const char SPOOL[] = "spool";
+static const char ATTEMPTS[] = "attempts";
+
+char *store_new_spool_name(void)
+{
+    g_autofree char *uuid = g_uuid_string_random();
+    return g_strconcat(uuid, ".dcm", NULL);
+}
+
+char *store_spool_path(const char *data_dir, const char *name)
+{
+    return g_build_filename(data_dir, SPOOL, name, NULL);
+}
+
+char *folder_attempt_path(const Store *store, int64_t attempt, const char *file)
+{
+    g_autofree char *name = g_strdup_printf("%" PRId64, attempt);
+    return g_build_filename(store->folder, ATTEMPTS, name, file, NULL);
+}
+
+static bool is_empty(const char *folder)
+{
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    return entries && !g_dir_read_name(entries);
+}
+
+/* A folder that holds other things may be one that others need, such as /tmp. */
+static void make_private(const Store *store)
+{
+    struct stat status;
+    if (fstat(store->lock, &status) == 0 && (status.st_mode & (S_IRWXG | S_IRWXO)) == 0)
+        return;
+    if (!is_empty(store->folder) || fchmod(store->lock, S_IRWXU) != 0)
+        log_warning("other users can enter %s, though not read the node's files there; "
+                    "give the node a folder of its own with mode 700",
+                    store->folder);
+}
+
+bool folder_claim(Store *store, GError **error)
+{
+    if (!durable_make_folder(store->folder, error))
+        return false;
+    store->lock = open(store->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (store->lock < 0)
+        return error_set_errno(error, "cannot open %s", store->folder);
+    if (flock(store->lock, LOCK_EX | LOCK_NB) != 0)
+        return errno == EWOULDBLOCK
+                   ? error_set(error, ERROR_IO, "another orbitd is already using %s", store->folder)
+                   : error_set_errno(error, "cannot lock %s", store->folder);
+    make_private(store);
+    return true;
+}
+
+/* Only names of our own making count as strays: a file that a person put there is left. */
+static bool is_stray_spool_file(Store *store, const char *name)
+{
+    g_autofree char *stem = g_strndup(name, strcspn(name, "."));
+    return g_uuid_string_is_valid(stem) &&
+           !db_int(store, "SELECT id FROM instances WHERE file = ?", DB_TEXT(name));
+}
+
+static bool is_stray_attempt(Store *store, const char *name)
+{
+    gint64 attempt = 0;
+    bool ours = g_ascii_string_to_signed(name, 10, 1, G_MAXINT64, &attempt, NULL);
+    return ours && !db_int(store, "SELECT has_folder FROM attempts WHERE id = ?", DB_INT(attempt));
+}
+
+static bool sweep(Store *store, const char *name, bool (*is_stray)(Store *, const char *),
+                  GError **error)
+{
+    g_autofree char *folder = g_build_filename(store->folder, name, NULL);
+    if (!durable_make_folder(folder, error))
+        return false;
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, error);
+    if (!entries)
+        return false;
+    for (const char *entry; (entry = g_dir_read_name(entries));) {
+        bool stray = is_stray(store, entry);
+        g_autofree char *path = g_build_filename(folder, entry, NULL);
+        /* A query that failed must not be taken for "no such row". */
+        if (!db_check(store, error) || (stray && !durable_remove(path, error)))
+            return false;
+    }
+    return true;
+}
+
+bool folder_sweep(Store *store, GError **error)
+{
+    return sweep(store, SPOOL, is_stray_spool_file, error) &&
+           sweep(store, ATTEMPTS, is_stray_attempt, error);
+}

@@ -1,0 +1,13 @@
+/* The files beside the database. */
+#pragma once
+
+#include "db.h"
+
+/* Creates the data folder, private to this user, and takes the lock that the store keeps. */
+bool folder_claim(Store *store, GError **error);
+
+/* Creates the folders inside it, and removes the files there that no row names. */
+bool folder_sweep(Store *store, GError **error);
+
+/* An attempt's folder, or a file in it if `file` is not NULL. The caller frees it. */
+char *folder_attempt_path(const Store *store, int64_t attempt, const char *file);

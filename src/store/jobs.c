@@ -1,0 +1,157 @@
+#include "cases.h"
+#include "folder.h"
+#include "orbitd/store/operations.h"
+#include "results.h"
+
+#include <inttypes.h>
+
+static json_t *list_files(Store *store, const json_t *job)
+{
+    g_autoptr(json_t) rows =
+        db_rows(store,
+                "SELECT file FROM instances WHERE series_id = ?1"
+                " AND added_in <= ?2 AND (removed_in IS NULL OR removed_in > ?2)"
+                " AND file IS NOT NULL ORDER BY id",
+                DB_MEMBER(job, "series_id"), DB_MEMBER(job, "revision"));
+    json_t *files = json_array();
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const char *name = json_member_text(json_array_get(rows, i), "file");
+        g_autofree char *path = store_spool_path(store->folder, name);
+        json_array_append_new(files, json_string(path));
+    }
+    return files;
+}
+
+static json_t *find_report(Store *store, int64_t result)
+{
+    return db_row(store,
+                  "SELECT c.study_uid, o.series_uid, o.sop_class_uid, o.sop_uid AS sop_instance_uid"
+                  " FROM results r JOIN cases c ON c.id = r.case_id"
+                  " JOIN objects o ON o.job_id = r.job_id WHERE r.id = ? AND o.kind = 'sr'",
+                  DB_INT(result));
+}
+
+json_t *store_claim_job(Store *store, const json_t *nothing G_GNUC_UNUSED)
+{
+    g_autoptr(json_t) job =
+        db_row(store, "SELECT id, case_id, series_id, revision FROM jobs"
+                      " WHERE state = 'queued' ORDER BY priority DESC, id LIMIT 1");
+    if (!job)
+        return NULL;
+    int64_t id = json_member_int(job, "id");
+    int64_t predecessor = result_predecessor(store, json_member_int(job, "case_id"));
+    db_run(store, "UPDATE jobs SET state = 'running', replaces_id = nullif(?, 0) WHERE id = ?",
+           DB_INT(predecessor), DB_INT(id));
+    int64_t attempt =
+        db_int(store, "INSERT INTO attempts (job_id) VALUES (?) RETURNING id", DB_INT(id));
+    g_autofree char *out = folder_attempt_path(store, attempt, NULL);
+    return json_pack("{sI sI so ss so?}", "job", (json_int_t)id, "attempt", (json_int_t)attempt,
+                     "files", list_files(store, job), "out", out, "replaces",
+                     find_report(store, predecessor));
+}
+
+static void keep_outcome(Store *store, int64_t job, int64_t attempt, const json_t *result)
+{
+    db_run(store,
+           "UPDATE jobs SET state = ?, reason = ?, globes_measured = ?, flagged = ?,"
+           " fingerprint = ?, findings = ? WHERE id = ?",
+           DB_MEMBER(result, "outcome"), DB_MEMBER(result, "reason"),
+           DB_MEMBER(result, "globes_measured"), DB_MEMBER(result, "flagged"),
+           DB_MEMBER(result, "fingerprint"), DB_MEMBER(result, "result"), DB_INT(job));
+    db_run(store, "UPDATE attempts SET has_folder = 1 WHERE id = ?", DB_INT(attempt));
+    const json_t *objects = json_object_get(result, "objects");
+    for (size_t i = 0; i < json_array_size(objects); i++) {
+        const json_t *object = json_array_get(objects, i);
+        db_run(store,
+               "INSERT INTO objects (job_id, attempt_id, kind, file, sop_class_uid, sop_uid,"
+               " series_uid) VALUES (?, ?, ?, ?, ?, ?, ?)",
+               DB_INT(job), DB_INT(attempt), DB_MEMBER(object, "kind"), DB_MEMBER(object, "file"),
+               DB_MEMBER(object, "sop_class_uid"), DB_MEMBER(object, "sop_instance_uid"),
+               DB_MEMBER(object, "series_uid"));
+    }
+}
+
+static void move_job(Store *store, int64_t job, const char *state, const char *reason)
+{
+    db_run(store, "UPDATE jobs SET state = ?, reason = ? WHERE id = ?", DB_TEXT(state),
+           DB_TEXT(reason), DB_INT(job));
+}
+
+static void try_again_or_fail(Store *store, int64_t job, const char *reason)
+{
+    int64_t attempts = db_int(store, "SELECT count(*) FROM attempts WHERE job_id = ?", DB_INT(job));
+    g_autofree char *final = g_strdup_printf("%s (%" PRId64 " attempts)", reason, attempts);
+    if (attempts < STORE_ATTEMPT_LIMIT)
+        move_job(store, job, "queued", reason);
+    else
+        move_job(store, job, "failed", final);
+}
+
+static bool still_counts(Store *store, int64_t job)
+{
+    return db_int(store,
+                  "SELECT c.job_id = j.id FROM jobs j"
+                  " JOIN candidates c USING (series_id, case_id) WHERE j.id = ?",
+                  DB_INT(job)) != 0;
+}
+
+json_t *store_finish_attempt(Store *store, const json_t *report)
+{
+    const json_t *result = json_object_get(report, "result");
+    int64_t attempt = json_member_int(report, "attempt");
+    int64_t job =
+        db_int(store,
+               "UPDATE attempts SET outcome = ?, reason = ?, ended_at = strftime('%FT%TZ')"
+               " WHERE id = ? AND outcome IS NULL RETURNING job_id",
+               DB_MEMBER(result, "outcome"), DB_MEMBER(result, "reason"), DB_INT(attempt));
+    if (!job)
+        return NULL;
+
+    if (!still_counts(store, job))
+        move_job(store, job, "superseded", "the series changed");
+    else if (json_member_is(result, "outcome", "failed") && json_member_flag(result, "retry"))
+        try_again_or_fail(store, job, json_member_text(result, "reason"));
+    else
+        keep_outcome(store, job, attempt, result);
+    case_advance(store, db_int(store, "SELECT case_id FROM jobs WHERE id = ?", DB_INT(job)));
+    return db_row(store, "SELECT id AS job, state FROM jobs WHERE id = ?", DB_INT(job));
+}
+
+/* False if the series has not failed, or if a better one has answered the case meanwhile. */
+static bool try_series_again(Store *store, const json_t *job)
+{
+    if (!db_run(store,
+                "UPDATE candidates SET job_id = NULL WHERE series_id = ? AND case_id = ?"
+                " AND (SELECT state FROM jobs WHERE id = job_id) IN ('failed', 'skipped')",
+                DB_MEMBER(job, "series_id"), DB_MEMBER(job, "case_id")))
+        return false;
+    case_advance(store, json_member_int(job, "case_id"));
+    return db_int(store,
+                  "SELECT passed_over IS NULL FROM candidates WHERE series_id = ? AND case_id = ?",
+                  DB_MEMBER(job, "series_id"), DB_MEMBER(job, "case_id")) != 0;
+}
+
+json_t *store_retry(Store *store, const json_t *request)
+{
+    int64_t id = json_member_int(request, "job");
+    g_autoptr(json_t) job =
+        db_row(store, "SELECT case_id, series_id FROM jobs WHERE id = ?", DB_INT(id));
+    if (!job)
+        return db_fail(store, "there is no job %" PRId64, id);
+
+    bool again = try_series_again(store, job);
+    int64_t result = db_int(store, "SELECT id FROM results WHERE case_id = ? AND state = 'current'",
+                            DB_MEMBER(job, "case_id"));
+    db_run(store, "UPDATE deliveries SET state = 'pending' WHERE result_id = ? AND state = 'held'",
+           DB_INT(result));
+    int64_t waiting = db_int(store,
+                             "SELECT count(*) FROM deliveries"
+                             " WHERE result_id = ? AND state IN ('pending', 'sending')",
+                             DB_INT(result));
+    if (!again && !waiting)
+        return db_fail(store,
+                       "job %" PRId64 " has nothing to retry: its study needs no other analysis, "
+                       "and no object waits to be sent",
+                       id);
+    return json_pack("{sb sI}", "analysis", again, "deliveries", (json_int_t)waiting);
+}

@@ -1,0 +1,70 @@
+#include "folder.h"
+#include "orbitd/store/operations.h"
+
+#define SENDABLE                                                                                   \
+    " FROM deliveries d JOIN standing_results r ON r.id = d.result_id"                             \
+    " JOIN objects o ON o.id = d.object_id WHERE d.state = 'pending' AND d.destination = ?1"
+
+enum {
+    /* An object on which the destination breaks off this often steps behind the others. */
+    TRIES_IN_TURN = 3
+};
+
+json_t *store_list_outbox_classes(Store *store, const json_t *request)
+{
+    g_autoptr(json_t) rows = db_rows(store, "SELECT DISTINCT o.sop_class_uid" SENDABLE,
+                                     DB_MEMBER(request, "destination"));
+    json_t *classes = json_array();
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        json_array_append(classes, json_object_get(json_array_get(rows, i), "sop_class_uid"));
+    return classes;
+}
+
+json_t *store_claim_delivery(Store *store, const json_t *request)
+{
+    g_autoptr(json_t) next = db_row(
+        store,
+        "SELECT d.id AS delivery, r.job_id AS job, o.kind, o.attempt_id, o.file,"
+        " o.sop_class_uid, o.sop_uid AS sop_instance_uid,"
+        " o.sop_class_uid IN (SELECT value FROM json_each(?2)) AS negotiated" SENDABLE
+        " ORDER BY d.unconfirmed / ?3, d.id LIMIT 1",
+        DB_MEMBER(request, "destination"), DB_MEMBER(request, "classes"), DB_INT(TRIES_IN_TURN));
+    if (!json_member_int(next, "negotiated"))
+        return NULL;
+    db_run(store, "UPDATE deliveries SET state = 'sending', tries = tries + 1 WHERE id = ?",
+           DB_MEMBER(next, "delivery"));
+    g_autofree char *path = folder_attempt_path(store, json_member_int(next, "attempt_id"),
+                                                json_member_text(next, "file"));
+    json_object_set_new(next, "path", json_string(path));
+    return g_steal_pointer(&next);
+}
+
+json_t *store_settle_delivery(Store *store, const json_t *report)
+{
+    db_run(store,
+           "UPDATE deliveries SET state = iif(?1 IN ('delivered', 'held'), ?1, 'pending'),"
+           " unconfirmed = unconfirmed + (?1 = 'unconfirmed'), detail = ?2,"
+           " delivered_at = iif(?1 = 'delivered', strftime('%FT%TZ'), NULL)"
+           " WHERE id = ?3 AND state = 'sending'",
+           DB_MEMBER(report, "verdict"), DB_MEMBER(report, "detail"),
+           DB_MEMBER(report, "delivery"));
+    /* Its result may have been replaced or withdrawn while it was on its way. */
+    db_run(store,
+           "UPDATE deliveries SET state = 'cancelled' WHERE id = ? AND state IN ('pending', 'held')"
+           " AND (SELECT state FROM results WHERE id = result_id) != 'current'",
+           DB_MEMBER(report, "delivery"));
+    return NULL;
+}
+
+json_t *store_note_destination(Store *store, const json_t *report)
+{
+    if (json_member_text(report, "problem"))
+        db_run(store,
+               "INSERT INTO destination_problems (destination, problem) VALUES (?1, ?2)"
+               " ON CONFLICT DO UPDATE SET problem = ?2",
+               DB_MEMBER(report, "destination"), DB_MEMBER(report, "problem"));
+    else
+        db_run(store, "DELETE FROM destination_problems WHERE destination = ?",
+               DB_MEMBER(report, "destination"));
+    return NULL;
+}

@@ -1,0 +1,141 @@
+#include "orbitd/store/queries.h"
+
+#include "folder.h"
+
+#include <inttypes.h>
+
+#define JOB_SUMMARY                                                                                \
+    "SELECT j.id, j.state, j.reason, j.created_at, c.modality, c.patient_id, j.accession,"         \
+    " c.study_uid, s.uid AS series_uid, s.description, j.images, j.flagged, j.findings,"           \
+    " j.result_id, CASE"                                                                           \
+    "  WHEN r.id IS NULL THEN iif(j.state = 'analysed', 'unpublished', NULL)"                      \
+    "  WHEN r.state != 'current' THEN r.state"                                                     \
+    "  ELSE (SELECT CASE WHEN count(*) = 0 THEN 'no_destination'"                                  \
+    "   WHEN max(state = 'held') THEN 'held' WHEN min(state = 'delivered') THEN 'delivered'"       \
+    "   ELSE 'pending' END FROM deliveries WHERE result_id = r.id) END AS delivery"                \
+    " FROM jobs j JOIN cases c ON c.id = j.case_id JOIN series s ON s.id = j.series_id"            \
+    " LEFT JOIN results r ON r.id = j.result_id"
+
+static json_t *count_jobs(Store *store)
+{
+    g_autoptr(json_t) rows = db_rows(store, "SELECT state, count FROM job_counts ORDER BY rowid");
+    json_t *counts = json_object();
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        json_object_set(counts, json_member_text(row, "state"), json_object_get(row, "count"));
+    }
+    return counts;
+}
+
+json_t *store_query_status(Store *store, const json_t *request)
+{
+    int64_t receiving = db_int(store, "SELECT count(*) FROM series WHERE state = 'receiving'");
+    json_t *destinations = db_rows(
+        store,
+        "WITH open AS (SELECT destination, state FROM deliveries"
+        "  WHERE state IN ('pending', 'sending', 'held')),"
+        " configured AS (SELECT value AS name FROM json_each(?))"
+        " SELECT name,"
+        " (SELECT count(*) FROM open WHERE destination = name AND state != 'held') AS pending,"
+        " (SELECT count(*) FROM open WHERE destination = name AND state = 'held') AS held,"
+        " iif(name IN configured, problem, 'it is no longer in the config') AS problem,"
+        " since AS problem_since"
+        " FROM (SELECT name FROM configured UNION SELECT destination FROM open)"
+        " LEFT JOIN destination_problems ON destination = name ORDER BY name",
+        DB_MEMBER(request, "destinations"));
+    return json_pack("{sI so so}", "series_receiving", (json_int_t)receiving, "jobs",
+                     count_jobs(store), "destinations", destinations);
+}
+
+/* Gives back their JSON types to the columns that SQLite holds as a number and as text. */
+static void restore_types(json_t *job)
+{
+    if (json_is_integer(json_object_get(job, "flagged")))
+        json_object_set_new(job, "flagged", json_boolean(json_member_int(job, "flagged")));
+    const char *findings = json_member_text(job, "findings");
+    if (findings)
+        json_object_set_new(job, "findings", json_loads(findings, 0, NULL));
+}
+
+json_t *store_query_jobs(Store *store, const json_t *request)
+{
+    json_t *jobs =
+        db_rows(store, JOB_SUMMARY " ORDER BY j.id DESC LIMIT ?", DB_MEMBER(request, "limit"));
+    for (size_t i = 0; i < json_array_size(jobs); i++)
+        restore_types(json_array_get(jobs, i));
+    return jobs;
+}
+
+static json_t *list_attempts(Store *store, int64_t job)
+{
+    json_t *attempts = db_rows(store,
+                               "SELECT id, started_at, ended_at, outcome, reason, has_folder"
+                               " FROM attempts WHERE job_id = ? ORDER BY id",
+                               DB_INT(job));
+    for (size_t i = 0; i < json_array_size(attempts); i++) {
+        json_t *attempt = json_array_get(attempts, i);
+        g_autofree char *folder = folder_attempt_path(store, json_member_int(attempt, "id"), NULL);
+        bool kept = json_member_int(attempt, "has_folder") != 0;
+        json_object_set_new(attempt, "folder", kept ? json_string(folder) : json_null());
+        json_object_del(attempt, "has_folder");
+    }
+    return attempts;
+}
+
+static json_t *list_series(Store *store, int64_t job)
+{
+    return db_rows(store,
+                   "SELECT s.uid AS series_uid, s.description, (SELECT count(*) FROM instances"
+                   "  WHERE series_id = s.id AND removed_in IS NULL) AS images, c.job_id AS job,"
+                   " CASE WHEN s.state = 'receiving' THEN s.state WHEN j.id THEN j.state"
+                   "  WHEN c.passed_over IS NULL THEN 'waiting' ELSE 'passed_over' END AS state,"
+                   " coalesce(j.reason, c.passed_over) AS reason"
+                   " FROM candidates c JOIN series s ON s.id = c.series_id"
+                   " LEFT JOIN jobs j ON j.id = c.job_id"
+                   " WHERE c.case_id = (SELECT case_id FROM jobs WHERE id = ?) AND images > 0"
+                   " ORDER BY s.id",
+                   DB_INT(job));
+}
+
+static json_t *list_deliveries(Store *store, const json_t *result)
+{
+    return db_rows(store,
+                   "SELECT d.destination, o.kind, o.sop_uid AS sop_instance_uid, d.state, d.tries,"
+                   " d.delivered_at, iif(d.state = 'pending', coalesce(p.problem, d.detail),"
+                   "  d.detail) AS detail"
+                   " FROM deliveries d JOIN objects o ON o.id = d.object_id"
+                   " LEFT JOIN destination_problems p USING (destination)"
+                   " WHERE d.result_id = ? ORDER BY d.destination, d.id",
+                   DB_MEMBER(result, "id"));
+}
+
+static json_t *list_results(Store *store, int64_t job)
+{
+    json_t *results = db_rows(store,
+                              "SELECT r.id, r.job_id AS job, r.state, r.published_at, c.patient_id,"
+                              " j.accession, c.study_uid, j.replaces_id AS replaces"
+                              " FROM results r JOIN cases c ON c.id = r.case_id"
+                              " JOIN jobs j ON j.id = r.job_id"
+                              " WHERE r.case_id = (SELECT case_id FROM jobs WHERE id = ?1)"
+                              " OR r.series_id = (SELECT series_id FROM jobs WHERE id = ?1)"
+                              " ORDER BY r.id",
+                              DB_INT(job));
+    for (size_t i = 0; i < json_array_size(results); i++) {
+        json_t *result = json_array_get(results, i);
+        json_object_set_new(result, "deliveries", list_deliveries(store, result));
+    }
+    return results;
+}
+
+json_t *store_query_job(Store *store, const json_t *request)
+{
+    int64_t id = json_member_int(request, "job");
+    json_t *job = db_row(store, JOB_SUMMARY " WHERE j.id = ?", DB_INT(id));
+    if (!job)
+        return db_fail(store, "there is no job %" PRId64, id);
+    restore_types(job);
+    json_object_set_new(job, "attempts", list_attempts(store, id));
+    json_object_set_new(job, "series", list_series(store, id));
+    json_object_set_new(job, "results", list_results(store, id));
+    return job;
+}

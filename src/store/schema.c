@@ -1,0 +1,229 @@
+#include "schema.h"
+
+enum {
+    APPLICATION_ID = 0x4f524244 /* "ORBD" */
+};
+
+// clang-format off
+/* Step N takes a database from version N to N + 1. A released step never changes.
+ * Times are for people to read: order comes from row ids. */
+static const char *const MIGRATIONS[] = {R"sql(
+CREATE TABLE cases (
+    id INTEGER PRIMARY KEY,
+    study_uid TEXT NOT NULL,
+    patient_id TEXT NOT NULL,
+    modality TEXT NOT NULL,
+    only_series_uid TEXT NOT NULL DEFAULT '',  -- set for a series that is answered alone
+    priority INTEGER NOT NULL DEFAULT 0,
+    study_date TEXT NOT NULL,
+    UNIQUE (study_uid, patient_id, modality, only_series_uid)
+) STRICT;
+
+-- Where a case's result goes: the destinations of every source that sent a part of it.
+CREATE TABLE replies (
+    case_id INTEGER NOT NULL REFERENCES cases,
+    destination TEXT NOT NULL,
+    PRIMARY KEY (case_id, destination)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE series (
+    id INTEGER PRIMARY KEY,
+    uid TEXT NOT NULL UNIQUE,
+    case_id INTEGER NOT NULL REFERENCES cases,  -- that of its newest instance
+    state TEXT NOT NULL DEFAULT 'receiving',
+    revision INTEGER NOT NULL DEFAULT 0,
+    arrivals INTEGER NOT NULL DEFAULT 0,        -- duplicates included
+    accession TEXT NOT NULL,
+    description TEXT NOT NULL
+) STRICT;
+CREATE INDEX series_receiving ON series (id) WHERE state = 'receiving';
+
+-- Revision R of a series holds the rows with added_in <= R < removed_in.
+CREATE TABLE instances (
+    id INTEGER PRIMARY KEY,
+    series_id INTEGER NOT NULL REFERENCES series,
+    case_id INTEGER NOT NULL REFERENCES cases,
+    added_in INTEGER NOT NULL,
+    removed_in INTEGER,
+    sop_uid TEXT NOT NULL,
+    sop_class_uid TEXT NOT NULL,
+    file TEXT UNIQUE,                           -- NULL once deleted
+    sha256 TEXT NOT NULL,
+    localizer INTEGER NOT NULL,
+    derived INTEGER NOT NULL,
+    thickness_mm REAL,
+    source TEXT NOT NULL,
+    received_at TEXT NOT NULL DEFAULT (strftime('%FT%TZ'))
+) STRICT;
+CREATE UNIQUE INDEX instances_current ON instances (sop_uid) WHERE removed_in IS NULL;
+CREATE INDEX instances_of_series ON instances (series_id);
+
+-- The series that may answer a case, each with the job that counts for its present revision.
+CREATE TABLE candidates (
+    series_id INTEGER NOT NULL REFERENCES series,
+    case_id INTEGER NOT NULL REFERENCES cases,
+    job_id INTEGER REFERENCES jobs,
+    passed_over TEXT,
+    PRIMARY KEY (series_id, case_id)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX candidates_of_case ON candidates (case_id);
+
+CREATE TABLE jobs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    case_id INTEGER NOT NULL REFERENCES cases,
+    series_id INTEGER NOT NULL REFERENCES series,
+    revision INTEGER NOT NULL,
+    images INTEGER NOT NULL,
+    accession TEXT NOT NULL,
+    priority INTEGER NOT NULL,
+    state TEXT NOT NULL DEFAULT 'queued',
+    reason TEXT,
+    globes_measured INTEGER,
+    flagged INTEGER,
+    fingerprint TEXT,
+    findings TEXT,                              -- result.json
+    replaces_id INTEGER REFERENCES results,     -- the result that its SR names
+    result_id INTEGER REFERENCES results,       -- the result that it published or confirmed
+    created_at TEXT NOT NULL DEFAULT (strftime('%FT%TZ'))
+) STRICT;
+CREATE UNIQUE INDEX jobs_one_at_a_time ON jobs (case_id) WHERE state IN ('queued', 'running');
+CREATE INDEX jobs_queue ON jobs (priority DESC, id) WHERE state = 'queued';
+CREATE INDEX jobs_by_accession ON jobs (accession);
+
+CREATE TABLE attempts (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,       -- also the name of its folder
+    job_id INTEGER NOT NULL REFERENCES jobs,
+    outcome TEXT,                               -- NULL while it runs
+    reason TEXT,
+    has_folder INTEGER NOT NULL DEFAULT 0,
+    started_at TEXT NOT NULL DEFAULT (strftime('%FT%TZ')),
+    ended_at TEXT
+) STRICT;
+CREATE INDEX attempts_of_job ON attempts (job_id);
+CREATE INDEX attempts_running ON attempts (id) WHERE outcome IS NULL;
+
+CREATE TABLE objects (
+    id INTEGER PRIMARY KEY,
+    job_id INTEGER NOT NULL REFERENCES jobs,
+    attempt_id INTEGER NOT NULL REFERENCES attempts,
+    kind TEXT NOT NULL,
+    file TEXT NOT NULL,
+    sop_class_uid TEXT NOT NULL,
+    sop_uid TEXT NOT NULL,
+    series_uid TEXT NOT NULL
+) STRICT;
+CREATE INDEX objects_of_job ON objects (job_id);
+
+CREATE TABLE results (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    case_id INTEGER NOT NULL REFERENCES cases,
+    job_id INTEGER NOT NULL REFERENCES jobs,    -- whose objects are sent
+    series_id INTEGER NOT NULL REFERENCES series,
+    revision INTEGER NOT NULL,                  -- the latest for which it was found to hold
+    state TEXT NOT NULL DEFAULT 'current',
+    published_at TEXT NOT NULL DEFAULT (strftime('%FT%TZ'))
+) STRICT;
+CREATE UNIQUE INDEX results_one_current ON results (case_id) WHERE state = 'current';
+CREATE INDEX results_of_case ON results (case_id);
+CREATE INDEX results_of_series ON results (series_id);
+
+-- A current result whose series has since changed is in doubt, and is not sent meanwhile.
+CREATE VIEW standing_results AS
+    SELECT r.* FROM results r JOIN series s ON s.id = r.series_id
+    WHERE r.state = 'current' AND r.revision = s.revision;
+
+CREATE TABLE deliveries (
+    id INTEGER PRIMARY KEY,
+    result_id INTEGER NOT NULL REFERENCES results,
+    object_id INTEGER NOT NULL REFERENCES objects,
+    destination TEXT NOT NULL,
+    state TEXT NOT NULL DEFAULT 'pending',
+    tries INTEGER NOT NULL DEFAULT 0,
+    unconfirmed INTEGER NOT NULL DEFAULT 0,     -- tries that may have been stored
+    detail TEXT,
+    delivered_at TEXT,
+    UNIQUE (result_id, destination, object_id)
+) STRICT;
+CREATE INDEX deliveries_by_state ON deliveries (state, destination);
+
+CREATE TABLE destination_problems (
+    destination TEXT PRIMARY KEY,
+    problem TEXT NOT NULL,
+    since TEXT NOT NULL DEFAULT (strftime('%FT%TZ'))
+) STRICT;
+
+-- Every legal change of state. The triggers refuse any other, whichever statement tries it.
+CREATE TABLE moves (kind TEXT, old TEXT, new TEXT, PRIMARY KEY (kind, old, new)) WITHOUT ROWID;
+INSERT INTO moves VALUES
+    ('series', 'receiving', 'receiving'), ('series', 'receiving', 'quiet'),
+    ('series', 'quiet', 'receiving'),
+    ('job', 'queued', 'running'), ('job', 'queued', 'skipped'), ('job', 'queued', 'superseded'),
+    ('job', 'running', 'queued'), ('job', 'running', 'analysed'), ('job', 'running', 'skipped'),
+    ('job', 'running', 'failed'), ('job', 'running', 'superseded'),
+    ('result', 'current', 'replaced'), ('result', 'current', 'withdrawn'),
+    ('result', 'current', 'current'), ('result', 'withdrawn', 'current'),
+    ('delivery', 'pending', 'sending'), ('delivery', 'pending', 'cancelled'),
+    ('delivery', 'sending', 'delivered'), ('delivery', 'sending', 'pending'),
+    ('delivery', 'sending', 'held'),
+    ('delivery', 'held', 'pending'), ('delivery', 'held', 'cancelled'),
+    ('delivery', 'cancelled', 'pending');
+CREATE TRIGGER series_moves BEFORE UPDATE OF state ON series
+    WHEN ('series', OLD.state, NEW.state) NOT IN moves
+    BEGIN SELECT RAISE(ABORT, 'a series cannot go from ' || OLD.state || ' to ' || NEW.state); END;
+CREATE TRIGGER job_moves BEFORE UPDATE OF state ON jobs
+    WHEN ('job', OLD.state, NEW.state) NOT IN moves
+    BEGIN SELECT RAISE(ABORT, 'a job cannot go from ' || OLD.state || ' to ' || NEW.state); END;
+CREATE TRIGGER result_moves BEFORE UPDATE OF state ON results
+    WHEN ('result', OLD.state, NEW.state) NOT IN moves
+    BEGIN SELECT RAISE(ABORT, 'a result cannot go from ' || OLD.state || ' to ' || NEW.state); END;
+CREATE TRIGGER delivery_moves BEFORE UPDATE OF state ON deliveries
+    WHEN ('delivery', OLD.state, NEW.state) NOT IN moves
+    BEGIN SELECT RAISE(ABORT, 'a delivery cannot go from ' || OLD.state || ' to ' || NEW.state); END;
+
+-- Kept by triggers, so that the status does not take longer as old jobs pile up.
+CREATE TABLE job_counts (state TEXT NOT NULL UNIQUE, count INTEGER NOT NULL DEFAULT 0) STRICT;
+INSERT INTO job_counts (state) VALUES
+    ('queued'), ('running'), ('analysed'), ('skipped'), ('failed'), ('superseded');
+CREATE TRIGGER job_added AFTER INSERT ON jobs BEGIN
+    UPDATE job_counts SET count = count + 1 WHERE state = NEW.state;
+END;
+CREATE TRIGGER job_moved AFTER UPDATE OF state ON jobs BEGIN
+    UPDATE job_counts SET count = count - 1 WHERE state = OLD.state;
+    UPDATE job_counts SET count = count + 1 WHERE state = NEW.state;
+END;
+CREATE TRIGGER job_deleted AFTER DELETE ON jobs BEGIN
+    UPDATE job_counts SET count = count - 1 WHERE state = OLD.state;
+END;
+)sql"};
+// clang-format on
+
+static const int VERSION = G_N_ELEMENTS(MIGRATIONS);
+
+int schema_version(Store *store)
+{
+    int version = (int)db_int(store, "PRAGMA user_version");
+    bool empty = version == 0 && db_int(store, "SELECT count(*) FROM sqlite_schema") == 0;
+    if (!empty && (version < 1 || db_int(store, "PRAGMA application_id") != APPLICATION_ID))
+        db_fail(store, "this is not a database of orbitd");
+    else if (version > VERSION)
+        db_fail(store, "a newer orbitd wrote this database (version %d; this program knows %d)",
+                version, VERSION);
+    return version;
+}
+
+void schema_expect_current(Store *store)
+{
+    if (schema_version(store) < VERSION)
+        db_fail(store, "this database is not up to date; start 'orbitd serve' first");
+}
+
+json_t *schema_migrate(Store *store, const json_t *nothing G_GNUC_UNUSED)
+{
+    for (int version = schema_version(store); version < VERSION && !store->failure; version++) {
+        g_autofree char *stamp = g_strdup_printf(
+            "PRAGMA application_id = %d; PRAGMA user_version = %d", APPLICATION_ID, version + 1);
+        db_script(store, MIGRATIONS[version]);
+        db_script(store, stamp);
+    }
+    return NULL;
+}

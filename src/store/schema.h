@@ -1,0 +1,13 @@
+/* The tables and their version. Failures are kept in the store, as in db.h. */
+#pragma once
+
+#include "db.h"
+
+/* The version of the database, 0 if it is empty. Fails if it is newer or not ours. */
+int schema_version(Store *store);
+
+/* Fails unless the database has exactly this program's version. */
+void schema_expect_current(Store *store);
+
+/* A StoreOperation that brings an older or empty database to this program's version. */
+json_t *schema_migrate(Store *store, const json_t *nothing);

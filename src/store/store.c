@@ -1,0 +1,125 @@
+#include "folder.h"
+#include "orbitd/store/operations.h"
+#include "schema.h"
+
+#include <unistd.h>
+
+static char *database_path(const char *data_dir)
+{
+    return g_build_filename(data_dir, "orbitd.db", NULL);
+}
+
+static Store *store_new(const char *data_dir)
+{
+    Store *store = g_new(Store, 1);
+    *store = (Store){.folder = g_strdup(data_dir), .lock = -1};
+    return store;
+}
+
+void store_close(Store *store)
+{
+    db_disconnect(store);
+    if (store->lock >= 0)
+        close(store->lock);
+    g_free(store->folder);
+    g_free(store);
+}
+
+static bool check_database(Store *store, GError **error)
+{
+    if (db_check(store, error))
+        return true;
+    g_autofree char *path = database_path(store->folder);
+    g_prefix_error(error, "%s: ", path);
+    return false;
+}
+
+/* Runs `operation` on each row, and consumes the rows. */
+static void apply(Store *store, StoreOperation operation, json_t *rows, const json_t *extra)
+{
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        json_object_update(json_array_get(rows, i), (json_t *)extra);
+        json_decref(operation(store, json_array_get(rows, i)));
+    }
+    json_decref(rows);
+}
+
+/* An attempt that was cut short counts: its series may be what brought the machine down. */
+static json_t *recover(Store *store, const json_t *nothing G_GNUC_UNUSED)
+{
+    g_autoptr(json_t) interrupted = json_pack("{s{ss ss sb}}", "result", "outcome", "failed",
+                                              "reason", "the node stopped", "retry", true);
+    apply(store, store_finish_attempt,
+          db_rows(store, "SELECT id AS attempt FROM attempts WHERE outcome IS NULL"), interrupted);
+
+    g_autoptr(json_t) unconfirmed =
+        json_pack("{ss ss}", "verdict", "unconfirmed", "detail", "the node stopped");
+    apply(store, store_settle_delivery,
+          db_rows(store, "SELECT id AS delivery FROM deliveries WHERE state = 'sending'"),
+          unconfirmed);
+    db_run(store, "DELETE FROM destination_problems");
+    return NULL;
+}
+
+static void run_at_start(Store *store, StoreOperation operation)
+{
+    GError *error = NULL;
+    if (!store->failure) {
+        store_run(store, operation, NULL, &error);
+        store->failure = error;
+    }
+}
+
+Store *store_open(const char *data_dir, GError **error)
+{
+    g_autoptr(Store) store = store_new(data_dir);
+    if (!folder_claim(store, error))
+        return NULL;
+    g_autofree char *path = database_path(data_dir);
+    db_connect(store, path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+    /* First, since the journal mode is written into the file. */
+    schema_version(store);
+    db_script(store, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+                     "PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY");
+    run_at_start(store, schema_migrate);
+    run_at_start(store, recover);
+    if (!check_database(store, error) || !folder_sweep(store, error))
+        return NULL;
+    return g_steal_pointer(&store);
+}
+
+Store *store_open_reader(const char *data_dir, GError **error)
+{
+    g_autofree char *path = database_path(data_dir);
+    if (access(path, R_OK) != 0) {
+        error_set_errno(error, "cannot read %s, which 'orbitd serve' creates", path);
+        return NULL;
+    }
+    g_autoptr(Store) store = store_new(data_dir);
+    db_connect(store, path, SQLITE_OPEN_READONLY);
+    schema_expect_current(store);
+    return check_database(store, error) ? g_steal_pointer(&store) : NULL;
+}
+
+static bool check_writable(const char *folder, GError **error)
+{
+    g_autofree char *parent = g_path_get_dirname(folder);
+    if (!g_file_test(folder, G_FILE_TEST_EXISTS) && !g_str_equal(parent, folder))
+        return check_writable(parent, error);
+    if (!g_file_test(folder, G_FILE_TEST_IS_DIR))
+        return error_set(error, ERROR_IO, "%s is not a folder", folder);
+    return access(folder, W_OK | X_OK) == 0 || error_set_errno(error, "cannot write in %s", folder);
+}
+
+bool store_check(const char *data_dir, GError **error)
+{
+    if (!check_writable(data_dir, error))
+        return false;
+    g_autofree char *path = database_path(data_dir);
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+        return true;
+    g_autoptr(Store) store = store_new(data_dir);
+    db_connect(store, path, SQLITE_OPEN_READONLY);
+    schema_version(store);
+    return check_database(store, error);
+}
