@@ -29,7 +29,7 @@ enum {
 
 typedef struct {
     double low, high;
-} Window;
+} GreyRange;
 
 /* The patient's left runs to the right of the picture, and the plane holds both eyes. */
 static Grid view_grid(const Pose *pose, Vec3 down, double shift_mm, int height)
@@ -52,19 +52,19 @@ static int by_value(const void *first, const void *second)
     return (a > b) - (a < b);
 }
 
-static Window choose_window(Modality modality, const Volume *view)
+static GreyRange choose_window(Modality modality, const Volume *view)
 {
     if (modality == MODALITY_CT)
-        return (Window){CT_WINDOW_LOW_HU, CT_WINDOW_HIGH_HU};
+        return (GreyRange){CT_WINDOW_LOW_HU, CT_WINDOW_HIGH_HU};
     const size_t count = grid_count(&view->grid);
     g_autofree float *values = g_new(float, count);
     for (size_t i = 0; i < count; i++)
         values[i] = fmaxf(view->voxels[i], 0);
     qsort(values, count, sizeof *values, by_value);
-    return (Window){0, fmax(values[(size_t)((double)count * MR_WHITE_QUANTILE)], FLT_MIN)};
+    return (GreyRange){0, fmax(values[(size_t)((double)count * MR_WHITE_QUANTILE)], FLT_MIN)};
 }
 
-static void draw_greys(cairo_t *cr, const Volume *view, Window window)
+static void draw_greys(cairo_t *cr, const Volume *view, GreyRange window)
 {
     const int width = view->grid.size[0];
     const int height = view->grid.size[1];
@@ -81,7 +81,7 @@ static void draw_greys(cairo_t *cr, const Volume *view, Window window)
     cairo_paint(cr);
 }
 
-static void draw_anatomy(cairo_t *cr, const Edition *edition, const Volume *view, Window window)
+static void draw_anatomy(cairo_t *cr, const Edition *edition, const Volume *view, GreyRange window)
 {
     cairo_save(cr);
     cairo_scale(cr, PIXELS_PER_SAMPLE, PIXELS_PER_SAMPLE);
@@ -126,7 +126,7 @@ bool views_draw(cairo_t *cr, const Edition *edition, GError **error)
         return false;
     g_autoptr(Volume) axial = views[AXIAL];
     g_autoptr(Volume) coronal = views[CORONAL];
-    const Window window = choose_window(scan->modality, axial);
+    const GreyRange window = choose_window(scan->modality, axial);
 
     cairo_save(cr);
     draw_anatomy(cr, edition, axial, window);
