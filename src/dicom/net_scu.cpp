@@ -5,6 +5,8 @@
 #include <dcmtk/dcmdata/dcfilefo.h>
 #include <dcmtk/dcmdata/dcuid.h>
 
+#include <cerrno>
+#include <cstring>
 #include <memory>
 #include <string>
 
@@ -57,6 +59,11 @@ bool request(Scu &scu, const ScuPeer &peer, const char *const *classes, GError *
     // An association owns its parameters, once there is one.
     if (!scu.association)
         ASC_destroyAssociationParameters(&parameters);
+    // DCMTK 3.7.0 reports the errno of its non-blocking connect(), not how that ended.
+    if (requested.bad() && strstr(requested.text(), g_strerror(EINPROGRESS)))
+        return error_set(error, ERROR_NETWORK, "%s",
+                         strstr(requested.text(), "Timeout") ? "Connection timed out"
+                                                             : "Connection refused, or no route");
     scu.open = true;
     return scu.check(requested, error);
 }

@@ -157,8 +157,9 @@ static void watch_signals(Run *run)
 
 bool node_serve(const Config *config, GError **error)
 {
-    /* The children inherit both. A limit on file sizes then acts like a full disk. */
+    /* Whatever the node or its children write is private. */
     umask(S_IRWXG | S_IRWXO);
+    /* A limit on file sizes then acts like a full disk. */
     (void)signal(SIGXFSZ, SIG_IGN);
 
     Run run = {.daemon = {.loop = uv_default_loop(), .config = config}};

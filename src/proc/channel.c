@@ -23,7 +23,9 @@ bool channel_attach(GError **error)
         return error_set(error, ERROR_PROCESS, "the parent has gone");
     (void)signal(SIGINT, SIG_IGN);
     (void)signal(SIGTERM, SIG_IGN);
+    /* A closed socket or a limit on file sizes is an error to report, not a reason to die. */
     (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
     return true;
 }
 

@@ -92,7 +92,8 @@ static json_t *list_series(Store *store, int64_t job)
                    " coalesce(j.reason, c.passed_over) AS reason"
                    " FROM candidates c JOIN series s ON s.id = c.series_id"
                    " LEFT JOIN jobs j ON j.id = c.job_id"
-                   " WHERE c.case_id = (SELECT case_id FROM jobs WHERE id = ?) AND images > 0"
+                   " WHERE c.case_id = (SELECT case_id FROM jobs WHERE id = ?) AND EXISTS ("
+                   "  SELECT 1 FROM instances WHERE series_id = s.id AND removed_in IS NULL)"
                    " ORDER BY s.id",
                    DB_INT(job));
 }

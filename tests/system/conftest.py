@@ -1,7 +1,15 @@
 import os
+import re
+import shlex
+import shutil
+import signal
+import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
+
+from node_support import Node, Pacs
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -20,3 +28,51 @@ def data() -> Path:
     if not os.environ.get("ORBITD_DATA"):
         pytest.skip("ORBITD_DATA does not name a folder of real scans")
     return Path(os.environ["ORBITD_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def orbitd_with_stand_in(orbitd: Path, tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """A copy of the programs in which the worker is `stand_in_worker.py`."""
+    folder = tmp_path_factory.mktemp("stand-in") / "bin"
+    folder.mkdir()
+    for name in ("orbitd", "orbitd-receiver", "orbitd-sender"):
+        shutil.copy(orbitd.with_name(name), folder)
+    worker = folder / "orbitd-worker"
+    command = shlex.join([sys.executable, str(Path(__file__).with_name("stand_in_worker.py"))])
+    worker.write_text(f"#!/bin/sh\nexec {command}\n")
+    worker.chmod(0o755)
+    return folder / "orbitd"
+
+
+@pytest.fixture
+def pacs() -> Iterator[Pacs]:
+    pacs = Pacs()
+    pacs.start()
+    yield pacs
+    pacs.stop()
+
+
+@pytest.fixture
+def node(orbitd_with_stand_in: Path, tmp_path: Path, pacs: Pacs) -> Iterator[Node]:
+    """A node with the stand-in worker, not yet started."""
+    yield from watched(Node(orbitd_with_stand_in, tmp_path, pacs))
+
+
+@pytest.fixture
+def real_node(orbitd: Path, tmp_path: Path, pacs: Pacs) -> Iterator[Node]:
+    """A node with the real worker, not yet started."""
+    yield from watched(Node(orbitd, tmp_path, pacs))
+
+
+def watched(node: Node) -> Iterator[Node]:
+    """Holds every test to the rules for the log, and for stopping."""
+    yield node
+    if not node.process:
+        return
+    try:
+        status = node.stop()
+    finally:
+        node.kill()
+        print(node.log)
+    assert status in (0, -signal.SIGKILL)
+    assert not re.search("secret|19470908|Sanitizer|runtime error", node.log, re.IGNORECASE)

@@ -1,0 +1,64 @@
+# Every target sets up what it needs, in .env and build, without root.
+
+ENV := $(CURDIR)/.env
+STAMP := .env/.complete
+BUILD ?= build
+export PATH := $(ENV)/bin:$(PATH)
+export PYTHONNOUSERSITE := 1
+export ORBITD_BUILD := $(BUILD)
+
+# The compilers are the environment's, whatever CC and CXX say: its libraries need its runtime.
+CONFIGURE = cmake -S . -G Ninja --log-level=WARNING -DCMAKE_PREFIX_PATH="$(ENV)" \
+	-DCMAKE_C_COMPILER="$(ENV)/bin/gcc" -DCMAKE_CXX_COMPILER="$(ENV)/bin/g++"
+C_FILES = $(shell find include src tests -name '*.[ch]' -o -name '*.[ch]pp')
+
+.PHONY: all configure test sanitize lint format demo long bench train clean
+
+all: configure
+	@cmake --build "$(BUILD)"
+
+# Only a change to the list's content calls for an update, not a fresh checkout's timestamp.
+$(STAMP): environment.yml
+	@cmp -s environment.yml $@ || sh scripts/make-env.sh "$(ENV)"
+	@cp environment.yml $@
+
+configure: $(STAMP)
+	@test -f "$(BUILD)/build.ninja" || $(CONFIGURE) -B "$(BUILD)"
+
+test: all
+	ctest --test-dir "$(BUILD)" --output-on-failure --no-tests=error
+	python -m pytest -m "not long" $(PYTEST_FLAGS)
+
+# The C tests again, under AddressSanitizer and UndefinedBehaviorSanitizer.
+sanitize: $(STAMP)
+	$(CONFIGURE) -B "$(BUILD)/sanitize" -DORBITD_SANITIZE=ON
+	cmake --build "$(BUILD)/sanitize"
+	ctest --test-dir "$(BUILD)/sanitize" --output-on-failure --no-tests=error
+
+lint: configure
+	@clang-format --dry-run --Werror $(C_FILES)
+	ruff format --check .
+	ruff check .
+	mypy
+	run-clang-tidy -quiet -hide-progress -p "$(BUILD)"
+
+format: $(STAMP)
+	@clang-format -i $(C_FILES)
+	ruff format .
+
+# The folder travels in the environment, so that no character of its name needs quoting.
+demo: export ORBITD_SCAN := $(value SCAN)
+demo: all
+	@PYTHONPATH=models python demo/demo.py "$(BUILD)" $${ORBITD_SCAN:+"$$ORBITD_SCAN"}
+
+long: all
+	python -m pytest -m long $(PYTEST_FLAGS)
+
+bench: all
+	python tests/bench/bench.py
+
+train: $(STAMP)
+	PYTHONPATH=models python -m training train --data "$${ORBITD_DATA:?name the folder of scans}"
+
+clean:
+	rm -rf "$(BUILD)"

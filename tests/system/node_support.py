@@ -1,0 +1,243 @@
+"""A node, a PACS and small series, all on loopback."""
+
+import contextlib
+import json
+import os
+import signal
+import socket
+import sqlite3
+import subprocess
+import time
+from pathlib import Path
+
+import pydicom
+from pydicom import uid
+from pynetdicom import AE, evt
+
+SEG, SR, SUMMARY = RESULT_CLASSES = (
+    uid.SegmentationStorage,
+    uid.ComprehensiveSRStorage,
+    uid.SecondaryCaptureImageStorage,
+)
+PATIENCE_SECONDS = 60
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_for(condition):
+    """The first true value of `condition`."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "what the test waits for did not happen"
+        time.sleep(0.02)
+    return value
+
+
+def make_series(count=3, *, like=None, fate="", **attributes):
+    """Tiny CT images. `like` is a series of the same study; `fate` steers the stand-in worker."""
+    common = {
+        "SOPClassUID": uid.CTImageStorage,
+        "PatientName": "Secret^Name",
+        "PatientID": "SECRET-ID",
+        "PatientBirthDate": "19470908",
+        "AccessionNumber": "SECRET-ACC",
+        "StudyInstanceUID": like[0].StudyInstanceUID if like else uid.generate_uid(),
+        "SeriesInstanceUID": uid.generate_uid(),
+        "ImageType": ["ORIGINAL", "PRIMARY", "AXIAL"],
+        "SliceThickness": 1,
+        "ImageComments": fate,
+        "BitsAllocated": 16,
+        "PixelData": bytes(32),
+    }
+    series = []
+    for _ in range(count):
+        image = pydicom.Dataset()
+        image.update({"SOPInstanceUID": uid.generate_uid()} | common | attributes)
+        image.file_meta = pydicom.dataset.FileMetaDataset()
+        image.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
+        series.append(image)
+    return series
+
+
+def notes(result):
+    """What the stand-in worker wrote into one of its objects."""
+    return json.loads(result.ImageComments)
+
+
+class Pacs:
+    """Receives results. `answer` gives the status for a data set, or None to abort."""
+
+    def __init__(self):
+        self.port = free_port()
+        self.received = []
+        self.answer = lambda dataset: 0
+        self._server = None
+
+    def start(self, classes=RESULT_CLASSES, syntax=uid.ExplicitVRLittleEndian, title="PACS"):
+        self.stop()
+        entity = AE(title)
+        entity.require_called_aet = True
+        for sop_class in (*classes, "1.2.840.10008.1.1"):
+            entity.add_supported_context(sop_class, syntax)
+        self._server = entity.start_server(
+            ("127.0.0.1", self.port), block=False, evt_handlers=[(evt.EVT_C_STORE, self._store)]
+        )
+
+    def stop(self):
+        if self._server:
+            self._server.shutdown()
+        self._server = None
+
+    def of_class(self, sop_class):
+        return [dataset for dataset in self.received if dataset.SOPClassUID == sop_class]
+
+    def _store(self, event):
+        dataset = event.dataset
+        dataset.file_meta = event.file_meta
+        status = self.answer(dataset)
+        if status is None:
+            event.assoc.abort()
+        elif status == 0 or status >> 12 == 0xB:
+            self.received.append(dataset)
+        return status or 0
+
+
+class Node:
+    """`settings` is the config, and may be changed before each start."""
+
+    def __init__(self, program: Path, folder: Path, pacs: Pacs):
+        self.program = program
+        self.folder = folder
+        self.data = folder / "data"
+        self.config = folder / "orbitd.yaml"
+        self.port = free_port()
+        self.process = None
+        self.settings = {
+            "node": {
+                "ae_title": "ORBITD",
+                "listen": f"127.0.0.1:{self.port}",
+                "data_dir": "data",
+                "quiet_seconds": 0.5,
+            },
+            "sources": [{"ae_title": "PACS", "address": "127.0.0.1", "reply_to": ["pacs"]}],
+            "destinations": {},
+            "analysis": {},
+        }
+        self.add_destination("pacs", pacs)
+
+    def add_destination(self, name, pacs):
+        self.settings["destinations"][name] = {
+            "ae_title": "PACS",
+            "host": "127.0.0.1",
+            "port": pacs.port,
+            "retry_seconds": 0.1,
+        }
+
+    @property
+    def log(self):
+        return (self.folder / "log").read_text()
+
+    def start(self, **node_settings):
+        self.settings["node"] |= node_settings
+        self.config.write_text(json.dumps(self.settings))
+        with (self.folder / "log").open("a") as log:
+            starts = self.log.count("is listening")
+            self.process = subprocess.Popen(
+                [self.program, "serve", "--config", self.config],
+                stderr=log,
+                env=os.environ | {"STAND_IN": str(self.folder)},
+            )
+        wait_for(lambda: self.log.count("is listening") > starts or self.process.poll() is not None)
+        assert self.process.poll() is None, self.log
+
+    def stop(self, how=signal.SIGTERM):
+        self.process.send_signal(how)
+        return self.process.wait(PATIENCE_SECONDS)
+
+    def kill(self):
+        if self.process:
+            self.stop(signal.SIGKILL)
+
+    def children(self, name=""):
+        """The IDs of the daemon's child processes whose command line holds `name`."""
+        pid = self.process.pid
+        found = []
+        for stat in Path("/proc").glob("[0-9]*/stat"):
+            with contextlib.suppress(OSError):
+                parent = int(stat.read_text().rsplit(")", 1)[1].split()[1])
+                if parent == pid and name in (stat.parent / "cmdline").read_text():
+                    found.append(int(stat.parent.name))
+        return found
+
+    def command(self, *arguments):
+        self.config.write_text(json.dumps(self.settings))
+        return subprocess.run(
+            [self.program, *map(str, arguments), "--config", self.config],
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE_SECONDS,
+            env=os.environ | {"STAND_IN": str(self.folder)},
+        )
+
+    def ask(self, *arguments):
+        answer = self.command(*arguments, "--json")
+        assert answer.returncode == 0, answer.stderr
+        return json.loads(answer.stdout)
+
+    def jobs(self):
+        """Oldest first."""
+        return self.ask("jobs", "--limit", 1000)[::-1]
+
+    def states(self):
+        return [job["state"] for job in self.jobs()]
+
+    def sql(self, query):
+        path = f"file:{self.data / 'orbitd.db'}?mode=ro"
+        with contextlib.closing(sqlite3.connect(path, uri=True)) as database:
+            return database.execute(query).fetchall()
+
+    @contextlib.contextmanager
+    def database_locked(self):
+        with contextlib.closing(sqlite3.connect(self.data / "orbitd.db")) as database:
+            database.execute("BEGIN IMMEDIATE")
+            yield
+
+    def spool(self):
+        return sorted((self.data / "spool").iterdir())
+
+    def settle(self, deliveries=True):
+        """Waits until nothing is left to do, so that a test can tell what did not happen."""
+
+        def is_settled():
+            status = self.ask("status")
+            jobs = status["jobs"]["queued"] + status["jobs"]["running"]
+            pending = sum(destination["pending"] for destination in status["destinations"])
+            return not (status["series_receiving"] or jobs or (deliveries and pending))
+
+        wait_for(is_settled)
+
+    def associate(self, contexts=None, calling="PACS", called="ORBITD", host="127.0.0.1"):
+        entity = AE(calling)
+        for sop_class, syntax in contexts or [(uid.CTImageStorage, uid.ExplicitVRLittleEndian)]:
+            entity.add_requested_context(sop_class, syntax)
+        return entity.associate(host, self.port, ae_title=called)
+
+    def store(self, images, **options):
+        """Sends the images in one association, and returns their statuses."""
+        contexts = {(image.SOPClassUID, image.file_meta.TransferSyntaxUID) for image in images}
+        association = self.associate(contexts, **options)
+        assert association.is_established
+        statuses = [association.send_c_store(image).get("Status") for image in images]
+        association.release()
+        return statuses
+
+    def send(self, images, **options):
+        assert self.store(images, **options) == [0] * len(images)
+
+    def process_study(self, images, **options):
+        self.send(images, **options)
+        self.settle()

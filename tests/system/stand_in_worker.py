@@ -1,0 +1,106 @@
+"""Speaks the worker's protocol without analysing anything, so that tests of the node are quick.
+
+A series' Image Comments say what becomes of it. Files in the folder $STAND_IN steer the process:
+`refuse` stops the start, `pause` holds each job, and `broken` fails each one. Every job is
+appended to `jobs.jsonl` there.
+"""
+
+import ctypes
+import hashlib
+import json
+import os
+import signal
+import socket
+import struct
+import time
+from pathlib import Path
+
+import pydicom
+from pydicom import uid
+
+CONTROL = Path(os.environ["STAND_IN"])
+CLASSES = {
+    "seg": uid.SegmentationStorage,
+    "sr": uid.ComprehensiveSRStorage,
+    "summary": uid.SecondaryCaptureImageStorage,
+}
+PR_SET_PDEATHSIG = 1
+
+
+def write_object(kind, source, job):
+    dataset = pydicom.Dataset()
+    dataset.SOPClassUID = CLASSES[kind]
+    dataset.SOPInstanceUID = uid.generate_uid()
+    dataset.SeriesInstanceUID = uid.generate_uid()
+    for keyword in ("PatientID", "AccessionNumber", "StudyInstanceUID"):
+        dataset[keyword] = source[keyword]
+    dataset.ImageComments = json.dumps(
+        {
+            "series": source.SeriesInstanceUID,
+            "images": len(job["files"]),
+            "replaces": job["replaces"] and job["replaces"]["sop_instance_uid"],
+        }
+    )
+    dataset.file_meta = pydicom.dataset.FileMetaDataset()
+    dataset.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
+    dataset.save_as(Path(job["out"], f"{kind}.dcm"), enforce_file_format=True)
+    return {
+        "kind": kind,
+        "file": f"{kind}.dcm",
+        "sop_class_uid": dataset.SOPClassUID,
+        "sop_instance_uid": dataset.SOPInstanceUID,
+        "series_uid": dataset.SeriesInstanceUID,
+    }
+
+
+def analyse(job, images):
+    globes = 1 if images[-1].ImageComments == "one globe" else 2
+    sources = sorted((i.SOPInstanceUID, i.PatientID, i.AccessionNumber) for i in images)
+    return {
+        "outcome": "analysed",
+        "globes_measured": globes,
+        "flagged": globes == 1,
+        "fingerprint": hashlib.sha256(repr((sources, globes)).encode()).hexdigest(),
+        "objects": [write_object(kind, images[-1], job) for kind in CLASSES],
+        "result": {"globes": {"right_ml": 7.9, "left_ml": 7.8 if globes == 2 else None}},
+    }
+
+
+def run(job):
+    with (CONTROL / "jobs.jsonl").open("a") as log:
+        print(json.dumps(job), file=log)
+    Path(job["out"]).mkdir()
+    images = [pydicom.dcmread(path, stop_before_pixels=True) for path in job["files"]]
+    fate = images[-1].ImageComments
+    while (CONTROL / "pause").exists() or fate == "hang":
+        time.sleep(0.02)
+    if fate == "crash":
+        os.kill(os.getpid(), signal.SIGKILL)
+    if fate == "skip":
+        return {"outcome": "skipped", "reason": "no orbits were found"}
+    if fate == "fault" or (CONTROL / "broken").exists():
+        return {"outcome": "failed", "reason": "out of order", "retry": fate == "fault"}
+    return analyse(job, images)
+
+
+def main():
+    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    channel = socket.socket(fileno=3).makefile("rwb")
+
+    def send(**message):
+        body = json.dumps(message).encode()
+        channel.write(struct.pack(">I", len(body)) + body)
+        channel.flush()
+
+    while header := channel.read(4):
+        message = json.loads(channel.read(struct.unpack(">I", header)[0]))
+        if message["type"] == "job":
+            send(type="result", **run(message))
+        elif (CONTROL / "refuse").exists():
+            send(type="error", message=(CONTROL / "refuse").read_text())
+        else:
+            send(type="ready", device="cpu", models=[{"name": "stand-in", "version": "1"}])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,230 @@
+"""Starting, stopping and dying."""
+
+import contextlib
+import os
+import random
+import resource
+import signal
+import socket
+import sqlite3
+import stat
+import subprocess
+import threading
+import time
+import uuid
+from pathlib import Path
+
+import pytest
+
+from node_support import SR, make_series, notes, wait_for
+
+
+def is_gone(pid):
+    with contextlib.suppress(OSError):
+        return Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()[0] == "Z"
+    return True
+
+
+def test_the_daemon_does_not_link_libtorch(orbitd):
+    libraries = subprocess.run(["ldd", orbitd], capture_output=True, text=True, check=True).stdout
+    assert "libuv" in libraries and "torch" not in libraries
+
+
+def test_a_worker_that_refuses_stops_the_start(node):
+    (node.folder / "refuse").write_text("the globe model fails its checksum")
+    for command in ("serve", "check"):
+        refused = node.command(command)
+        assert refused.returncode == 1
+        assert "the globe model fails its checksum" in refused.stderr
+        assert "listening" not in refused.stderr
+
+
+def test_a_second_daemon_is_refused(node):
+    node.start()
+    second = node.command("serve")
+    assert second.returncode == 1 and "another orbitd is already using" in second.stderr
+    assert node.ask("status")["running"]
+
+
+@pytest.mark.parametrize("key", ["listen", "http"])
+def test_a_port_in_use_stops_the_start(node, key):
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        node.settings["node"][key] = f"127.0.0.1:{other.getsockname()[1]}"
+        refused = node.command("serve")
+    assert refused.returncode == 1
+    assert f"(node.{key}): address already in use" in refused.stderr.lower()
+
+
+def test_the_data_folder_is_private(node):
+    node.data.mkdir(mode=0o755)
+    node.start()
+    node.send(make_series())
+    wait_for(lambda: node.states() == ["analysed"])
+    for path in [node.data, *node.data.rglob("*")]:
+        assert not stat.S_IMODE(path.stat().st_mode) & 0o077, path
+
+
+def test_a_data_folder_with_a_long_and_odd_name(node, pacs):
+    node.start(data_dir="données ?#%41 " + "long" * 40)
+    node.process_study(make_series())
+    assert len(pacs.received) == 3 and node.ask("status")["running"]
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        ("PRAGMA user_version = 99", "a newer orbitd wrote this database"),
+        ("PRAGMA application_id = 1", "not a database of orbitd"),
+        (None, "file is not a database"),
+    ],
+)
+def test_a_database_that_is_not_for_us_is_left_untouched(node, damage, message):
+    node.start()
+    node.process_study(make_series())
+    node.stop()
+    path = node.data / "orbitd.db"
+    with contextlib.closing(sqlite3.connect(path)) as database:
+        database.execute(damage or "PRAGMA wal_checkpoint(TRUNCATE)")
+    if not damage:
+        path.write_bytes(b"rubbish" * 1000)
+    before = path.read_bytes()
+    for command in ("serve", "check", "jobs"):
+        refused = node.command(command)
+        assert refused.returncode == 1 and message in refused.stderr
+    assert path.read_bytes() == before and len(node.spool()) == 3
+
+
+def test_a_restart_finishes_the_work_and_sweeps(node, pacs):
+    node.start()
+    (node.folder / "pause").touch()
+    node.send(make_series())
+    wait_for(lambda: (node.data / "attempts" / "1").exists())
+    children = node.children()
+    node.kill()
+    wait_for(lambda: all(map(is_gone, children)))
+    assert not node.ask("status")["running"]
+
+    kept = node.spool()
+    for name in (f"{uuid.uuid4()}.dcm", f"{uuid.uuid4()}.dcm.part", "notes.txt"):
+        (node.data / "spool" / name).touch()
+    (node.folder / "pause").unlink()
+    node.start()
+    node.settle()
+    assert node.spool() == sorted([*kept, node.data / "spool" / "notes.txt"])
+    assert os.listdir(node.data / "attempts") == ["2"]
+    assert [row["reason"] for row in node.ask("show", 1)["attempts"]] == ["the node stopped", None]
+    assert len(pacs.received) == 3
+
+
+def test_sigterm_lets_the_association_and_the_job_finish(node):
+    node.start()
+    (node.folder / "pause").touch()
+    node.send(make_series())
+    wait_for(lambda: node.states() == ["running"])
+    association = node.associate()
+    children = node.children()
+    node.process.terminate()
+    wait_for(lambda: "stopping" in node.log)
+
+    assert association.send_c_store(make_series(1)[0]).Status == 0
+    assert not node.associate().is_established
+    association.release()
+    (node.folder / "pause").unlink()
+    assert node.process.wait(60) == 0
+    assert node.states()[0] == "analysed"
+    assert all(map(is_gone, children))
+
+
+def test_a_second_signal_ends_the_drain(node):
+    node.start()
+    node.send(make_series(fate="hang"))
+    wait_for(lambda: node.states() == ["running"])
+    association = node.associate()
+    node.process.terminate()
+    wait_for(lambda: "stopping" in node.log)
+    assert node.stop(signal.SIGINT) == 0
+    wait_for(lambda: not association.is_established)
+
+
+@pytest.mark.parametrize(
+    ("fate", "reason"),
+    [("crash", "the worker crashed"), ("hang", "no answer in 1 s"), ("fault", "out of order")],
+)
+def test_a_series_that_breaks_its_worker_is_given_up_and_the_next_goes_on(node, pacs, fate, reason):
+    node.settings["analysis"]["job_seconds"] = 1 if fate == "hang" else 60
+    node.start()
+    node.process_study(make_series(1, fate=fate) + make_series(1))
+    assert node.states() == ["failed", "analysed"]
+    job = node.ask("show", 1)
+    assert reason in job["reason"] and len(job["attempts"]) == 3
+    assert len(pacs.received) == 3
+
+
+def test_two_workers_take_two_cases_at_once(node):
+    node.settings["analysis"]["workers"] = 2
+    node.start()
+    (node.folder / "pause").touch()
+    first = make_series(1)
+    node.send(first + make_series(1, like=first) + make_series(1))
+    wait_for(lambda: node.states() == ["running", "running"])
+    assert len({job["study_uid"] for job in node.jobs()}) == 2
+    (node.folder / "pause").unlink()
+
+
+def test_a_database_that_cannot_grow_loses_nothing(node, pacs):
+    node.start()
+    (node.folder / "pause").touch()
+    node.send(make_series())
+    wait_for(lambda: node.states() == ["running"])
+    full = (node.data / "orbitd.db-wal").stat().st_size
+    resource.prlimit(node.process.pid, resource.RLIMIT_FSIZE, (full, resource.RLIM_INFINITY))
+    (node.folder / "pause").unlink()
+    wait_for(lambda: "the database cannot be changed" in node.log)
+    assert node.store(make_series(1)) == [0xA700]
+    resource.prlimit(node.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+    node.settle()
+    assert node.states() == ["analysed"] and len(pacs.received) == 3
+
+
+def send_until_acknowledged(node, studies):
+    for images in studies:
+        unsent = list(images)
+        while unsent:
+            association = node.associate()
+            with contextlib.suppress(RuntimeError):  # raised once the association is lost
+                while unsent and association.send_c_store(unsent[0]).get("Status") == 0:
+                    unsent.pop(0)
+            association.abort()
+            time.sleep(0.1)
+
+
+@pytest.mark.parametrize("kills", [12, pytest.param(300, marks=pytest.mark.long)])
+def test_random_kills_lose_nothing_and_duplicate_nothing(node, pacs, kills):
+    chance = random.Random(kills)
+    studies = [make_series(3) for _ in range(kills * 2)]
+    node.start(quiet_seconds=0.1)
+    sender = threading.Thread(target=send_until_acknowledged, args=(node, studies), daemon=True)
+    sender.start()
+    for _ in range(kills):
+        time.sleep(chance.uniform(0, 0.4))
+        victim = chance.choice([node.process.pid, *node.children()])
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(victim, signal.SIGKILL)
+        if victim == node.process.pid:
+            node.process.wait()
+            node.start()
+    sender.join()
+    node.settle()
+    for job in node.jobs():
+        if job["state"] == "failed":
+            node.command("retry", job["id"])
+    node.settle()
+
+    for images in studies:
+        whole = {
+            report.SOPInstanceUID
+            for report in pacs.of_class(SR)
+            if report.StudyInstanceUID == images[0].StudyInstanceUID
+            and notes(report)["images"] == 3
+        }
+        assert len(whole) == 1

@@ -1,0 +1,256 @@
+"""Who may send, what is accepted, and what Success promises."""
+
+import os
+import resource
+import signal
+import socket
+import struct
+from concurrent.futures import ThreadPoolExecutor
+
+import pydicom
+import pytest
+from pydicom import uid
+from pynetdicom.dsutils import encode
+from pynetdicom.sop_class import (
+    PatientRootQueryRetrieveInformationModelFind,
+    StorageCommitmentPushModel,
+    Verification,
+)
+
+from node_support import SR, make_series, notes, wait_for
+
+EXPLICIT, IMPLICIT = uid.ExplicitVRLittleEndian, uid.ImplicitVRLittleEndian
+SYNTAXES = [
+    IMPLICIT,
+    EXPLICIT,
+    uid.ExplicitVRBigEndian,
+    uid.DeflatedExplicitVRLittleEndian,
+    uid.RLELossless,
+    uid.JPEGLossless,
+    uid.JPEGLosslessSV1,
+    uid.JPEGLSLossless,
+    uid.JPEGLSNearLossless,
+    uid.JPEG2000Lossless,
+    uid.JPEG2000,
+    uid.HTJ2KLossless,
+    uid.HTJ2KLosslessRPCL,
+    uid.HTJ2K,
+]
+CLASSES = [
+    uid.CTImageStorage,
+    uid.EnhancedCTImageStorage,
+    uid.MRImageStorage,
+    uid.EnhancedMRImageStorage,
+]
+
+
+def send_fragment(association, payload, *, command, last):
+    flags = int(command) | int(last) << 1
+    item = bytes([association.accepted_contexts[0].context_id, flags]) + payload
+    association.dul.socket.send(struct.pack(">BxII", 4, len(item) + 4, len(item)) + item)
+
+
+def begin_store(node, association, image):
+    """Sends a C-STORE but for its last bytes, which it returns, and waits until it is noticed."""
+    command = pydicom.Dataset()
+    command.AffectedSOPClassUID = image.SOPClassUID
+    command.CommandField = command.MessageID = command.CommandDataSetType = 1
+    command.Priority = 0
+    command.AffectedSOPInstanceUID = image.SOPInstanceUID
+    command.CommandGroupLength = len(encode(command, True, True))
+    send_fragment(association, encode(command, True, True), command=True, last=True)
+    body = encode(image, False, True)
+    send_fragment(association, body[:-16], command=False, last=False)
+    wait_for(lambda: any(path.suffix == ".part" for path in node.spool()))
+    return body[-16:]
+
+
+def can_echo(node, **options):
+    association = node.associate([(Verification, IMPLICIT)], **options)
+    answered = association.is_established and association.send_c_echo().Status == 0
+    association.release()
+    return answered
+
+
+def test_only_a_source_with_its_title_at_its_address_gets_in(node):
+    node.settings["sources"] += [
+        {"ae_title": "ELSEWHERE", "address": "127.9.0.0/16"},
+        {"ae_title": "NEARBY", "address": "127.0.0.0/30"},
+    ]
+    node.start()
+    assert can_echo(node) and can_echo(node, calling="NEARBY")
+    for options, reason in [
+        ({"calling": "STRANGER"}, 3),
+        ({"calling": "pacs"}, 3),
+        ({"calling": "ELSEWHERE"}, 3),
+        ({"called": "OTHER"}, 7),
+    ]:
+        association = node.associate(**options)
+        assert association.is_rejected
+        assert association.acceptor.primitive.diagnostic == reason
+    assert "refused 'STRANGER' at 127.0.0.1" in node.log
+    assert "it called 'OTHER'" in node.log
+
+
+def test_an_unknown_address_is_hung_up_on(node):
+    node.start()
+    address = ("127.0.0.1", node.port)
+    with socket.create_connection(address, source_address=("127.0.0.2", 0)) as stranger:
+        assert stranger.recv(1) == b""
+    assert "refused a connection from 127.0.0.2" in node.log
+
+
+def test_an_ipv4_source_is_recognised_on_an_ipv6_socket(node):
+    node.start(listen=f"[::ffff:127.0.0.1]:{node.port}")
+    assert can_echo(node)
+
+
+def test_negotiation(node):
+    node.start()
+    wanted = [(sop_class, syntax) for sop_class in CLASSES for syntax in SYNTAXES]
+    wanted += [(uid.VideoEndoscopicImageStorage, uid.MPEG2MPML), ("1.3.12.2.1107.5.9.1", IMPLICIT)]
+    unwanted = [
+        (StorageCommitmentPushModel, IMPLICIT),
+        (PatientRootQueryRetrieveInformationModelFind, IMPLICIT),
+        (uid.CTImageStorage, uid.MPEG2MPML),
+    ]
+    own_first = (uid.CTImageStorage, [uid.MPEG2MPML, uid.JPEG2000, EXPLICIT])
+    association = node.associate([*wanted, *unwanted, own_first])
+    accepted = [(c.abstract_syntax, c.transfer_syntax[0]) for c in association.accepted_contexts]
+    association.release()
+    assert accepted == [*wanted, (uid.CTImageStorage, uid.JPEG2000)]
+
+
+def test_every_transfer_syntax_is_stored_as_it_was_sent(node):
+    node.start()
+    images = make_series(len(SYNTAXES))
+    for image, syntax in zip(images, SYNTAXES, strict=True):
+        image.file_meta.TransferSyntaxUID = syntax
+        if syntax.is_compressed:
+            image.PixelData = pydicom.encaps.encapsulate([b"a frame."])
+            image["PixelData"].is_undefined_length = True
+    node.send(images)
+    stored = {image.SOPInstanceUID: image for image in map(pydicom.dcmread, node.spool())}
+    for image in images:
+        copy = stored[image.SOPInstanceUID]
+        assert copy.file_meta.TransferSyntaxUID == image.file_meta.TransferSyntaxUID
+        assert copy.PixelData == image.PixelData
+
+
+def test_success_waits_for_the_row(node):
+    node.start()
+    with ThreadPoolExecutor() as pool, node.database_locked():
+        sending = pool.submit(node.store, make_series(1))
+        wait_for(lambda: [path for path in node.spool() if path.suffix == ".dcm"])
+        assert can_echo(node), "the loop goes on while a commit waits"
+        assert not sending.done()
+    assert sending.result() == [0]
+    assert node.sql("SELECT file FROM instances") == [(node.spool()[0].name,)]
+
+
+@pytest.mark.filterwarnings("ignore:Invalid value")
+def test_a_uid_is_never_part_of_a_path(node, pacs):
+    node.start()
+    odd = {"SeriesInstanceUID": "../../series", "StudyInstanceUID": "/tmp/study"}
+    node.process_study(make_series(1, SOPInstanceUID="../../escape", **odd))
+    assert len(pacs.received) == 3
+    names = [path.name for path in node.folder.rglob("*")]
+    assert not [name for name in names if "escape" in name or "series" in name]
+
+
+def test_one_job_for_each_series_however_it_is_split(node, pacs):
+    node.start(max_associations=3, quiet_seconds=3600)
+    studies = [make_series(4) for _ in range(3)]
+    interleaved = [[image] for images in zip(*studies, strict=True) for image in images]
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(node.send, interleaved))
+    assert len(node.children("receiver")) <= 3
+    node.stop()
+    node.start(quiet_seconds=0.1)
+    node.settle()
+    assert [(job["state"], job["images"]) for job in node.jobs()] == [("analysed", 4)] * 3
+    assert len(pacs.of_class(SR)) == 3
+
+
+def test_open_associations_do_not_hold_up_another(node, pacs):
+    node.start()
+    idle = [node.associate() for _ in range(4)]
+    begin_store(node, idle[0], make_series(1)[0])
+    node.process_study(make_series())
+    assert len(pacs.received) == 3
+    assert all(association.is_established for association in idle)
+    for association in idle:
+        association.abort()
+
+
+def test_a_series_is_not_quiet_while_a_transfer_into_it_is_under_way(node, pacs):
+    node.start(quiet_seconds=1)
+    first, second = make_series(2)
+    association = node.associate()
+    assert association.send_c_store(first).Status == 0
+    rest = begin_store(node, association, second)
+    node.send(make_series(1))
+    wait_for(lambda: pacs.of_class(SR))
+    assert len(node.jobs()) == 1
+
+    send_fragment(association, rest, command=False, last=True)
+    node.settle()
+    association.abort()
+    assert [notes(report)["images"] for report in pacs.of_class(SR)] == [1, 2]
+
+
+@pytest.mark.parametrize("how", ["the peer aborts", "the receiver dies"])
+def test_a_broken_transfer_keeps_what_was_acknowledged(node, pacs, how):
+    node.start(quiet_seconds=3600)
+    images = make_series(3)
+    association = node.associate()
+    assert association.send_c_store(images[0]).Status == 0
+    begin_store(node, association, images[1])
+    if how == "the receiver dies":
+        for receiver in node.children("receiver"):
+            os.kill(receiver, signal.SIGKILL)
+    association.abort()
+    wait_for(lambda: len(node.spool()) == 1)
+
+    node.send(images)
+    assert len(node.spool()) == 3
+    node.stop()
+    node.start(quiet_seconds=0.1)
+    node.settle()
+    assert [notes(report)["images"] for report in pacs.of_class(SR)] == [3]
+
+
+def test_an_image_without_a_series_is_declined_and_the_next_is_stored(node):
+    node.start()
+    images = make_series(2)
+    del images[0].SeriesInstanceUID
+    assert node.store(images) == [0xC000, 0]
+    assert len(node.spool()) == 1
+    assert "it has no Series Instance UID" in node.log
+
+
+def test_nonsense_costs_no_more_than_its_own_connection(node):
+    node.start()
+    for nonsense in (b"GET / HTTP/1.0\r\n\r\n", b"\x01\0\xff\xff\xff\xff", b""):
+        with socket.create_connection(("127.0.0.1", node.port)) as peer:
+            peer.sendall(nonsense)
+    assert can_echo(node)
+
+
+def test_a_silent_peer_loses_its_receiver(node):
+    node.start(idle_seconds=1, max_associations=1)
+    silent = node.associate()
+    assert can_echo(node)
+    wait_for(lambda: not silent.is_established)
+
+
+@pytest.mark.parametrize("size", [2000, 300_000])
+def test_a_full_disk_is_out_of_resources_until_there_is_room(node, size):
+    node.start(max_associations=1)
+    (receiver,) = node.children("receiver")
+    image = make_series(1, PixelData=bytes(size))
+    resource.prlimit(receiver, resource.RLIMIT_FSIZE, (1000, resource.RLIM_INFINITY))
+    assert node.store(image) == [0xA700]
+    assert node.spool() == []
+    resource.prlimit(receiver, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+    assert node.store(image) == [0]

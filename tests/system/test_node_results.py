@@ -1,0 +1,199 @@
+"""One current result for each case, whatever is sent again, late or corrected."""
+
+import copy
+
+import pytest
+from pydicom import uid
+
+from node_support import RESULT_CLASSES, SR, Pacs, make_series, notes, wait_for
+
+
+def changed(images, **attributes):
+    copies = copy.deepcopy(images)
+    for image in copies:
+        image.update(attributes)
+    return copies
+
+
+def wait_until_running(node):
+    wait_for(lambda: "running" in node.states())
+
+
+def test_a_study_is_answered(node, pacs):
+    node.start()
+    node.process_study(make_series())
+    assert tuple(result.SOPClassUID for result in pacs.received) == RESULT_CLASSES
+    assert notes(pacs.received[1])["replaces"] is None
+    (job,) = node.jobs()
+    assert (job["state"], job["delivery"], job["images"]) == ("analysed", "delivered", 3)
+
+
+def test_a_source_without_reply_to_gets_nothing(node, pacs):
+    del node.settings["sources"][0]["reply_to"]
+    node.start()
+    node.process_study(make_series())
+    assert [(job["state"], job["delivery"]) for job in node.jobs()] == [
+        ("analysed", "no_destination")
+    ]
+    assert pacs.received == []
+
+
+def test_a_late_slice_gives_a_result_that_names_the_one_it_replaces(node, pacs):
+    node.start()
+    images = make_series(3)
+    node.process_study(images[:2])
+    node.process_study(images[2:])
+    first, second = pacs.of_class(SR)
+    assert notes(second)["images"] == 3
+    assert notes(second)["replaces"] == first.SOPInstanceUID
+    assert [job["delivery"] for job in node.jobs()] == ["replaced", "delivered"]
+
+
+def test_a_result_names_the_last_one_that_went_out(node, pacs):
+    node.start()
+    images = make_series(3)
+    node.process_study(images[:1])
+    pacs.stop()
+    for image in images[1:]:
+        node.send([image])
+        node.settle(deliveries=False)
+    pacs.start()
+    node.settle()
+    first, last = pacs.of_class(SR)
+    assert (notes(last)["images"], notes(last)["replaces"]) == (3, first.SOPInstanceUID)
+
+
+def test_a_slice_during_the_analysis_supersedes_it(node, pacs):
+    node.start()
+    images = make_series(3)
+    (node.folder / "pause").touch()
+    node.send(images[:2])
+    wait_until_running(node)
+    node.send(images[2:])
+    (node.folder / "pause").unlink()
+    node.settle()
+    assert node.states() == ["superseded", "analysed"]
+    assert [notes(report)["images"] for report in pacs.of_class(SR)] == [3]
+
+
+def test_results_routed_back_and_a_study_sent_again_start_nothing(node, pacs):
+    node.start()
+    images = make_series()
+    node.process_study(images)
+    node.process_study(pacs.received + images)
+    assert (len(node.jobs()), len(pacs.received), len(node.spool())) == (1, 3, 3)
+
+
+def test_a_failed_study_that_is_sent_again_gets_a_fresh_job(node, pacs):
+    node.start()
+    images = make_series()
+    (node.folder / "broken").touch()
+    node.process_study(images)
+    assert [job["reason"] for job in node.jobs()] == ["out of order"]
+    (node.folder / "broken").unlink()
+    node.process_study(images)
+    assert node.states() == ["failed", "analysed"]
+    assert len(pacs.received) == 3
+
+
+@pytest.mark.parametrize(
+    ("keyword", "member", "fate"),
+    [("PatientID", "patient_id", "withdrawn"), ("AccessionNumber", "accession", "replaced")],
+)
+def test_a_corrected_identity(node, pacs, keyword, member, fate):
+    node.start()
+    pacs.answer = lambda dataset: 0xA700 if dataset.SOPClassUID == SR else 0
+    images = make_series()
+    node.send(images)
+    wait_for(lambda: pacs.received)
+    node.send(changed(images, **{keyword: "SECRET-RIGHT"}))
+    wait_for(lambda: len(pacs.received) == 2)
+    pacs.answer = lambda dataset: 0
+    node.settle()
+
+    wrong = images[0].get(keyword)
+    assert [result.get(keyword) for result in pacs.received] == [wrong] + ["SECRET-RIGHT"] * 3
+    old, new = node.ask("show", node.jobs()[-1]["id"])["results"]
+    assert (old["state"], old[member], new[member]) == (fate, wrong, "SECRET-RIGHT")
+    assert [row["state"] for row in old["deliveries"]] == ["delivered", "cancelled", "cancelled"]
+
+
+def test_another_source_gets_the_existing_result_under_the_same_uids(node, pacs):
+    viewer = Pacs()
+    viewer.start()
+    node.add_destination("viewer", viewer)
+    node.settings["sources"].append(
+        {"ae_title": "VIEWER", "address": "127.0.0.1", "reply_to": "viewer"}
+    )
+    node.start()
+    images = make_series()
+    node.process_study(images)
+    assert viewer.received == []
+    for image in images:
+        image.file_meta.TransferSyntaxUID = uid.ImplicitVRLittleEndian
+    node.process_study(images, calling="VIEWER")
+    viewer.stop()
+    assert len(pacs.received) == 3
+    assert viewer.received == pacs.received
+
+
+def test_two_patients_in_one_series_are_never_mixed(node, pacs):
+    node.start()
+    images = make_series(4)
+    node.process_study(images[:1] + changed(images[1:], PatientID="SECRET-OTHER"))
+    assert "more than one patient" in node.jobs()[-1]["reason"]
+    assert all(notes(result)["images"] == 1 for result in pacs.received)
+
+
+def test_the_best_series_answers_and_the_others_say_why_not(node, pacs):
+    node.start(quiet_seconds=3600)
+    thick = make_series(SliceThickness=5)
+    scout = make_series(1, like=thick, ImageType=["ORIGINAL", "PRIMARY", "LOCALIZER"])
+    chest = make_series(like=thick, SliceThickness=0.5, fate="skip")
+    thin = make_series(like=thick)
+    node.send(scout + thick + thin + chest)
+    node.stop()
+    node.start(quiet_seconds=0.1)
+    node.settle()
+    assert [notes(report)["series"] for report in pacs.of_class(SR)] == [thin[0].SeriesInstanceUID]
+    series = node.ask("show", 1)["series"]
+    assert [row["state"] for row in series] == ["passed_over", "passed_over", "analysed", "skipped"]
+    assert "localizer" in series[0]["reason"] and "thicker" in series[1]["reason"]
+
+
+def test_only_a_clearly_better_series_replaces_a_result(node, pacs):
+    node.start()
+    thick = make_series(SliceThickness=5)
+    node.process_study(thick)
+    node.process_study(make_series(like=thick, SliceThickness=4))
+    assert len(node.jobs()) == 1
+    node.process_study(make_series(like=thick, SliceThickness=1))
+    first, second = pacs.of_class(SR)
+    assert notes(second)["replaces"] == first.SOPInstanceUID
+
+
+def test_ct_and_mr_of_one_study_are_answered_apart(node, pacs):
+    node.start()
+    ct = make_series()
+    node.process_study(ct + make_series(like=ct, SOPClassUID=uid.MRImageStorage))
+    assert sorted(job["modality"] for job in node.jobs()) == ["CT", "MR"]
+    assert len(pacs.of_class(SR)) == 2
+
+
+def test_without_both_globes_the_fullest_result_counts(node, pacs):
+    node.start()
+    partial = make_series(fate="one globe")
+    node.process_study(partial + make_series(like=partial, SliceThickness=5, fate="skip"))
+    assert node.states() == ["analysed", "skipped"]
+    assert [notes(sr)["series"] for sr in pacs.of_class(SR)] == [partial[0].SeriesInstanceUID]
+
+
+def test_a_result_that_no_longer_holds_is_withdrawn(node, pacs):
+    node.start()
+    pacs.stop()
+    images = make_series(3)
+    node.send(images[:2])
+    node.settle(deliveries=False)
+    node.process_study(changed(images[2:], ImageComments="skip"))
+    assert [job["delivery"] for job in node.jobs()] == ["withdrawn", None]
+    assert node.sql("SELECT DISTINCT state FROM deliveries") == [("cancelled",)]

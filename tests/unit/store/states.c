@@ -1,0 +1,306 @@
+/* The store alone: its transactions, and its promises under random events and failed commits. */
+#include "orbitd/base/durable.h"
+#include "orbitd/store/operations.h"
+#include "store/db.h"
+
+#include <cmocka.h>
+
+enum {
+    SERIES = 3,
+    SLICES = 3,
+    SEEDS = 20,
+};
+
+typedef struct {
+    char *folder;
+    Store *store;
+    GRand *chance;
+    bool commits_fail;
+    json_t *running;  /* claimed jobs */
+    json_t *sending;  /* claimed deliveries */
+    json_t *slices;   /* what each spool file's name stands for, to a worker */
+    json_t *received; /* the set of SOP Instance UIDs at the destination */
+} World;
+
+static int refuse_commit(void *user)
+{
+    World *world = user;
+    return world->commits_fail && g_rand_int_range(world->chance, 0, 10) == 0;
+}
+
+static void restart(World *world)
+{
+    g_clear_pointer(&world->store, store_close);
+    world->store = store_open(world->folder, NULL);
+    assert_non_null(world->store);
+    db_script(world->store, "PRAGMA synchronous = OFF");
+    sqlite3_commit_hook(world->store->connection, refuse_commit, world);
+    json_array_clear(world->running);
+    json_array_clear(world->sending);
+}
+
+static World *world_new(guint32 seed)
+{
+    World *world = g_new(World, 1);
+    *world = (World){.folder = g_dir_make_tmp(NULL, NULL),
+                     .chance = g_rand_new_with_seed(seed),
+                     .running = json_array(),
+                     .sending = json_array(),
+                     .slices = json_object(),
+                     .received = json_object()};
+    restart(world);
+    return world;
+}
+
+static void world_free(World *world)
+{
+    store_close(world->store);
+    assert_true(durable_remove(world->folder, NULL));
+    g_free(world->folder);
+    g_rand_free(world->chance);
+    json_decref(
+        json_pack("[oooo]", world->running, world->sending, world->slices, world->received));
+    g_free(world);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(World, world_free)
+
+static int pick(World *world, int count)
+{
+    return g_rand_int_range(world->chance, 0, count);
+}
+
+/* Repeats the call while its commit is refused, as the daemon does. Consumes `input`. */
+static json_t *call(World *world, StoreOperation operation, json_t *input)
+{
+    for (;;) {
+        g_autoptr(GError) error = NULL;
+        json_t *output = store_run(world->store, operation, input, &error);
+        if (!error) {
+            json_decref(input);
+            return output;
+        }
+        assert_string_equal(error->message, "constraint failed");
+    }
+}
+
+static json_t *instance(World *world, int series, int slice, const char *patient, int encoding)
+{
+    char *file = store_new_spool_name();
+    g_autofree char *path = store_spool_path(world->folder, file);
+    json_object_set_new(world->slices, path, json_sprintf("%d.%d.%s", series, slice, patient));
+    json_t *made = json_pack(
+        "{ss so so so ss ss ss ss ss ss ss sb sb sf ss s[s]}", "file", file, "sha256",
+        json_sprintf("%s%d", patient, encoding), "sop_uid", json_sprintf("%d.%d", series, slice),
+        "series_uid", json_sprintf("%d", series), "sop_class_uid", "CT", "study_uid", "1",
+        "modality", "CT", "patient_id", patient, "accession", "", "study_date", "", "description",
+        "", "localizer", false, "derived", false, "thickness_mm", 1.0 + (1.5 * series), "source",
+        "PACS", "reply_to", "pacs");
+    g_free(file);
+    return made;
+}
+
+static bool go_quiet(World *world)
+{
+    g_autoptr(json_t) receiving = call(world, store_list_receiving, NULL);
+    int count = (int)json_array_size(receiving);
+    if (count > 0)
+        call(world, store_mark_quiet, json_incref(json_array_get(receiving, pick(world, count))));
+    return count > 0;
+}
+
+static bool claim_job(World *world)
+{
+    return json_array_append_new(world->running, call(world, store_claim_job, NULL)) == 0;
+}
+
+static json_t *analyse(World *world, const json_t *job)
+{
+    guint fingerprint = 0;
+    const json_t *files = json_object_get(job, "files");
+    for (size_t i = 0; i < json_array_size(files); i++) {
+        const char *path = json_string_value(json_array_get(files, i));
+        fingerprint += g_str_hash(json_member_text(world->slices, path)) * 2654435761U >> 7;
+    }
+    return json_pack("{ss si so s[{ss ss ss so ss}]}", "outcome", "analysed", "globes_measured",
+                     MIN((int)json_array_size(files) - 1, 2), "fingerprint",
+                     json_sprintf("%u", fingerprint), "objects", "kind", "sr", "file", "sr.dcm",
+                     "sop_class_uid", "SR", "sop_instance_uid",
+                     json_sprintf("%d", (int)json_member_int(job, "attempt")), "series_uid", "9");
+}
+
+static bool finish_job(World *world, bool well)
+{
+    const json_t *job = json_array_get(world->running, 0);
+    if (!job)
+        return false;
+    json_t *result = well ? analyse(world, job)
+                          : json_pack("{ss ss sb}", "outcome", "failed", "reason", "bad luck",
+                                      "retry", pick(world, 2));
+    json_decref(
+        call(world, store_finish_attempt,
+             json_pack("{sO so}", "attempt", json_object_get(job, "attempt"), "result", result)));
+    json_array_remove(world->running, 0);
+    return true;
+}
+
+static bool claim_delivery(World *world)
+{
+    json_t *request = json_pack("{ss s[s]}", "destination", "pacs", "classes", "SR");
+    return json_array_append_new(world->sending, call(world, store_claim_delivery, request)) == 0;
+}
+
+static bool settle_delivery(World *world, const char *verdict)
+{
+    const json_t *delivery = json_array_get(world->sending, 0);
+    if (!delivery)
+        return false;
+    if (g_str_equal(verdict, "delivered"))
+        json_object_set_new(world->received, json_member_text(delivery, "sop_instance_uid"),
+                            json_true());
+    call(world, store_settle_delivery,
+         json_pack("{sO ss}", "delivery", json_object_get(delivery, "delivery"), "verdict",
+                   verdict));
+    json_array_remove(world->sending, 0);
+    return true;
+}
+
+static void do_anything(World *world)
+{
+    static const char *const verdicts[] = {"delivered", "retry", "unconfirmed"};
+    int dice = pick(world, 40);
+    if (dice < 6) {
+        int series = pick(world, SERIES);
+        int slice = pick(world, SLICES);
+        const char *patient = pick(world, 20) ? "A" : "B";
+        json_decref(call(world, store_add_instance,
+                         instance(world, series, slice, patient, pick(world, 2))));
+    } else if (dice < 14) {
+        go_quiet(world);
+    } else if (dice < 21) {
+        claim_job(world);
+    } else if (dice < 28) {
+        finish_job(world, pick(world, 5) > 0);
+    } else if (dice < 33) {
+        claim_delivery(world);
+    } else if (dice < 39) {
+        settle_delivery(world, verdicts[pick(world, G_N_ELEMENTS(verdicts))]);
+    } else {
+        restart(world);
+    }
+}
+
+static void finish_all(World *world)
+{
+    for (int steps = 0; go_quiet(world) || finish_job(world, true) || claim_job(world) ||
+                        settle_delivery(world, "delivered") || claim_delivery(world);
+         steps++)
+        assert_true(steps < 100);
+}
+
+static void assert_promises_hold(World *world)
+{
+    static const char *const breaches[] = {
+        /* a series with neither a finished job nor a reason for having none */
+        "SELECT count(*) FROM candidates c LEFT JOIN jobs j ON j.id = c.job_id"
+        " WHERE c.passed_over IS NULL AND ifnull(j.state, '') NOT IN ('analysed', 'failed', "
+        "'skipped')",
+        /* an analysed case with no answer, or an answer that is out of date */
+        "SELECT count(*) FROM candidates c JOIN jobs j ON j.id = c.job_id WHERE j.state = "
+        "'analysed'"
+        " AND c.case_id NOT IN (SELECT case_id FROM standing_results)",
+        "SELECT count(*) FROM results WHERE state = 'current'"
+        " AND id NOT IN (SELECT id FROM standing_results)",
+        /* a result for another patient than its series' */
+        "SELECT count(*) FROM standing_results r JOIN instances i USING (series_id)"
+        " WHERE i.removed_in IS NULL AND i.case_id != r.case_id",
+        /* the same findings published twice in a row */
+        "SELECT count(*) FROM (SELECT fingerprint = lag(fingerprint) OVER (PARTITION BY r.case_id"
+        " ORDER BY r.id) AS same FROM results r JOIN jobs j ON j.id = r.job_id) WHERE same",
+        "SELECT count(*) FROM deliveries WHERE state NOT IN ('delivered', 'cancelled')",
+        "SELECT count(*) FROM job_counts c WHERE count != (SELECT count(*) FROM jobs"
+        " WHERE state = c.state)",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(breaches); i++)
+        if (db_int(world->store, breaches[i]) != 0)
+            fail_msg("%s", breaches[i]);
+    g_autoptr(json_t) current =
+        db_rows(world->store, "SELECT sop_uid FROM standing_results JOIN objects USING (job_id)");
+    for (size_t i = 0; i < json_array_size(current); i++)
+        assert_true(json_member_flag(world->received,
+                                     json_member_text(json_array_get(current, i), "sop_uid")));
+    assert_true(db_check(world->store, NULL));
+}
+
+static void any_history_ends_in_one_delivered_answer_or_a_reason(void **state G_GNUC_UNUSED)
+{
+    size_t delivered = 0;
+    for (guint32 seed = 0; seed < SEEDS; seed++) {
+        g_autoptr(World) world = world_new(seed);
+        world->commits_fail = true;
+        for (int round = 0; round < 6; round++) {
+            for (int step = 0; step < 50; step++)
+                do_anything(world);
+            finish_all(world);
+            assert_promises_hold(world);
+        }
+        delivered += json_object_size(world->received);
+    }
+    assert_true(delivered >= 2 * (size_t)SEEDS);
+}
+
+static json_t *make_illegal_move(Store *store, const json_t *nothing G_GNUC_UNUSED)
+{
+    db_run(store, "UPDATE series SET description = 'half done'");
+    db_run(store, "UPDATE series SET state = 'finished'");
+    return NULL;
+}
+
+static void a_call_that_fails_is_undone_alone(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(World) world = world_new(0);
+    g_autoptr(json_t) first = instance(world, 0, 0, "A", 0);
+    g_autoptr(json_t) second = instance(world, 0, 1, "A", 0);
+    StoreCall calls[] = {{.operation = store_add_instance, .input = first},
+                         {.operation = make_illegal_move},
+                         {.operation = store_add_instance, .input = second}};
+    store_run_batch(world->store, (StoreCall *[]){&calls[0], &calls[1], &calls[2]}, 3);
+    g_autoptr(GError) error = calls[1].error;
+    g_autoptr(json_t) outputs = json_pack("[oo]", calls[0].output, calls[2].output);
+    assert_non_null(outputs);
+    assert_string_equal(error->message, "a series cannot go from receiving to finished");
+    assert_int_equal(db_int(world->store, "SELECT revision FROM series WHERE description = ''"), 2);
+}
+
+static void a_quiet_period_that_an_arrival_overtook_does_not_count(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(World) world = world_new(0);
+    g_autoptr(json_t) first = call(world, store_add_instance, instance(world, 0, 0, "A", 0));
+    g_autoptr(json_t) again = call(world, store_add_instance, instance(world, 0, 0, "A", 0));
+    assert_true(json_member_flag(again, "duplicate"));
+    call(world, store_mark_quiet,
+         json_incref(json_array_get(json_object_get(first, "receiving"), 0)));
+    assert_false(claim_job(world));
+    assert_true(go_quiet(world) && claim_job(world));
+}
+
+static void commits_are_synced(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(World) world = world_new(0);
+    store_close(world->store);
+    world->store = store_open(world->folder, NULL);
+    g_autoptr(json_t) journal = db_row(world->store, "PRAGMA journal_mode");
+    assert_true(json_member_is(journal, "journal_mode", "wal"));
+    assert_int_equal(db_int(world->store, "PRAGMA synchronous"), 2);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(any_history_ends_in_one_delivered_answer_or_a_reason),
+        cmocka_unit_test(a_call_that_fails_is_undone_alone),
+        cmocka_unit_test(a_quiet_period_that_an_arrival_overtook_does_not_count),
+        cmocka_unit_test(commits_are_synced),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
