@@ -78,18 +78,30 @@ static void abandon_series(Lane *lane, json_t *result)
     finish_series(lane, result);
 }
 
+static void fail_series(Lane *lane, const char *reason)
+{
+    abandon_series(lane, result_new(lane->series->uid, lane->series->modality, "failed", reason));
+}
+
+static bool submit(Lane *lane)
+{
+    g_autofree char *folder = folder_of(lane->batch, lane->series);
+    g_autofree char *text = path_to_message(folder);
+    if (!output_clear(folder, &lane->batch->error))
+        return false;
+    worker_submit(lane->worker, lane->series->files, text, NULL);
+    return true;
+}
+
 static void submit_next(Lane *lane)
 {
     Batch *batch = lane->batch;
-    if (has_work(batch)) {
-        FoundSeries *series = batch->found->pdata[batch->started++];
-        g_autofree char *folder = folder_of(batch, series);
-        g_autofree char *text = path_to_message(folder);
-        if (output_clear(folder, &batch->error)) {
-            lane->series = series;
-            worker_submit(lane->worker, series->files, text, NULL);
+    while (has_work(batch)) {
+        lane->series = batch->found->pdata[batch->started++];
+        if (lane->series->damage != NULL)
+            fail_series(lane, lane->series->damage);
+        else if (submit(lane))
             return;
-        }
     }
     worker_close(lane->worker);
 }
@@ -123,7 +135,7 @@ static void on_ended(void *user, const GError *cause)
     }
     g_autofree char *reason = g_strdup_printf(
         "The analysis stopped because %s. A file of the series may be damaged.", cause->message);
-    abandon_series(lane, result_new(lane->series->uid, lane->series->modality, "failed", reason));
+    fail_series(lane, reason);
     start_worker(lane);
 }
 

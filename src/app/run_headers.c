@@ -1,5 +1,6 @@
 /* The child of run_search.c. It says "ready" or "error", then answers each "file" message with a
- * "header" message that has `series_uid`, `modality` and `ours`, or a `problem`. */
+ * "header" message that has `series_uid`, `modality` and `ours`, or a `problem`; and with
+ * "parsed" once it has survived the rest of the file, which a worker could not name if it died. */
 #include "run_search.h"
 
 #include "orbitd/base/log.h"
@@ -26,6 +27,14 @@ static json_t *header_message(const char *path)
                      "problem", series_uid != NULL || is_index ? NULL : "names no series");
 }
 
+static bool answer(const char *path, GError **error)
+{
+    if (!channel_send(header_message(path), error))
+        return false;
+    dicom_file_free(dicom_file_read(path, NULL));
+    return channel_send(json_pack("{ss}", "type", "parsed"), error);
+}
+
 static bool answer_requests(GError **error)
 {
     g_autoptr(GError) refusal = NULL;
@@ -37,7 +46,7 @@ static bool answer_requests(GError **error)
     for (;;) {
         g_autoptr(json_t) request = channel_receive(error);
         g_autofree char *path = path_from_message(json_member_text(request, "path"));
-        if (path == NULL || !channel_send(header_message(path), error))
+        if (path == NULL || !answer(path, error))
             return *error == NULL;
     }
 }

@@ -7,7 +7,7 @@
 #include "orbitd/proc/child.h"
 #include "orbitd/proc/path.h"
 
-/* For the first kilobytes of one file, even from a disc that has to spin up. */
+/* For the header of one file, even from a disc that has to spin up. */
 #define HEADER_SECONDS 30.0
 
 enum {
@@ -17,7 +17,8 @@ enum {
 typedef struct {
     uv_loop_t *loop;
     const GPtrArray *files;
-    guint next; /* the file that is being read */
+    guint next;         /* the file that is being read */
+    FoundSeries *owner; /* its series, once that is known */
     Child *child;
     bool ready;
     GPtrArray *found;
@@ -33,6 +34,7 @@ static void found_series_free(void *data)
     g_free(series->uid);
     g_free(series->modality);
     g_free(series->location);
+    g_free(series->damage);
     json_decref(series->files);
     json_decref(series->result);
     g_free(series);
@@ -53,11 +55,12 @@ static void add_file(Search *search, const char *path, const json_t *header)
     }
     g_autofree char *text = path_to_message(path);
     json_array_append_new(series->files, json_string(text));
+    search->owner = series;
 }
 
 static void take_header(Search *search, const json_t *header)
 {
-    const char *path = search->files->pdata[search->next++];
+    const char *path = search->files->pdata[search->next];
     const char *problem = json_member_text(header, "problem");
     if (problem != NULL) {
         progress_clear();
@@ -83,12 +86,29 @@ static void ask_next(Search *search)
 static void on_message(void *user, const json_t *message)
 {
     Search *search = user;
+    if (json_member_is(message, "type", "header")) {
+        take_header(search, message);
+        return;
+    }
     if (json_member_is(message, "type", "error"))
         error_set(&search->error, ERROR_CONFIG, "%s", json_member_text(message, "message"));
-    else if (search->ready)
-        take_header(search, message);
+    if (json_member_is(message, "type", "parsed"))
+        search->next++;
+    search->owner = NULL;
     search->ready = true;
     ask_next(search);
+}
+
+static void blame(const char *path, FoundSeries *owner, const GError *cause)
+{
+    if (owner == NULL) {
+        progress_clear();
+        log_warning("%s is damaged: its reader %s; it is left out", path, cause->message);
+    } else if (owner->damage == NULL) {
+        g_autofree char *name = g_filename_display_basename(path);
+        owner->damage =
+            g_strdup_printf("The file %s is damaged: its reader %s", name, cause->message);
+    }
 }
 
 static void on_ended(void *user, const GError *cause)
@@ -98,9 +118,7 @@ static void on_ended(void *user, const GError *cause)
         error_set(&search->error, ERROR_PROCESS, "the header reader %s", cause->message);
         return;
     }
-    progress_clear();
-    log_warning("%s is damaged: its reader %s; it is left out",
-                (const char *)search->files->pdata[search->next++], cause->message);
+    blame(search->files->pdata[search->next++], search->owner, cause);
     start_child(search);
 }
 

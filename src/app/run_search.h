@@ -14,6 +14,7 @@ typedef struct {
     char *modality; /* or NULL */
     char *location; /* the folder of its first file */
     json_t *files;  /* as path_to_message() gives them */
+    char *damage;   /* why it must not be given to a worker, or NULL */
     json_t *result; /* the content of result.json, once there is one */
 } FoundSeries;
 

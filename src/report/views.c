@@ -61,7 +61,7 @@ static GreyRange choose_window(Modality modality, const Volume *view)
     for (size_t i = 0; i < count; i++)
         values[i] = fmaxf(view->voxels[i], 0);
     qsort(values, count, sizeof *values, by_value);
-    return (GreyRange){0, fmax(values[(size_t)((double)count * MR_WHITE_QUANTILE)], FLT_MIN)};
+    return (GreyRange){0, fmaxf(values[(size_t)((double)count * MR_WHITE_QUANTILE)], FLT_MIN)};
 }
 
 static void draw_greys(cairo_t *cr, const Volume *view, GreyRange window)

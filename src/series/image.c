@@ -228,6 +228,18 @@ static void read_frame(Frame *frame, DicomItem *root)
         read_traits(frame, &view);
 }
 
+/* Returns whether any is usable. */
+static bool read_frames(const Image *image, DicomItem *root, GPtrArray *frames)
+{
+    bool usable = false;
+    for (int index = 0; index < MAX(image->layout.frames, 1); index++) {
+        Frame *frame = add_frame(frames, image, index);
+        read_frame(frame, root);
+        usable = usable || frame->unusable == NULL;
+    }
+    return usable;
+}
+
 Image *image_read(DicomFile *file, const char *path, GPtrArray *frames, GError **error)
 {
     g_autoptr(DicomFile) owned = file;
@@ -246,12 +258,12 @@ Image *image_read(DicomFile *file, const char *path, GPtrArray *frames, GError *
         add_frame(frames, image, 0)->unusable = objection;
         return image;
     }
-    if (!check_encoding(image, file, error)) {
+    /* An image that is left out anyway cannot fail its series. */
+    if (read_frames(image, root, frames) && !check_encoding(image, file, error)) {
+        g_ptr_array_set_size(frames, (int)frames->len - MAX(image->layout.frames, 1));
         image_free(image);
         return NULL;
     }
-    for (int index = 0; index < image->layout.frames; index++)
-        read_frame(add_frame(frames, image, index), root);
     if (image->multiframe)
         image->file = g_steal_pointer(&owned);
     return image;

@@ -47,20 +47,25 @@ static void clear_row_ends(const Image *image, const uint16_t *words, float *pix
         pixels[last--] = NAN;
 }
 
-void values_from_words(const Frame *frame, const uint16_t *words, float *pixels)
+static void convert_row(const Frame *frame, const uint16_t *words, float *pixels)
 {
-    const Image *image = frame->image;
-    const Encoding encoding = image->encoding;
-    const size_t count = (size_t)image->layout.rows * image->layout.columns;
-    for (size_t i = 0; i < count; i++)
+    const Encoding encoding = frame->image->encoding;
+    const int columns = frame->image->layout.columns;
+    for (int i = 0; i < columns; i++)
         pixels[i] = (float)(stored_value(&encoding, words[i]) * frame->slope + frame->intercept);
-    for (size_t row = 0; row < count; row += image->layout.columns)
-        clear_row_ends(image, words + row, pixels + row);
+    clear_row_ends(frame->image, words, pixels);
     if (!encoding.has_padding || padding_looks_like_air(frame))
         return;
-    for (size_t i = 0; i < count; i++)
+    for (int i = 0; i < columns; i++)
         if (is_declared_padding(&encoding, words[i]))
             pixels[i] = NAN;
+}
+
+void values_from_words(const Frame *frame, const uint16_t *words, float *pixels)
+{
+    const DicomLayout *layout = &frame->image->layout;
+    for (size_t row = 0; row < (size_t)layout->rows; row++)
+        convert_row(frame, words + row * layout->columns, pixels + row * layout->columns);
 }
 
 bool frame_read_pixels(const Frame *frame, float *pixels, GError **error)
