@@ -38,3 +38,12 @@ const char *findings_side_name(Side side)
 {
     return side == SIDE_RIGHT ? "right" : "left";
 }
+
+void findings_fail(Completion *completion, const char *reason)
+{
+    completion->status = STATUS_FAILED;
+    g_autofree char *earlier = completion->reason;
+    completion->reason = earlier == NULL || g_str_equal(earlier, reason)
+                             ? g_strdup(reason)
+                             : g_strjoin(" ", earlier, reason, NULL);
+}

@@ -15,7 +15,7 @@ typedef struct {
     const Scan *scan;
     Volume *volume;
     int block[2]; /* pixels to a block */
-    double spacing;
+    double depth; /* of a voxel, along the scan's normal */
     int first, last;
     Patch *patches; /* for each slice of the scan; only those from first to last are filled */
 } Target;
@@ -34,23 +34,26 @@ static Vec3 corner(const Grid *grid, int which)
 
 static Target plan(const Scan *scan, const Grid *grid)
 {
-    Target target = {.scan = scan, .volume = volume_new(grid), .spacing = INFINITY};
-    for (int axis = 0; axis < 3; axis++)
+    Target target = {.scan = scan, .volume = volume_new(grid)};
+    double spacing = INFINITY;
+    for (int axis = 0; axis < 3; axis++) {
         if (grid->size[axis] > 1)
-            target.spacing = fmin(target.spacing, vec3_length(grid->step[axis]));
+            spacing = fmin(spacing, vec3_length(grid->step[axis]));
+        target.depth = fmax(target.depth, fabs(vec3_dot(grid->step[axis], scan->normal)));
+    }
     const int extent[2] = {scan->columns, scan->rows};
     const Vec3 step[2] = {scan->column_step, scan->row_step};
     for (int axis = 0; axis < 2; axis++)
         target.block[axis] =
-            (int)fmax(1, fmin(target.spacing / vec3_length(step[axis]) + 0.1, extent[axis]));
+            (int)fmax(1, fmin(spacing / vec3_length(step[axis]) + 0.1, extent[axis]));
 
     double low = INFINITY, high = -INFINITY;
     for (int which = 0; which < 8; which++) {
         low = fmin(low, vec3_dot(corner(grid, which), scan->normal));
         high = fmax(high, vec3_dot(corner(grid, which), scan->normal));
     }
-    target.first = scan_slice_below(scan, low - target.spacing);
-    target.last = MIN(scan_slice_below(scan, high + target.spacing) + 1, scan->count - 1);
+    target.first = scan_slice_below(scan, low - target.depth);
+    target.last = MIN(scan_slice_below(scan, high + target.depth) + 1, scan->count - 1);
     target.patches = g_new0(Patch, scan->count);
     return target;
 }
@@ -137,7 +140,7 @@ static float value_at(const Target *target, Vec3 point)
         near++;
     if (height < near->low - 1e-6 || height > near->high + 1e-6)
         return NAN;
-    double half = fmax(target->spacing, near->high - near->low) / 2, sum = 0, weights = 0;
+    double half = fmax(target->depth, near->high - near->low) / 2, sum = 0, weights = 0;
     int slice = below;
     while (slice > target->first && patches[slice - 1].high > height - half)
         slice--;

@@ -72,3 +72,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Findings, findings_free)
 
 /* "right" or "left" */
 const char *findings_side_name(Side side);
+
+/* Marks an analysis as failed, and adds a sentence to its reason. */
+void findings_fail(Completion *completion, const char *reason);

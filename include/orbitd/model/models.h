@@ -1,18 +1,15 @@
 /* The set of models that a worker holds. */
 #pragma once
 
-#include "orbitd/base/error.h"
+#include "orbitd/model/model.h"
 
 #include <jansson.h>
 
-/* What a result says about a model. The strings belong to the set. */
-typedef struct {
-    const char *name;
-    const char *version;
-    const char *sha256;       /* of the TorchScript file, in hex */
-    const char *trained_on;   /* a sentence: simulated, model-labelled or clinical data */
-    const char *evaluated_on; /* likewise */
-} ModelInfo;
+typedef enum {
+    ROLE_LOCATOR,
+    ROLE_GLOBE,
+    ROLE_COUNT
+} Role;
 
 typedef struct Models Models;
 
@@ -29,3 +26,5 @@ const char *models_device(const Models *models);
 
 int models_count(const Models *models);
 const ModelInfo *models_info(const Models *models, int index);
+
+const Model *models_get(const Models *models, Role role);

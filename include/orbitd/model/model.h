@@ -1,0 +1,60 @@
+/* One model folder: its manifest and its networks. docs/models.md gives the format. */
+#pragma once
+
+#include "orbitd/volume/scan.h"
+#include "orbitd/volume/volume.h"
+
+/* What a result says about a model. The strings belong to the model. */
+typedef struct {
+    const char *name;
+    const char *version;
+    const char *sha256;       /* of the TorchScript file, or of several files' checksums, in hex */
+    const char *trained_on;   /* a sentence: simulated, model-labelled or clinical data */
+    const char *evaluated_on; /* likewise */
+} ModelInfo;
+
+typedef enum {
+    FRAME_PATIENT, /* the whole scan, on the patient's axes */
+    FRAME_EYE,     /* around one eye, on the head's axes, with x towards the nose */
+    FRAME_SLICES,  /* around one eye, on the scan's own axial slices and pixels */
+} Frame;
+
+enum {
+    MODEL_MOST_WINDOWS = 8,
+    MODEL_SIZE_MULTIPLE = 8 /* of each side of a network's input */
+};
+
+typedef struct {
+    Modality modality;
+    double low, high;
+} Window;
+
+typedef struct {
+    Frame frame;
+    double spacing_mm;
+    int size[3];
+    Vec3 centre_mm; /* from the eye, in the frame */
+    Window windows[MODEL_MOST_WINDOWS];
+    int window_count;
+    bool coverage_channel;
+} ModelInput;
+
+typedef struct Model Model;
+
+/* `device` is as for network_load(). Anything wrong with the folder is ERROR_MODEL. */
+Model *model_load(const char *folder, int device, GError **error);
+void model_free(Model *model);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Model, model_free)
+
+const ModelInfo *model_info(const Model *model);
+const ModelInput *model_input(const Model *model);
+bool model_reads(const Model *model, Modality modality);
+
+/* Whether the manifest lists exactly these outputs, given with commas between them. */
+bool model_gives(const Model *model, const char *outputs);
+
+/* Gives a volume of probabilities on the image's grid for each of the model's outputs, which the
+ * caller frees. Where there are several members, a voxel exceeds one half if most of them say so.
+ * The image is NAN where the scan does not cover it. */
+bool model_predict(const Model *model, Modality modality, const Volume *image, Volume **outputs,
+                   GError **error);

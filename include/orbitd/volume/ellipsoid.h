@@ -1,0 +1,12 @@
+/* How far a region is from being an ellipsoid. */
+#pragma once
+
+#include "orbitd/volume/volume.h"
+
+typedef struct {
+    double radii[3];     /* of the ellipsoid with the region's second moments, in rising order */
+    double deviation_mm; /* the furthest that the surface strays from it, inwards or outwards */
+} EllipsoidFit;
+
+/* The region must not be empty. */
+EllipsoidFit ellipsoid_fit(const Volume *region);

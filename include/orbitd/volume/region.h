@@ -1,0 +1,33 @@
+/* A region is a volume of probabilities: its surface lies where they cross one half. */
+#pragma once
+
+#include "orbitd/volume/mask.h"
+#include "orbitd/volume/scan.h"
+#include "orbitd/volume/volume.h"
+
+#define REGION_LEVEL 0.5F
+
+/* Removes all but the connected part with the most voxels, and fills the holes in that. */
+void region_keep_largest(Volume *region);
+
+bool region_contains(const Volume *region, Vec3 point);
+
+/* The volume within the interpolated surface, so that partial voxels count. */
+double region_ml(const Volume *region);
+
+/* The following need a region that is not empty. */
+
+Vec3 region_centre(const Volume *region);
+
+/* The least and the greatest of point . direction over its voxels. */
+void region_extent(const Volume *region, Vec3 direction, double *low, double *high);
+
+/* Whether it reaches the outermost voxels of its grid. */
+bool region_touches_edge(const Volume *region);
+
+/* How far the surface lies from a point inside, along a unit direction, in mm. */
+double region_reach(const Volume *region, Vec3 from, Vec3 direction);
+
+/* The scan's voxels that lie most within the region, as many as make up its volume. NULL if the
+ * region is too small to fill one. */
+Mask *region_mask(const Volume *region, const Scan *scan);

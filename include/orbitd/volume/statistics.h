@@ -1,0 +1,7 @@
+/* Order statistics. */
+#pragma once
+
+#include <stddef.h>
+
+/* The value below which `share` of the values lie, leaving NANs out. NAN if there are no others. */
+double statistics_quantile(const float *values, size_t count, double share);

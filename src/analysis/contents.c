@@ -1,0 +1,85 @@
+#include "contents.h"
+
+#include "orbitd/volume/region.h"
+#include "orbitd/volume/statistics.h"
+
+/* Limits on the mean of a voxel's neighbourhood. A lens or silicone oil stays below 200 HU. */
+#define GAS_HU (-130.0)
+#define DENSE_HU 320.0
+#define NOISE_MULTIPLE 7.0
+#define MOST_NOISE_HU 40.0
+
+/* No bone near a globe reaches this, so it counts right up to the wall. */
+#define METAL_HU 2000.0F
+
+/* Air under the lids, calcified plaques and the blur of bone reach this far into the outline. */
+#define WALL_MM 1.8
+#define METAL_WALL_MM 0.5
+
+typedef struct {
+    const Volume *region;
+    Vec3 axes[3]; /* along the scan's rows, columns and normal */
+    double coarseness;
+} Interior;
+
+/* Whether all that a voxel's value may be blurred from lies inside. */
+static bool is_deep(const Interior *interior, Vec3 point, double wall_mm, double slices)
+{
+    for (int which = 0; which < 27; which++) {
+        int x = which % 3 - 1, y = which / 3 % 3 - 1, z = which / 9 - 1;
+        double length = fmax(sqrt(x * x + y * y + z * z), 1);
+        Vec3 other = vec3_step(point, interior->axes[0], x * wall_mm / length);
+        other = vec3_step(other, interior->axes[1], y * wall_mm / length);
+        double along = z * hypot(wall_mm, slices * interior->coarseness) / length;
+        if (!region_contains(interior->region, vec3_step(other, interior->axes[2], along)))
+            return false;
+    }
+    return true;
+}
+
+/* Within the slice only: thick slices have blurred the other direction enough. */
+static float local_mean(const Volume *image, const Interior *interior, Vec3 point)
+{
+    float sum = 0;
+    for (int y = -1; y <= 1; y++)
+        for (int x = -1; x <= 1; x++) {
+            Vec3 other =
+                vec3_step(vec3_step(point, interior->axes[0], 0.6 * x), interior->axes[1], 0.6 * y);
+            sum += volume_at(image, grid_index(&image->grid, other), NAN);
+        }
+    return sum / 9;
+}
+
+static double noise_of(const float *values, size_t count)
+{
+    double spread =
+        statistics_quantile(values, count, 0.75) - statistics_quantile(values, count, 0.25);
+    return fmin(spread / 1.35, MOST_NOISE_HU);
+}
+
+Contents contents_inspect(const Scan *scan, const Volume *image, const Volume *region)
+{
+    const Interior interior = {
+        region,
+        {vec3_unit(scan->column_step), vec3_unit(scan->row_step), scan->normal},
+        scan_coarseness(scan, region_centre(region), 15)};
+    size_t count = grid_count(&image->grid);
+    g_autofree float *means = g_new(float, count);
+    for (size_t i = 0; i < count; i++)
+        means[i] = region->voxels[i] > REGION_LEVEL
+                       ? local_mean(image, &interior, grid_point_at(&image->grid, i))
+                       : NAN;
+    double noise = NOISE_MULTIPLE * noise_of(means, count);
+    Contents contents = {0};
+    for (size_t i = 0; i < count; i++) {
+        bool gas = means[i]<fmin(GAS_HU, -noise), dense = means[i]> fmax(DENSE_HU, noise);
+        if (!gas && !dense)
+            continue;
+        Vec3 point = grid_point_at(&image->grid, i);
+        if (is_deep(&interior, point, WALL_MM, 1))
+            contents.gas |= gas, contents.dense |= dense;
+        else if (image->voxels[i] > METAL_HU && is_deep(&interior, point, METAL_WALL_MM, 0))
+            contents.dense = true;
+    }
+    return contents;
+}

@@ -1,0 +1,7 @@
+/* The grid on which a model sees one eye. */
+#pragma once
+
+#include "orbitd/analysis/findings.h"
+#include "orbitd/model/model.h"
+
+Grid crop_grid(const ModelInput *input, const Scan *scan, const Pose *pose, Side side);

@@ -1,0 +1,82 @@
+#include "globes.h"
+
+#include "judge.h"
+#include "orbitd/volume/region.h"
+#include "outline.h"
+
+#define GLOBE_RADIUS_MM 12.0
+#define SMALLEST_ML 0.4
+#define SPARE_ML 0.06 /* a cap about 1 mm high, which is within the error of the outline */
+
+enum {
+    WIDTH_DIRECTIONS = 6
+};
+
+static double breadth(const Volume *region, Vec3 direction)
+{
+    double low = 0, high = 0;
+    region_extent(region, direction, &low, &high);
+    return high - low;
+}
+
+static void measure_breadths(const Scan *scan, const Volume *region, GlobeEvidence *globe)
+{
+    for (int i = 0; i < WIDTH_DIRECTIONS; i++) {
+        double angle = G_PI * i / WIDTH_DIRECTIONS;
+        Vec3 direction = vec3_step(vec3_scale(vec3_unit(scan->column_step), cos(angle)),
+                                   vec3_unit(scan->row_step), sin(angle));
+        globe->width_mm += breadth(region, direction) / WIDTH_DIRECTIONS;
+    }
+    globe->height_mm = breadth(region, scan->normal);
+}
+
+static GlobeEvidence examine(const Scan *scan, const Outline *outline, Vec3 eye)
+{
+    GlobeEvidence globe = {.volume_ml = region_ml(outline->region)};
+    if (globe.volume_ml < SMALLEST_ML) {
+        globe.coverage = coverage_of_ball(scan, outline->image, eye, GLOBE_RADIUS_MM, SPARE_ML);
+        globe.state = globe.coverage == COVERAGE_WHOLE ? GLOBE_ABSENT : GLOBE_UNSEEN;
+        return globe;
+    }
+    globe.coverage = coverage_of_region(scan, outline->image, outline->region, SPARE_ML);
+    if (globe.coverage != COVERAGE_WHOLE) {
+        globe.state = GLOBE_UNSEEN;
+    } else if (region_touches_edge(outline->region)) {
+        globe.state = GLOBE_UNBOUNDED;
+    } else {
+        globe.shape = ellipsoid_fit(outline->region);
+        measure_breadths(scan, outline->region, &globe);
+        if (scan->modality == MODALITY_CT)
+            globe.contents = contents_inspect(scan, outline->image, outline->region);
+    }
+    g_debug("globe %.2f radii %.1f %.1f %.1f deviation %.2f width %.1f height %.1f",
+            globe.volume_ml, globe.shape.radii[0], globe.shape.radii[1], globe.shape.radii[2],
+            globe.shape.deviation_mm, globe.width_mm, globe.height_mm);
+    return globe;
+}
+
+bool globes_analyse(const Model *model, const Scan *scan, const Pose *pose, double age_years,
+                    GlobeFindings *findings, GError **error)
+{
+    Evidence evidence = {.modality = scan->modality, .age_years = age_years};
+    g_auto(Outlines) outlines = {0};
+    if (!outlines_draw(model, scan, pose, &outlines, error) ||
+        (scan->modality == MODALITY_CT && !motion_detect(scan, pose, &evidence.motion, error)))
+        return false;
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        evidence.side[side] = examine(scan, &outlines.side[side], pose->eye[side]);
+        evidence.coarseness_mm =
+            fmax(evidence.coarseness_mm, scan_coarseness(scan, pose->eye[side], GLOBE_RADIUS_MM));
+    }
+    judge_globes(&evidence, findings);
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        Globe *globe = &findings->side[side];
+        if (isnan(globe->volume_ml))
+            continue;
+        globe->mask = region_mask(outlines.side[side].region, scan);
+        if (globe->mask == NULL)
+            return error_set(error, ERROR_UNSUITABLE,
+                             "The voxels are too large to outline a globe.");
+    }
+    return true;
+}

@@ -1,0 +1,36 @@
+/* From what was measured of two globes to what may be said of them. Pure policy. */
+#pragma once
+
+#include "contents.h"
+#include "coverage.h"
+#include "motion.h"
+#include "orbitd/volume/ellipsoid.h"
+
+typedef enum {
+    GLOBE_MEASURED,
+    GLOBE_ABSENT,    /* the scan shows its place, and no globe there */
+    GLOBE_UNSEEN,    /* see the coverage */
+    GLOBE_UNBOUNDED, /* its outline runs out of the model's view */
+} GlobeState;
+
+typedef struct {
+    GlobeState state;
+    Coverage coverage;
+    Contents contents;
+    /* The rest holds only for a measured globe. */
+    double volume_ml;
+    EllipsoidFit shape;
+    double width_mm;  /* within the slices' plane: the mean of its breadths in several directions */
+    double height_mm; /* across the slices */
+} GlobeEvidence;
+
+typedef struct {
+    GlobeEvidence side[SIDE_COUNT];
+    Modality modality;
+    Motion motion;
+    double coarseness_mm; /* the slices' thickness or step, whichever is more */
+    double age_years;     /* NAN if unknown */
+} Evidence;
+
+/* Fills in all of new findings but the masks. */
+void judge_globes(const Evidence *evidence, GlobeFindings *findings);

@@ -1,0 +1,169 @@
+/* Anatomy changes steadily from slice to slice. A move within the slices' plane shows as a jump in
+ * their alignment; a move across it shows as two slices that differ far more, or far less, than
+ * their neighbours do. */
+#include "motion.h"
+
+#include "align.h"
+#include "orbitd/volume/resample.h"
+#include "orbitd/volume/statistics.h"
+
+#define PIXEL_MM 2.0
+#define SURVEYED_MM 22.0 /* above and below the eyes */
+#define GLOBE_MM 13.0
+#define GLOBE_MARGIN_MM 17.0
+#define CLIP_HU 700.0F
+#define DRIFT_SPAN_MM 10.0
+#define DRIFT_LIMIT_MM 2.5
+#define CERTAIN_SCORE 2.0
+
+enum {
+    COLUMNS = 72,
+    ROWS = 56,
+    NEIGHBOURS = 2,
+    MOST_PLANES = 96
+};
+
+enum {
+    SIDEWAYS,
+    FORWARD,
+    TURN,
+    CHANGE, /* the logarithm of the mean difference for each mm of step */
+    MEASURES
+};
+
+/* What happens between each slice and the next. */
+typedef struct {
+    int count;
+    float measures[MEASURES][MOST_PLANES];
+    double height[MOST_PLANES], step[MOST_PLANES];
+} Pairs;
+
+/* The planes' first axis runs across the face, whichever way the slices are turned. */
+static Grid plane_grid(const Scan *scan, const Pose *pose, int slice)
+{
+    Vec3 n = scan->normal;
+    Vec3 wide = fabs(vec3_dot(pose->left, n)) < 0.7 ? pose->left : pose->back;
+    Vec3 across = vec3_unit(vec3_step(wide, n, -vec3_dot(wide, n)));
+    Vec3 centre = vec3_scale(vec3_add(pose->eye[SIDE_RIGHT], pose->eye[SIDE_LEFT]), 0.5);
+    centre = vec3_step(centre, pose->back, 25);
+    centre = vec3_step(centre, n, scan_height(scan, slice) - vec3_dot(centre, n));
+    const Vec3 steps[3] = {vec3_scale(across, PIXEL_MM),
+                           vec3_scale(vec3_cross(n, across), PIXEL_MM), vec3_scale(n, 0.01)};
+    return grid_centred(centre, steps, (const int[]){COLUMNS, ROWS, 1});
+}
+
+static void clip_and_smooth(Volume *plane)
+{
+    float *pixels = plane->voxels, before[COLUMNS * ROWS];
+    for (int i = 0; i < COLUMNS * ROWS; i++)
+        pixels[i] = isnan(pixels[i]) ? -CLIP_HU : CLAMP(pixels[i], -CLIP_HU, CLIP_HU);
+    const int strides[] = {1, COLUMNS};
+    for (int axis = 0; axis < 2; axis++) {
+        memcpy(before, pixels, sizeof before);
+        for (int i = strides[axis]; i < COLUMNS * ROWS - strides[axis]; i++)
+            pixels[i] =
+                0.3F * (before[i - strides[axis]] + before[i + strides[axis]]) + 0.4F * before[i];
+    }
+}
+
+static double mean_difference(const Volume *first, const Volume *second, const Pose *pose)
+{
+    double sum = 0;
+    Vec3 normal = vec3_unit(first->grid.step[2]);
+    for (int i = 0; i < COLUMNS * ROWS; i++) {
+        double nearest = INFINITY;
+        for (Side side = 0; side < SIDE_COUNT; side++) {
+            Vec3 offset = vec3_sub(grid_point_at(&first->grid, i), pose->eye[side]);
+            nearest = fmin(nearest, vec3_length(vec3_cross(offset, normal)));
+        }
+        sum += nearest > GLOBE_MARGIN_MM ? fabsf(first->voxels[i] - second->voxels[i]) : 0;
+    }
+    return sum / (COLUMNS * ROWS);
+}
+
+static void add_pair(Pairs *pairs, const Volume *first, const Volume *second, const Scan *scan,
+                     const Pose *pose)
+{
+    int i = pairs->count++;
+    double low = vec3_dot(first->grid.origin, scan->normal);
+    pairs->step[i] = vec3_dot(second->grid.origin, scan->normal) - low;
+    pairs->height[i] = low + pairs->step[i] / 2;
+    Vec3 move = vec3_scale(align_planes(first, second), 1 / pairs->step[i]);
+    pairs->measures[SIDEWAYS][i] = (float)move.x;
+    pairs->measures[FORWARD][i] = (float)move.y;
+    pairs->measures[TURN][i] = (float)move.z;
+    pairs->measures[CHANGE][i] =
+        (float)log((mean_difference(first, second, pose) + 1) / pairs->step[i]);
+}
+
+/* How far a pair's measure lies from that of the pairs around it with a like step. */
+static double surprise(const Pairs *pairs, int measure, int pair)
+{
+    float near[2 * NEIGHBOURS] = {0};
+    int count = 0;
+    for (int i = MAX(pair - NEIGHBOURS, 0); i <= MIN(pair + NEIGHBOURS, pairs->count - 1); i++)
+        if (i != pair && fabs(log(pairs->step[i] / pairs->step[pair])) < 0.3)
+            near[count++] = pairs->measures[measure][i];
+    double usual =
+        (statistics_quantile(near, count, 0.49) + statistics_quantile(near, count, 0.51)) / 2;
+    return count < 2 ? 0 : pairs->measures[measure][pair] - usual;
+}
+
+/* A slow move to one side, beyond the steady drift of a head that lies askew. */
+static double drift_mm(const Pairs *pairs, int pair)
+{
+    double steady = statistics_quantile(pairs->measures[SIDEWAYS], pairs->count, 0.5), sum = 0;
+    for (int i = 0; i < pairs->count; i++)
+        if (fabs(pairs->height[i] - pairs->height[pair]) <= DRIFT_SPAN_MM / 2)
+            sum += (pairs->measures[SIDEWAYS][i] - steady) * pairs->step[i];
+    return fabs(sum);
+}
+
+/* 1 is a little more than still heads reach. Thick slices differ more by anatomy alone. */
+static double score(const Pairs *pairs, int pair)
+{
+    double step = pairs->step[pair];
+    Vec3 jump = {surprise(pairs, SIDEWAYS, pair), surprise(pairs, FORWARD, pair),
+                 surprise(pairs, TURN, pair)};
+    double within = vec3_length(jump) * step / (0.5 + 0.35 * step);
+    double across = fabs(surprise(pairs, CHANGE, pair)) / (0.35 + 0.04 * step);
+    return fmax(fmax(within, across), drift_mm(pairs, pair) / DRIFT_LIMIT_MM);
+}
+
+static bool survey(const Scan *scan, const Pose *pose, double low, double high, Pairs *pairs,
+                   GError **error)
+{
+    int first = scan_slice_below(scan, low - SURVEYED_MM);
+    int last = scan_slice_below(scan, high + SURVEYED_MM);
+    int stride = (last - first) / MOST_PLANES + 1, count = (last - first) / stride + 1;
+    Grid grids[MOST_PLANES];
+    Volume *planes[MOST_PLANES];
+    for (int i = 0; i < count; i++)
+        grids[i] = plane_grid(scan, pose, first + i * stride);
+    if (!resample_scan(scan, grids, count, planes, error))
+        return false;
+    for (int i = 0; i < count; i++) {
+        clip_and_smooth(planes[i]);
+        if (i > 0)
+            add_pair(pairs, planes[i - 1], planes[i], scan, pose);
+    }
+    for (int i = 0; i < count; i++)
+        volume_free(planes[i]);
+    return true;
+}
+
+bool motion_detect(const Scan *scan, const Pose *pose, Motion *motion, GError **error)
+{
+    double right = vec3_dot(pose->eye[SIDE_RIGHT], scan->normal);
+    double left = vec3_dot(pose->eye[SIDE_LEFT], scan->normal);
+    Pairs pairs = {0};
+    if (!survey(scan, pose, fmin(right, left), fmax(right, left), &pairs, error))
+        return false;
+    double worst = 0;
+    for (int i = 0; i < pairs.count; i++)
+        if (fmin(fabs(pairs.height[i] - right), fabs(pairs.height[i] - left)) < GLOBE_MM)
+            worst = fmax(worst, score(&pairs, i));
+    g_debug("motion score %.2f", worst);
+    *motion = worst >= CERTAIN_SCORE ? MOTION_CERTAIN : worst >= 1 ? MOTION_POSSIBLE : MOTION_NONE;
+    return true;
+}

@@ -1,0 +1,52 @@
+#include "norms.h"
+
+#include "orbitd/analysis/findings.h"
+
+#define ADULT_YEARS 18.0
+
+/* With room for thicknesses and positions that were rounded. */
+#define COHORT_SLICE_MM 2.11
+#define MODERATE_SLICE_MM 3.11
+
+#define WIDER_LIMIT_ML 1.1
+#define WIDEST_LIMIT_ML 1.2
+
+/* The volumes of spheres somewhat smaller and larger than any sound eye of that age. */
+static const struct {
+    double years;
+    VolumeRange range;
+} growth[] = {
+    {0, {1.5, 5.0}},
+    {1, {3.0, 8.0}},
+    {3, {3.9, 9.5}},
+    {10, {4.7, 12.0}},
+    {ADULT_YEARS, {5.3, 13.5}},
+};
+
+VolumeRange norms_globe_volume(double age_years)
+{
+    for (size_t i = 1; i < G_N_ELEMENTS(growth); i++) {
+        if (!(age_years < growth[i].years))
+            continue;
+        VolumeRange from = growth[i - 1].range, to = growth[i].range;
+        double share = (age_years - growth[i - 1].years) / (growth[i].years - growth[i - 1].years);
+        /* Ages come in whole years, and an eye grows fastest at first. */
+        return (VolumeRange){from.low_ml + share * (to.low_ml - from.low_ml), to.high_ml};
+    }
+    return growth[G_N_ELEMENTS(growth) - 1].range;
+}
+
+DifferenceNorm norms_difference(Modality modality, double coarseness_mm, double age_years)
+{
+    if (modality != MODALITY_CT)
+        return (DifferenceNorm){WIDEST_LIMIT_ML,
+                                "The reference cohort was measured on CT, not MRI."};
+    double limit = coarseness_mm > MODERATE_SLICE_MM ? WIDEST_LIMIT_ML : WIDER_LIMIT_ML;
+    if (coarseness_mm > COHORT_SLICE_MM)
+        return (DifferenceNorm){
+            limit,
+            "The reference cohort was measured on slices of up to 2 mm, and these are thicker."};
+    if (age_years < ADULT_YEARS)
+        return (DifferenceNorm){limit, "The reference cohort holds no children."};
+    return (DifferenceNorm){IGVD_FLAG_Z * IGVD_NORMAL_SD_ML, NULL};
+}

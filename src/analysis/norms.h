@@ -1,0 +1,17 @@
+/* The limits past which a globe's measurements are flagged. docs/models.md explains them. */
+#pragma once
+
+#include "orbitd/volume/scan.h"
+
+typedef struct {
+    double low_ml, high_ml;
+} VolumeRange;
+
+typedef struct {
+    double limit_ml;
+    const char *no_z_reason; /* NULL where the published cohort applies */
+} DifferenceNorm;
+
+/* An age of NAN counts as an adult's. */
+VolumeRange norms_globe_volume(double age_years);
+DifferenceNorm norms_difference(Modality modality, double coarseness_mm, double age_years);

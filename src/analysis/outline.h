@@ -1,0 +1,20 @@
+/* One structure on both sides of the head, as a model draws it. */
+#pragma once
+
+#include "orbitd/analysis/findings.h"
+#include "orbitd/model/model.h"
+
+typedef struct {
+    Volume *image;  /* what the model was shown */
+    Volume *region; /* the largest part that it drew, on the same grid; it may be empty */
+} Outline;
+
+typedef struct {
+    Outline side[SIDE_COUNT];
+} Outlines;
+
+/* Fills zeroed outlines, which must be cleared whether or not that succeeds. */
+bool outlines_draw(const Model *model, const Scan *scan, const Pose *pose, Outlines *outlines,
+                   GError **error);
+void outlines_clear(Outlines *outlines);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outlines, outlines_clear)

@@ -1,0 +1,89 @@
+#include "orbitd/infer/network.h"
+
+#include <ATen/Context.h>
+#include <ATen/Parallel.h>
+#include <ATen/ops/from_blob.h>
+#include <torch/csrc/jit/api/module.h>
+#include <torch/csrc/jit/python/update_graph_executor_opt.h>
+#include <torch/csrc/jit/serialization/import.h>
+
+#include <malloc.h>
+#include <sstream>
+
+struct Network {
+    torch::jit::Module module;
+    c10::Device device;
+};
+
+namespace
+{
+
+/* libtorch puts a trace of the script before the cause, and of C++ after it. */
+bool fail(GError **error, ErrorCode code, const std::exception &exception)
+{
+    const auto *own = dynamic_cast<const c10::Error *>(&exception);
+    std::string text = own != nullptr ? own->what_without_backtrace() : exception.what();
+    size_t cause = text.rfind("RuntimeError: ");
+    text = text.substr(cause == std::string::npos ? 0 : cause);
+    return error_set(error, code, "%s", text.substr(0, text.find('\n')).c_str());
+}
+
+} // namespace
+
+void network_configure(int threads)
+{
+    at::set_num_threads(threads);
+    // TF32, the default on CUDA, would make a GPU's volumes differ from a CPU's.
+    at::globalContext().setAllowTF32CuDNN(false);
+    at::globalContext().setDeterministicCuDNN(true);
+    // Otherwise each layer's output is mapped, faulted in and unmapped again.
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 256 << 20);
+}
+
+int network_cuda_devices(void)
+{
+    return at::hasCUDA() ? static_cast<int>(at::getNumGPUs()) : 0;
+}
+
+Network *network_load(const char *bytes, size_t length, int device, GError **error)
+{
+    try {
+        c10::Device place = device == NETWORK_CPU
+                                ? c10::Device(c10::kCPU)
+                                : c10::Device(c10::kCUDA, static_cast<c10::DeviceIndex>(device));
+        std::istringstream stream(std::string(bytes, length));
+        torch::jit::Module module = torch::jit::load(stream, place);
+        module.eval();
+        return new Network{module, place};
+    } catch (const std::exception &exception) {
+        fail(error, ERROR_MODEL, exception);
+        return nullptr;
+    }
+}
+
+void network_free(Network *network)
+{
+    delete network;
+}
+
+bool network_run(Network *network, const Tensor *input, Tensor *output, GError **error)
+{
+    try {
+        c10::InferenceMode inference;
+        // The optimiser rewrites the graph after a few runs, which would change the numbers.
+        torch::jit::GraphOptimizerEnabledGuard unoptimised(false);
+        std::vector<int64_t> shape(std::begin(input->shape), std::end(input->shape));
+        at::Tensor given = at::from_blob(input->values, shape).to(network->device);
+        at::Tensor result = network->module.forward({given}).toTensor();
+        if (result.dim() != std::ssize(output->shape))
+            return error_set(error, ERROR_DEVICE, "the network's output is not a batch of volumes");
+        result = result.to(c10::kCPU, c10::kFloat).contiguous();
+        for (int axis = 0; axis < result.dim(); axis++)
+            output->shape[axis] = static_cast<int>(result.size(axis));
+        output->values = static_cast<float *>(g_memdup2(result.data_ptr(), result.nbytes()));
+        return true;
+    } catch (const std::exception &exception) {
+        return fail(error, ERROR_DEVICE, exception);
+    }
+}

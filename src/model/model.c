@@ -1,0 +1,143 @@
+#include "orbitd/model/model.h"
+
+#include "encode.h"
+#include "manifest.h"
+#include "orbitd/volume/statistics.h"
+
+struct Model {
+    Manifest manifest;
+    Network *networks[MANIFEST_MOST_MEMBERS];
+    char *sha256;
+};
+
+/* The bytes that were checked are the bytes that are loaded. */
+static Network *load_member(const char *folder, const Member *member, int device, GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, member->file, NULL);
+    g_autofree char *bytes = NULL;
+    g_autoptr(GError) cause = NULL;
+    size_t length = 0;
+    if (!g_file_get_contents(path, &bytes, &length, &cause)) {
+        error_set(error, ERROR_MODEL, "%s", cause->message);
+        return NULL;
+    }
+    g_autofree char *digest =
+        g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)bytes, length);
+    if (g_ascii_strcasecmp(digest, member->sha256) != 0) {
+        error_set(error, ERROR_MODEL,
+                  "%s fails its checksum: it is damaged, or not the file that the manifest names",
+                  path);
+        return NULL;
+    }
+    Network *network = network_load(bytes, length, device, error);
+    if (network == NULL)
+        g_prefix_error(error, "%s cannot be loaded: ", path);
+    return network;
+}
+
+Model *model_load(const char *folder, int device, GError **error)
+{
+    g_autoptr(Model) model = g_new0(Model, 1);
+    Manifest *manifest = &model->manifest;
+    if (!manifest_read(folder, manifest, error))
+        return NULL;
+    g_autoptr(GString) digests = g_string_new(NULL);
+    for (int i = 0; i < manifest->member_count; i++) {
+        model->networks[i] = load_member(folder, &manifest->members[i], device, error);
+        if (model->networks[i] == NULL)
+            return NULL;
+        g_string_append(digests, manifest->members[i].sha256);
+    }
+    g_string_ascii_down(digests);
+    model->sha256 = manifest->member_count == 1
+                        ? g_strdup(digests->str)
+                        : g_compute_checksum_for_string(G_CHECKSUM_SHA256, digests->str, -1);
+    manifest->info.sha256 = model->sha256;
+    return g_steal_pointer(&model);
+}
+
+void model_free(Model *model)
+{
+    if (model == NULL)
+        return;
+    for (int i = 0; i < MANIFEST_MOST_MEMBERS; i++)
+        network_free(model->networks[i]);
+    manifest_clear(&model->manifest);
+    g_free(model->sha256);
+    g_free(model);
+}
+
+const ModelInfo *model_info(const Model *model)
+{
+    return &model->manifest.info;
+}
+
+const ModelInput *model_input(const Model *model)
+{
+    return &model->manifest.input;
+}
+
+bool model_reads(const Model *model, Modality modality)
+{
+    const ModelInput *input = model_input(model);
+    for (int i = 0; i < input->window_count; i++)
+        if (input->windows[i].modality == modality)
+            return true;
+    return false;
+}
+
+bool model_gives(const Model *model, const char *outputs)
+{
+    return g_str_equal(model->manifest.outputs, outputs);
+}
+
+static bool check_output(const Model *model, const Tensor *input, const Tensor *output,
+                         GError **error)
+{
+    Tensor expected = *input;
+    expected.shape[1] = model->manifest.output_count;
+    if (memcmp(expected.shape, output->shape, sizeof expected.shape) != 0)
+        return error_set(error, ERROR_MODEL, "its output is not what its manifest describes");
+    size_t count = 1;
+    for (size_t axis = 0; axis < G_N_ELEMENTS(output->shape); axis++)
+        count *= output->shape[axis];
+    for (size_t i = 0; i < count; i++)
+        if (!(output->values[i] >= 0 && output->values[i] <= 1))
+            return error_set(error, ERROR_MODEL, "its output is not a probability");
+    return true;
+}
+
+/* The median exceeds one half exactly where most members do, and keeps the soft edge. */
+static Volume *vote(const Tensor *results, int members, int output, const Grid *grid)
+{
+    Volume *volume = volume_new(grid);
+    size_t count = grid_count(grid);
+    for (size_t i = 0; i < count; i++) {
+        float votes[MANIFEST_MOST_MEMBERS] = {0};
+        for (int member = 0; member < members; member++)
+            votes[member] = results[member].values[count * output + i];
+        volume->voxels[i] =
+            members == 1 ? votes[0] : (float)statistics_quantile(votes, members, 0.4999);
+    }
+    return volume;
+}
+
+bool model_predict(const Model *model, Modality modality, const Volume *image, Volume **outputs,
+                   GError **error)
+{
+    const Manifest *manifest = &model->manifest;
+    Tensor input = encode_image(&manifest->input, modality, image);
+    Tensor results[MANIFEST_MOST_MEMBERS] = {0};
+    bool ok = true;
+    for (int i = 0; ok && i < manifest->member_count; i++)
+        ok = network_run(model->networks[i], &input, &results[i], error) &&
+             check_output(model, &input, &results[i], error);
+    for (int output = 0; ok && output < manifest->output_count; output++)
+        outputs[output] = vote(results, manifest->member_count, output, &image->grid);
+    if (!ok)
+        g_prefix_error(error, "model %s: ", manifest->info.name);
+    for (int i = 0; i < manifest->member_count; i++)
+        g_free(results[i].values);
+    g_free(input.values);
+    return ok;
+}

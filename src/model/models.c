@@ -1,0 +1,107 @@
+#include "orbitd/model/models.h"
+
+#include "orbitd/base/json.h"
+#include "orbitd/base/paths.h"
+#include "orbitd/infer/network.h"
+
+struct Models {
+    Model *by_role[ROLE_COUNT];
+    char *device;
+};
+
+/* A role's name is also that of the shipped folder. */
+static const struct {
+    const char *name;
+    const char *outputs;
+    Modality modality;
+    bool whole_scan;
+} roles[ROLE_COUNT] = {
+    [ROLE_LOCATOR] = {"locator", "eye,depth", MODALITY_CT, true},
+    [ROLE_GLOBE] = {"globe", "globe", MODALITY_CT, false},
+};
+
+static bool choose_device(const char *name, int *device, GError **error)
+{
+    *device = NETWORK_CPU;
+    if (g_str_equal(name, "cpu"))
+        return true;
+    int available = network_cuda_devices();
+    if (g_str_equal(name, "auto")) {
+        *device = available > 0 ? 0 : NETWORK_CPU;
+        return true;
+    }
+    guint64 index = 0;
+    if (!g_str_equal(name, "cuda") &&
+        !(g_str_has_prefix(name, "cuda:") &&
+          g_ascii_string_to_unsigned(name + strlen("cuda:"), 10, 0, INT_MAX, &index, NULL)))
+        return error_set(error, ERROR_DEVICE, "the device must be auto, cpu, cuda or cuda:N");
+    *device = (int)index;
+    return *device < available ||
+           error_set(error, ERROR_DEVICE,
+                     "there is no device %s: this build of libtorch finds %d CUDA devices", name,
+                     available);
+}
+
+static Model *load_role(Role role, const json_t *folders, int device, GError **error)
+{
+    g_autofree char *all_shipped = paths_data("models");
+    g_autofree char *shipped = g_build_filename(all_shipped, roles[role].name, NULL);
+    const char *folder = json_member_text(folders, roles[role].name) ?: shipped;
+    g_autoptr(Model) model = model_load(folder, device, error);
+    if (model == NULL)
+        return NULL;
+    if (model_gives(model, roles[role].outputs) && model_reads(model, roles[role].modality) &&
+        (model_input(model)->frame == FRAME_PATIENT) == roles[role].whole_scan)
+        return g_steal_pointer(&model);
+    error_set(error, ERROR_MODEL, "%s holds %s, whose input or outputs do not suit this role",
+              folder, model_info(model)->name);
+    return NULL;
+}
+
+Models *models_load(const json_t *folders, const char *device, int threads, GError **error)
+{
+    int number = NETWORK_CPU;
+    if (!choose_device(device, &number, error))
+        return NULL;
+    network_configure(threads > 0 ? threads : (int)g_get_num_processors());
+    g_autoptr(Models) models = g_new0(Models, 1);
+    models->device = number == NETWORK_CPU ? g_strdup("cpu") : g_strdup_printf("cuda:%d", number);
+    for (Role role = 0; role < ROLE_COUNT; role++) {
+        models->by_role[role] = load_role(role, folders, number, error);
+        if (models->by_role[role] == NULL) {
+            g_prefix_error(error, "the %s model: ", roles[role].name);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&models);
+}
+
+void models_free(Models *models)
+{
+    if (models == NULL)
+        return;
+    for (Role role = 0; role < ROLE_COUNT; role++)
+        model_free(models->by_role[role]);
+    g_free(models->device);
+    g_free(models);
+}
+
+const char *models_device(const Models *models)
+{
+    return models->device;
+}
+
+int models_count(const Models *models)
+{
+    return G_N_ELEMENTS(models->by_role);
+}
+
+const ModelInfo *models_info(const Models *models, int index)
+{
+    return model_info(models->by_role[index]);
+}
+
+const Model *models_get(const Models *models, Role role)
+{
+    return models->by_role[role];
+}

@@ -1,0 +1,114 @@
+/* What is read from the image around an outline: coverage, contents and motion. */
+#include "../volume/solids.h"
+#include "analysis/align.h"
+#include "analysis/contents.h"
+#include "analysis/coverage.h"
+#include "analysis/motion.h"
+
+#include <cmocka.h>
+
+static Coverage coverage_below(double end, bool draws_on)
+{
+    g_autofree FakeScan *fake = axial_scan(NULL, 40, 1, 1);
+    g_autoptr(Volume) region = ball_region((Vec3){0}, 12);
+    g_autoptr(Volume) image = volume_new(&region->grid);
+    for (size_t i = 0; i < grid_count(&image->grid); i++)
+        if (grid_point_at(&image->grid, i).z > end) {
+            image->voxels[i] = NAN;
+            region->voxels[i] *= (float)draws_on;
+        }
+    return coverage_of_region(&fake->scan, image, region, 0.06);
+}
+
+static void a_cut_counts_whether_or_not_the_model_draws_on(void **state G_GNUC_UNUSED)
+{
+    for (int draws_on = 0; draws_on < 2; draws_on++) {
+        assert_int_equal(coverage_below(11.5, draws_on), COVERAGE_WHOLE);
+        assert_int_equal(coverage_below(10, draws_on), COVERAGE_CUT);
+        assert_int_equal(coverage_below(-5, draws_on), COVERAGE_CUT);
+    }
+}
+
+static Contents with_spot(Vec3 where, float hu, double noise)
+{
+    g_autofree FakeScan *fake = axial_scan(NULL, 40, 1, 1);
+    g_autoptr(GRand) chance = g_rand_new_with_seed(5);
+    g_autoptr(Volume) region = ball_region((Vec3){0}, 12);
+    g_autoptr(Volume) image = ball_region(where, 1.5);
+    for (size_t i = 0; i < grid_count(&image->grid); i++)
+        image->voxels[i] =
+            image->voxels[i] * hu + (float)g_rand_double_range(chance, -noise, noise);
+    return contents_inspect(&fake->scan, image, region);
+}
+
+static void gas_and_metal_count_inside_and_noise_does_not(void **state G_GNUC_UNUSED)
+{
+    assert_true(with_spot((Vec3){3, -6, 2}, -1000, 60).gas);
+    assert_true(with_spot((Vec3){3, -6, 2}, 900, 60).dense);
+    assert_true(with_spot((Vec3){0, 11.5, 0}, 3000, 60).dense);
+    assert_false(with_spot((Vec3){0, -12.5, 0}, -1000, 60).gas);
+    assert_false(with_spot((Vec3){12, 0, 0}, 900, 60).dense);
+    Contents noisy = with_spot((Vec3){0}, 100, 200);
+    assert_false(noisy.gas || noisy.dense);
+}
+
+static double still(Vec3 p)
+{
+    return 300 * (sin(p.x / 7 + p.z / 9) + cos(p.y / 8 - p.z / 11) * sin(p.x / 13 + p.z / 8));
+}
+
+static double slipped(Vec3 p)
+{
+    return still((Vec3){p.x - (p.z > 1 ? 3 : 0), p.y, p.z});
+}
+
+static double lifted(Vec3 p)
+{
+    return still((Vec3){p.x, p.y, p.z + (p.z > 1 ? 3 : 0)});
+}
+
+static double slipped_above_the_eyes(Vec3 p)
+{
+    return still((Vec3){p.x - (p.z > 20 ? 3 : 0), p.y, p.z});
+}
+
+static Motion motion_in(Field field)
+{
+    g_autofree FakeScan *fake = axial_scan(field, 170, 2, 1.25);
+    const Pose pose = {{{-32, -25, 0}, {32, -25, 0}}, {1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+    Motion motion = MOTION_POSSIBLE;
+    assert_true(motion_detect(&fake->scan, &pose, &motion, NULL));
+    return motion;
+}
+
+static void a_move_through_the_globes_is_seen(void **state G_GNUC_UNUSED)
+{
+    assert_int_equal(motion_in(still), MOTION_NONE);
+    assert_int_equal(motion_in(slipped), MOTION_CERTAIN);
+    assert_int_equal(motion_in(lifted), MOTION_CERTAIN);
+    assert_int_equal(motion_in(slipped_above_the_eyes), MOTION_NONE);
+}
+
+static void alignment_recovers_a_shift(void **state G_GNUC_UNUSED)
+{
+    Grid grid = cube_grid(2, 48);
+    grid.size[2] = 1;
+    g_autoptr(Volume) first = volume_new(&grid);
+    g_autoptr(Volume) second = volume_new(&grid);
+    for (size_t i = 0; i < grid_count(&grid); i++) {
+        first->voxels[i] = (float)still(grid_point_at(&grid, i));
+        second->voxels[i] = (float)still(vec3_sub(grid_point_at(&grid, i), (Vec3){3, -1.5, 0}));
+    }
+    assert_true(vec3_length(vec3_sub(align_planes(first, second), (Vec3){3, -1.5, 0})) < 0.05);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_cut_counts_whether_or_not_the_model_draws_on),
+        cmocka_unit_test(gas_and_metal_count_inside_and_noise_does_not),
+        cmocka_unit_test(a_move_through_the_globes_is_seen),
+        cmocka_unit_test(alignment_recovers_a_shift),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,131 @@
+#include "analysis/judge.h"
+
+#include <cmocka.h>
+
+static GlobeEvidence sphere(double ml)
+{
+    double r = cbrt(ml * 3000 / (4 * G_PI));
+    return (GlobeEvidence){
+        .volume_ml = ml, .shape.radii = {r, r, r}, .width_mm = 2 * r, .height_mm = 2 * r};
+}
+
+static Evidence adult(double right_ml, double left_ml)
+{
+    return (Evidence){
+        .side = {sphere(right_ml), sphere(left_ml)}, .coarseness_mm = 1, .age_years = 40};
+}
+
+/* Asserts the flags, as their codes with a space after each. */
+static Findings *judged(Evidence evidence, const char *codes)
+{
+    Findings *findings = findings_new();
+    judge_globes(&evidence, &findings->globes);
+    g_autoptr(GString) raised = g_string_new(NULL);
+    for (guint i = 0; i < findings->globes.flags->len; i++)
+        g_string_append_printf(raised, "%s ", g_array_index(findings->globes.flags, Flag, i).code);
+    assert_string_equal(raised->str, codes);
+    return findings;
+}
+
+static void expect(Evidence evidence, const char *codes)
+{
+    findings_free(judged(evidence, codes));
+}
+
+static void expect_withheld(Evidence evidence)
+{
+    g_autoptr(Findings) findings = judged(evidence, "");
+    assert_int_equal(findings->globes.completion.status, STATUS_FAILED);
+    assert_non_null(strstr(findings->globes.completion.reason, "moved"));
+    assert_true(isnan(findings->globes.igvd_ml) && isnan(findings->globes.side[0].volume_ml));
+}
+
+static void
+the_difference_is_left_minus_right_and_flags_at_three_deviations(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Findings) findings = judged(adult(7.9, 6.6), "volumes_differ ");
+    assert_double_equal(findings->globes.igvd_ml, -1.3, 1e-9);
+    assert_double_equal(findings->globes.z, -3.91, 1e-9);
+    assert_non_null(strstr(g_array_index(findings->globes.flags, Flag, 0).text, "left is smaller"));
+    assert_false(findings->globes.adult_assumed);
+    expect(adult(8, 7.01), "");
+    expect(adult(8, 7.00), "volumes_differ ");
+    expect(adult(7, 7.97), "");
+    expect(adult(7, 7.98), "volumes_differ ");
+}
+
+static void outside_the_cohort_there_is_no_z_and_a_wider_limit(void **state G_GNUC_UNUSED)
+{
+    Evidence cases[] = {adult(8, 6.95), adult(8, 6.95), adult(8, 6.95), adult(8, 6.95)};
+    cases[0].coarseness_mm = 2.5, cases[1].coarseness_mm = 5;
+    cases[2].age_years = 17, cases[3].modality = MODALITY_MR;
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Findings) findings = judged(cases[i], "");
+        assert_true(isnan(findings->globes.z));
+        assert_non_null(findings->globes.no_z_reason);
+        cases[i].side[SIDE_LEFT] = sphere(6.5);
+        expect(cases[i], "volumes_differ ");
+    }
+}
+
+static void each_globe_is_judged_alone_and_for_its_age(void **state G_GNUC_UNUSED)
+{
+    Evidence small = adult(4, 4);
+    expect(small, "volume_out_of_range volume_out_of_range ");
+    small.age_years = 1;
+    expect(small, "");
+    small.age_years = NAN;
+    g_autoptr(Findings) findings = judged(small, "volume_out_of_range volume_out_of_range ");
+    assert_true(findings->globes.adult_assumed);
+
+    Evidence odd = adult(8, 8);
+    odd.side[SIDE_RIGHT].shape = (EllipsoidFit){{12, 12, 16}, 1};
+    expect(odd, "");
+    odd.side[SIDE_RIGHT].shape = (EllipsoidFit){{9, 13, 13}, 1};
+    odd.side[SIDE_LEFT].contents = (Contents){.gas = true, .dense = true};
+    expect(odd, "contour_deformed gas_inside metal_inside ");
+}
+
+static void an_absent_globe_is_flagged_and_a_cut_one_is_not(void **state G_GNUC_UNUSED)
+{
+    Evidence evidence = adult(8, 0);
+    evidence.side[SIDE_LEFT].state = GLOBE_ABSENT;
+    g_autoptr(Findings) absent = judged(evidence, "globe_not_found ");
+    assert_int_equal(absent->globes.completion.status, STATUS_DONE);
+    assert_true(isnan(absent->globes.side[SIDE_LEFT].volume_ml) && isnan(absent->globes.igvd_ml));
+
+    evidence.side[SIDE_LEFT] = (GlobeEvidence){.state = GLOBE_UNSEEN, .coverage = COVERAGE_CUT};
+    g_autoptr(Findings) cut = judged(evidence, "");
+    assert_string_equal(cut->globes.completion.reason, "The scan cuts the left globe.");
+    assert_double_equal(cut->globes.side[SIDE_RIGHT].volume_ml, 8, 1e-9);
+    assert_true(isnan(cut->globes.igvd_ml));
+}
+
+static void motion_withholds_what_it_would_explain(void **state G_GNUC_UNUSED)
+{
+    Evidence evidence = adult(8, 8);
+    evidence.motion = MOTION_CERTAIN;
+    expect_withheld(evidence);
+    evidence.motion = MOTION_POSSIBLE;
+    expect(evidence, "");
+    evidence.side[SIDE_LEFT].volume_ml = 6.5;
+    expect_withheld(evidence);
+    evidence.side[SIDE_LEFT] = sphere(6.5);
+    expect(evidence, "volumes_differ ");
+
+    Evidence rolled = adult(8, 8);
+    rolled.side[SIDE_LEFT].volume_ml = 9.2, rolled.side[SIDE_LEFT].height_mm *= 1.15;
+    expect_withheld(rolled);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_difference_is_left_minus_right_and_flags_at_three_deviations),
+        cmocka_unit_test(outside_the_cohort_there_is_no_z_and_a_wider_limit),
+        cmocka_unit_test(each_globe_is_judged_alone_and_for_its_age),
+        cmocka_unit_test(an_absent_globe_is_flagged_and_a_cut_one_is_not),
+        cmocka_unit_test(motion_withholds_what_it_would_explain),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
