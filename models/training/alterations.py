@@ -1,0 +1,116 @@
+"""Changes to a real series whose effect on the result is known, for evaluation.
+
+They share no code with the simulation that the models are trained on.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from training.phantom import Triple, rotation
+from training.scans import AIR_HU, Image, Series
+
+
+def around(series: Series, centre: NDArray, reach_mm: float, across_mm: float) -> Series:
+    """The slices within `reach_mm` of a point, cut to `across_mm` on each side of it."""
+    kept = select(series, np.abs(heights(series, centre)) <= reach_mm)
+    steps = kept.orientation.reshape(2, 3) * kept.pixel_spacing[::-1, None]
+    at = steps @ (centre - kept.positions[len(kept.positions) // 2]) / (steps**2).sum(1)
+    half = across_mm / kept.pixel_spacing[::-1]
+    low, high = np.maximum(at - half, 0).astype(int), (at + half).astype(int)
+    pixels = kept.pixels[:, low[1] : high[1], low[0] : high[0]]
+    return replace(kept, pixels=pixels, positions=kept.positions + low @ steps)
+
+
+def heights(series: Series, origin: NDArray) -> NDArray:
+    return (series.positions - origin) @ series.normal
+
+
+def select(series: Series, kept: NDArray) -> Series:
+    return replace(series, pixels=series.pixels[kept], positions=series.positions[kept])
+
+
+def noisy(series: Series, deviation: float) -> Series:
+    noise = np.random.default_rng(0).standard_normal(series.pixels.shape, np.float32)
+    return replace(series, pixels=series.pixels + deviation * noise)
+
+
+def sharpened(series: Series) -> Series:
+    """An unsharp mask that, like a bone kernel, makes edges ring and triples the noise."""
+    soft = ndimage.gaussian_filter(series.pixels, (0, *(0.8 / series.pixel_spacing)))
+    return replace(series, pixels=series.pixels + 2.5 * (series.pixels - soft))
+
+
+def thickened(series: Series, thickness: float) -> Series:
+    """Means of whole groups of slices."""
+    group = max(round(thickness / np.median(np.diff(heights(series, series.positions[0])))), 1)
+    count = len(series.pixels) // group
+
+    def grouped(values: NDArray) -> NDArray:
+        return values[: count * group].reshape(count, group, *values.shape[1:]).mean(1)
+
+    pixels, positions = grouped(series.pixels), grouped(series.positions)
+    return replace(series, pixels=pixels, positions=positions, thickness=thickness)
+
+
+def mirrored(series: Series) -> Series:
+    """The head's mirror image about x = 0, with the rows still running to the left."""
+    flip = np.array([-1, 1, 1])
+    row_length = (series.pixels.shape[2] - 1) * series.pixel_spacing[1] * series.orientation[:3]
+    orientation = np.concatenate([-series.orientation[:3] * flip, series.orientation[3:] * flip])
+    positions = (series.positions + row_length) * flip
+    return replace(
+        series, pixels=series.pixels[..., ::-1], positions=positions, orientation=orientation
+    )
+
+
+def scaled_globe(series: Series, globe: Image, share: float, drag: bool = True) -> Series:
+    """Leaves the globe with `share` of its volume. The tissue around it is drawn in after it, or
+    else stays where it is, with fat in the gap."""
+    centre, factor, image = globe.centroid(), np.cbrt(share), series.image()
+    radius = np.cbrt(globe.voxels.sum() * globe.spacing.prod() * 3 / (4 * np.pi))
+    pixels = series.pixels.copy()
+    for k in np.flatnonzero(np.abs(heights(series, centre)) < radius + 8):
+        offset = series.slice_points(k) - centre
+        near = np.linalg.norm(offset, axis=-1) < radius + 8
+        offset = offset[near]
+        reach = np.linalg.norm(offset, axis=-1, keepdims=True) + 1e-6
+        if drag:
+            knots = [0, (radius + 2) * factor, radius + 8], [0, radius + 2, radius + 8]
+            pixels[k][near] = image.at(centre + offset / reach * np.interp(reach, *knots), AIR_HU)
+        else:
+            old, new = (globe.at(centre + offset / f, 0) for f in (1.04, factor * 1.02))
+            emptied = pixels[k][near] * (1 - old) - 80 * old
+            pixels[k][near] = emptied * (1 - new) + image.at(centre + offset / factor, AIR_HU) * new
+    return replace(series, pixels=pixels)
+
+
+def with_ball(series: Series, centre: NDArray, radius: float, hu: float) -> Series:
+    """Paints a ball, with the partial volume of the slices' thickness."""
+    pixels = series.pixels.copy()
+    for k in np.flatnonzero(np.abs(heights(series, centre)) < radius + series.thickness):
+        offset = series.slice_points(k) - centre
+        layers = np.linspace(-0.4, 0.4, 5) * series.thickness
+        inside = [np.linalg.norm(offset + t * series.normal, axis=-1) < radius for t in layers]
+        pixels[k] += np.mean(inside, axis=0) * (hu - pixels[k])
+    return replace(series, pixels=pixels)
+
+
+def moved(
+    series: Series, at: NDArray, shift: Triple, angles_deg: Triple, over_mm: float = 0
+) -> Series:
+    """The head moves while the scanner passes the point `at`: at once, or over some distance.
+    It turns about a point behind and below the eyes, as on a neck."""
+    image, pivot = series.image(), at + np.array([0, 70, -30])
+    pixels = series.pixels.copy()
+    progress = np.clip(heights(series, at) / max(over_mm, 1e-3) + 0.5, 0, 1)
+    for k in np.flatnonzero(progress > 0):
+        x, y, z = np.array(angles_deg) * progress[k]
+        points = (series.slice_points(k) - pivot - np.array(shift) * progress[k]) @ rotation(
+            (x, y, z)
+        )
+        index = np.moveaxis(image.index(points + pivot), -1, 0)[::-1]
+        pixels[k] = ndimage.map_coordinates(image.voxels, index, order=1, mode="nearest")
+    return replace(series, pixels=pixels)

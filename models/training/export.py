@@ -1,0 +1,34 @@
+"""From a training checkpoint to a model folder that says what the model has seen."""
+
+from collections import Counter
+from pathlib import Path
+
+import torch
+
+from training.manifest import write_model
+from training.recipes import RECIPES
+from training.split import TEST_HEADS
+
+
+def export(role: str, checkpoint: Path, folder: Path) -> None:
+    recipe = RECIPES[role]
+    state = torch.load(checkpoint, map_location="cpu")
+    network = recipe.network(recipe.input)
+    network.load_state_dict(state["network"])
+    heads = state["heads"]
+    count = Counter((modality, origin) for modality, origin in heads.values())
+    real = [f"{n} {m} heads" for m in ("CT", "MR") if (n := count[m, "model-labelled"])]
+    tested = (
+        "Model-labelled scans and simulated injuries of heads that were kept out of training"
+        + (" until the last stage, which was not tested apart" if TEST_HEADS & set(heads) else "")
+    )
+    fields = {
+        "name": f"orbitd-{role}",
+        "description": recipe.description,
+        "outputs": recipe.outputs,
+        "trained_on": f"Model-labelled public scans of {' and '.join(real)}, phantoms and "
+        "simulated injuries. No clinical labels.",
+        "evaluated_on": f"{tested}. No clinical evaluation.",
+        "training": {"samples": state["samples"], "heads": sorted(heads)},
+    }
+    write_model(folder, network, recipe.input, fields)

@@ -1,0 +1,124 @@
+"""The training loop."""
+
+import math
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from training.bank import Bank
+from training.draw import Draw
+from training.networks import Slicewise, channels_last
+from training.recipes import Recipe
+from training.sources import Source
+
+WARM_UP_STEPS = 60
+CHECKPOINT_SECONDS = 60
+
+type State = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Training ends after `steps`, or after `seconds` if that comes first."""
+
+    steps: int
+    seconds: float
+    rate: float
+    seed: int
+
+    def rate_at(self, state: State) -> float:
+        warm = min((state["step"] + 1) / WARM_UP_STEPS, 1)
+        return self.rate * warm * math.cos(state["progress"] * math.pi / 2) ** 2
+
+
+def fit(
+    recipe: Recipe, sources: list[Source], schedule: Schedule, checkpoint: Path, start: Path | None
+) -> None:
+    """Resumes from `checkpoint` if it exists, or else begins with the weights of `start`."""
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    halved = device == "cuda" or torch.cpu._is_avx512_bf16_supported()
+    torch.backends.cudnn.benchmark = True
+    torch.manual_seed(schedule.seed)
+    network = channels_last(recipe.network(recipe.input).to(device))
+    learner = network.network if isinstance(network, Slicewise) else network
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
+    state = _restore(network, optimiser, checkpoint, start)
+    sources = [s for s in sources if recipe.uses(s) and s.modality in (*recipe.modalities, "CT")]
+    state["heads"] |= {source.head: [source.modality, source.origin] for source in sources}
+
+    batches = _batches(recipe, sources, device, schedule.seed + state["step"])
+    saved, losses = time.monotonic(), []
+    began = saved - state["seconds"]
+    while state["progress"] < 1:
+        inputs, truth = next(batches)
+        with torch.autocast(device, torch.bfloat16, enabled=halved):
+            logits = learner(inputs)
+        loss = _loss(logits.float(), truth)
+        optimiser.param_groups[0]["lr"] = schedule.rate_at(state)
+        optimiser.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+        optimiser.step()
+
+        losses.append(loss.detach())
+        state["step"] += 1
+        state["samples"] += len(inputs)
+        state["seconds"] = time.monotonic() - began
+        state["progress"] = max(state["step"] / schedule.steps, state["seconds"] / schedule.seconds)
+        if time.monotonic() - saved > CHECKPOINT_SECONDS or state["progress"] >= 1:
+            report = f"{state['progress']:.0%}, step {state['step']}"
+            print(f"{checkpoint.stem}: {report}, loss {torch.stack(losses).mean():.4f}", flush=True)
+            _save(
+                state | {"network": network.state_dict(), "optimiser": optimiser.state_dict()},
+                checkpoint,
+            )
+            saved, losses = time.monotonic(), []
+
+
+def _batches(
+    recipe: Recipe, sources: list[Source], device: str, seed: int
+) -> Iterator[tuple[Tensor, Tensor]]:
+    torch.manual_seed(seed)
+    pace = recipe.pace[device]
+    banks = [Bank(sources, modality, device, seed) for modality in recipe.modalities]
+    draw = Draw(pace.volumes, recipe.input.size, recipe.input.spacing_mm, device)
+    while True:
+        parts = [recipe.simulate(bank, draw, recipe.input) for bank in banks * pace.rounds]
+        inputs, truth = (torch.cat(part) for part in zip(*parts, strict=True))
+        for _ in range(pace.showings):
+            for chosen in torch.randperm(len(inputs), device=device).split(pace.batch):
+                yield inputs[chosen], truth[chosen]
+
+
+def _loss(logits: Tensor, truth: Tensor) -> Tensor:
+    """Cross-entropy, and a Dice loss in the form whose optimum is a soft label itself."""
+    guess, axes = logits.sigmoid(), [0, *range(2, logits.dim())]
+    dice = 2 * (guess * truth).sum(axes) / ((guess**2 + truth**2).sum(axes) + 1)
+    return 4 * functional.binary_cross_entropy_with_logits(logits, truth) + 1 - dice.mean()
+
+
+def _restore(
+    network: nn.Module, optimiser: torch.optim.Optimizer, checkpoint: Path, start: Path | None
+) -> State:
+    state: State = {"step": 0, "progress": 0.0, "seconds": 0.0, "samples": 0, "heads": {}}
+    if checkpoint.exists():
+        state = torch.load(checkpoint, map_location="cpu")
+        optimiser.load_state_dict(state["optimiser"])
+    elif start:
+        earlier = torch.load(start, map_location="cpu")
+        state |= {key: earlier[key] for key in ("network", "samples", "heads")}
+    if "network" in state:
+        network.load_state_dict(state["network"])
+    return state
+
+
+def _save(state: State, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    torch.save(state, path.with_suffix(".part"))
+    path.with_suffix(".part").rename(path)

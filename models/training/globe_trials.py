@@ -1,0 +1,78 @@
+"""One real CT, as it is and altered, through the node: the figures for its globes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from training import alterations as alter
+from training.phantom import Triple
+from training.runs import Outcome, dice
+from training.scans import Image, Series
+
+SIDES = ("right", "left")
+INTACT = ("as it is", "40 HU noise", "bone kernel", "5 mm")
+SHARES = (0.85, 0.45)
+MUST_FLAG = ("both halved", "gas", "metal", "no globe")
+MUST_REFUSE = ("cut", "slice missing", "top of head")
+
+# Shift in mm, turn in degrees, and the distance in mm over which the head moves.
+MOVES: dict[str, tuple[Triple, Triple, float]] = {
+    "slips 4 mm": ((4, 0, 0), (0, 0, 0), 0),
+    "turns 4°": ((0, 0, 0), (0, 0, 4), 0),
+    "nods 3°": ((0, 0, 0), (3, 0, 0), 0),
+    "rolls 3°": ((0, 0, 0), (0, 3, 0), 0),
+    "rolls 5° slowly": ((0, 0, 0), (0, 5, 0), 10),
+}
+
+
+def scaled_name(share: float, drag: bool) -> str:
+    return f"{share:.0%}" + ("" if drag else " in fat")
+
+
+@dataclass
+class GlobeTrials:
+    series: Series
+    globes: list[Image]
+
+    def variants(self) -> Iterator[tuple[str, Series]]:
+        series, (right, left) = self.series, self.globes
+        eye = left.centroid()
+        heights = alter.heights(series, eye)
+        yield "as it is", series
+        yield "40 HU noise", alter.noisy(series, 40)
+        yield "bone kernel", alter.sharpened(series)
+        yield "5 mm", alter.thickened(series, 5)
+        yield "mirrored", alter.mirrored(series)
+        for share in SHARES:
+            for drag in (True, False):
+                yield scaled_name(share, drag), alter.scaled_globe(series, left, share, drag)
+        yield "both halved", alter.scaled_globe(alter.scaled_globe(series, left, 0.5), right, 0.5)
+        yield "gas", alter.with_ball(series, eye + np.array([2, -3, 1]), 2.5, -1000)
+        yield "metal", alter.with_ball(series, eye + np.array([-3, 3, -1]), 1.5, 3000)
+        yield "no globe", alter.with_ball(series, eye, 14, -70)
+        for name, move in MOVES.items():
+            yield name, alter.moved(series, (eye + right.centroid()) / 2, *move)
+        yield "cut", alter.select(series, heights < 7)
+        yield "slice missing", alter.select(series, np.abs(heights) != np.abs(heights).min())
+        above = alter.heights(series, eye) > 22
+        if above.sum() > 3 and abs(series.normal[2]) > 0.8:
+            yield "top of head", alter.select(series, above)
+
+    def dice(self, outcome: Outcome) -> list[float]:
+        """For each side, NAN where there is no volume."""
+        return [
+            np.nan
+            if outcome.result["globes"][f"{side}_ml"] is None
+            else dice(outcome.segment(f"{side.title()} globe"), label, self.series)
+            for side, label in zip(SIDES, self.globes, strict=True)
+        ]
+
+
+def scaling_error(intact: Outcome, scaled: Outcome, share: float) -> tuple[float, float]:
+    """The true IGVD, taken from the intact scan's own volumes, and the error against it."""
+    before, after = intact.result["globes"], scaled.result["globes"]
+    if before["igvd_ml"] is None or after["igvd_ml"] is None:
+        return np.nan, np.nan
+    truth = before["left_ml"] * share - before["right_ml"]
+    return truth, after["igvd_ml"] - truth

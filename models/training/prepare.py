@@ -1,0 +1,172 @@
+"""Turns the labelled scans, and phantoms, into sources for training."""
+
+import itertools
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage, special
+
+from training.phantom import Eye, Head
+from training.scans import Image, Labelled, list_labelled, read_series
+from training.sources import DISTANCE_STEPS_PER_MM, FINE_DISTANCE_MM, MR_WHITE, Source, save_source
+
+ORBITS_BOX = ((-68, 68), (-30, 56), (-42, 34))
+COARSE_MM = 3.2
+DISTANCE_MM = 1.0
+EDGE_MM = 0.5
+DEPTH_FROM_MM = 22.0
+PHANTOMS = 6
+WITHOUT_ORBITS = {"ct-chest": "CT", "mr-lumbar": "MR"}
+
+
+def prepare(data: Path, folder: Path) -> None:
+    """Writes each source that `folder` does not hold yet."""
+    makers: dict[str, Callable[[], Source]] = {
+        **{scan.name: partial(_from_scan, scan) for scan in list_labelled(data)},
+        **{f"phantom-{seed}": partial(_from_phantom, seed) for seed in range(PHANTOMS)},
+        **{name: partial(_without_orbits, data / "no-orbits" / name) for name in WITHOUT_ORBITS},
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, make in makers.items():
+        if not (folder / f"{name}.bz2").exists():
+            print("preparing", name, flush=True)
+            save_source(make(), folder)
+
+
+def head_frame(eyes: NDArray, depths: NDArray) -> NDArray:
+    """The matrix from the head's frame to patient space, as the node's locator defines it."""
+    left = (eyes[1] - eyes[0]) / np.linalg.norm(eyes[1] - eyes[0])
+    up = np.cross(left, (depths - eyes).mean(0))
+    up /= np.linalg.norm(up)
+    frame = np.eye(4)
+    frame[:3] = np.column_stack([left, np.cross(up, left), up, eyes.mean(0)])
+    return frame
+
+
+def _from_scan(scan: Labelled) -> Source:
+    image = scan.image()
+    return _source(
+        scan.name,
+        scan.head,
+        scan.modality,
+        "model-labelled",
+        scan.globe_label != "poor",
+        (image, image),
+        (scan.label("globe"), scan.label("orbit")),
+    )
+
+
+def _from_phantom(seed: int) -> Source:
+    rng = np.random.default_rng(seed)
+    right, left = (
+        Eye(rng.uniform(11.2, 13), rng.uniform(0.97, 1.08), forward_mm=rng.uniform(-2, 4))
+        for _ in range(2)
+    )
+    head = Head(right, left, eye_distance_mm=rng.uniform(58, 68), bone_hu=rng.uniform(700, 1500))
+    whole = _box(((-95, 95), (-115, 115), (-100, 110)), 2.0)
+    near = _box(((-68, 68), (-100, -14), (-42, 34)), 0.7)
+    points = near.points()
+    right_and_left = (0, 1)
+    globes = [Image(head.globe_distance(points, s) < 0, near.affine) for s in right_and_left]
+    orbits = [Image(head.orbit_distance(points, s) < 0, near.affine) for s in right_and_left]
+    images = Image(head.hu(whole.points()), whole.affine), Image(head.hu(points), near.affine)
+    name = f"phantom-{seed}"
+    return _source(name, name, "CT", "simulated", True, images, (globes, orbits))
+
+
+def _without_orbits(folder: Path) -> Source:
+    modality = WITHOUT_ORBITS[folder.name]
+    image = read_series(folder).image()
+    coarse = _coarse(image)
+    centred = coarse.affine.copy()
+    centred[:3, 3] -= coarse.points().mean((0, 1, 2))
+    voxels, none = _stored(coarse.voxels, modality, coarse.voxels), np.zeros(0)
+    name = folder.name
+    return Source(
+        name, name, modality, "no-orbits", False, *[none] * 3, voxels, centred, *[none] * 4
+    )
+
+
+def _source(
+    name: str,
+    head: str,
+    modality: str,
+    origin: str,
+    globe_usable: bool,
+    images: tuple[Image, Image],
+    labels: tuple[list[Image], list[Image]],
+) -> Source:
+    globes, orbits = labels
+    eyes = np.array([globe.centroid() for globe in globes])
+    depths = np.array([_depth(orbit, eye) for orbit, eye in zip(orbits, eyes, strict=True)])
+    frame = head_frame(eyes, depths)
+    to_head = np.linalg.inv(frame)
+    box = _box(ORBITS_BOX, DISTANCE_MM)
+    placed = Image(box.voxels, frame @ box.affine)
+    corners = np.array(list(itertools.product(*ORBITS_BOX))) @ frame[:3, :3].T + frame[:3, 3]
+    coarse, fine = _coarse(images[0]), images[1].crop(corners)
+    distance = np.stack([_distance(sides, placed.points()) for sides in labels])
+    # A tilted head's box has large corners, which would only take up room.
+    beyond = fine.points() @ to_head[:3, :3].T + to_head[:3, 3] - np.mean(ORBITS_BOX, axis=1)
+    wanted = (np.abs(beyond) < np.ptp(ORBITS_BOX, axis=1) / 2 + 4).all(-1)
+    volumes = np.array([g.voxels.sum() * g.spacing.prod() for g in globes])
+    return Source(
+        name,
+        head,
+        modality,
+        origin,
+        globe_usable,
+        eyes @ to_head[:3, :3].T + to_head[:3, 3],
+        depths @ to_head[:3, :3].T + to_head[:3, 3],
+        np.cbrt(volumes * 3 / (4 * np.pi)),
+        _stored(coarse.voxels, modality, fine.voxels),
+        to_head @ coarse.affine,
+        _stored(fine.voxels * wanted, modality, fine.voxels),
+        to_head @ fine.affine,
+        np.round(distance * DISTANCE_STEPS_PER_MM).astype(np.int16),
+        box.affine,
+    )
+
+
+def _box(limits: tuple[tuple[int, int], ...], spacing: float) -> Image:
+    affine = np.diag([spacing] * 3 + [1])
+    affine[:3, 3] = [low for low, _ in limits]
+    return Image(np.zeros([int((high - low) / spacing) + 1 for low, high in limits[::-1]]), affine)
+
+
+def _depth(orbit: Image, eye: NDArray) -> NDArray:
+    points = orbit.place(np.argwhere(orbit.voxels)[:, ::-1])
+    inward = points.mean(0) - eye
+    return points[(points - eye) @ inward / np.linalg.norm(inward) > DEPTH_FROM_MM].mean(0)
+
+
+def _coarse(image: Image) -> Image:
+    """Means of blocks of voxels, as the node takes them for the locator."""
+    x, y, z = factors = np.maximum(np.round(COARSE_MM / image.spacing), 1).astype(int)
+    depth, rows, columns = image.voxels.shape // factors[::-1]
+    whole = image.voxels[: depth * z, : rows * y, : columns * x]
+    affine = image.affine @ np.diag([*factors, 1])
+    affine[:3, 3] = image.place((factors - 1) / 2)
+    return Image(whole.reshape(depth, z, rows, y, columns, x).mean((1, 3, 5)), affine)
+
+
+def _distance(sides: list[Image], points: NDArray) -> NDArray:
+    """The signed distance to both sides' surfaces: fine near them, in whole mm further off."""
+    mask = (sides[0].voxels.astype(bool) | sides[1].voxels.astype(bool)).astype(np.float32)
+    soft = ndimage.gaussian_filter(mask, EDGE_MM / sides[0].spacing)
+    share = Image(soft, sides[0].affine).at(points, 0)
+    near = -EDGE_MM * special.ndtri(np.clip(share, 1e-4, 1 - 1e-4))
+    far = ndimage.distance_transform_edt(share < 0.5) - ndimage.distance_transform_edt(share >= 0.5)
+    far = np.sign(far) * np.maximum(np.round(np.abs(far) * DISTANCE_MM - 0.5), 2)
+    return np.where(np.abs(near) < FINE_DISTANCE_MM, near, np.clip(far, -8, 24))
+
+
+def _stored(voxels: NDArray, modality: str, reference: NDArray) -> NDArray:
+    """Rounded far below the noise of any scan, so that it compresses well."""
+    if modality == "MR":
+        return np.round(voxels * MR_WHITE / np.percentile(reference, 98)).astype(np.int16)
+    step = np.where((voxels < -250) | (voxels > 300), 50, 5)
+    return np.clip(np.round(voxels / step) * step, -1000, 3000).astype(np.int16)

@@ -1,0 +1,51 @@
+"""What training draws from: the part of each scan that matters, with its labels.
+
+Everything is placed in the head's own frame: the origin lies between the eyes, x points to the
+left eye, y to the back of the orbits and z up. This file needs only NumPy, so that a prepared
+set can be taken to another machine.
+"""
+
+import bz2
+import io
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+DISTANCE_STEPS_PER_MM = 8
+FINE_DISTANCE_MM = 1.5  # further from a surface, distances are stored in whole mm
+MR_WHITE = 64  # MR is stored so that its bright tissue has about this value
+
+
+@dataclass
+class Source:
+    """Each `*_affine` takes voxel indices (i, j, k) to the head's frame."""
+
+    name: str
+    head: str
+    modality: str
+    origin: str
+    globe_usable: bool
+    eyes: NDArray  # [side, 3]; empty for a scan without orbits
+    depths: NDArray  # [side, 3]: the centre of the back part of each orbit
+    radii: NDArray  # [side]: of a sphere with the globe's volume
+    coarse: NDArray  # the whole scan
+    coarse_affine: NDArray
+    fine: NDArray  # both orbits, on the scan's own voxels
+    fine_affine: NDArray
+    distance: NDArray  # [globe or orbit, k, j, i], negative inside
+    distance_affine: NDArray
+
+
+def save_source(source: Source, folder: Path) -> None:
+    buffer = io.BytesIO()
+    np.savez(buffer, **vars(source))
+    temporary = folder / f"{source.name}.part"
+    temporary.write_bytes(bz2.compress(buffer.getvalue()))
+    temporary.rename(folder / f"{source.name}.bz2")
+
+
+def load_source(path: Path) -> Source:
+    arrays = np.load(io.BytesIO(bz2.decompress(path.read_bytes())))
+    return Source(**{key: a.item() if a.ndim == 0 else a for key, a in arrays.items()})
