@@ -10,6 +10,9 @@ export ORBITD_BUILD := $(BUILD)
 # The compilers are the environment's, whatever CC and CXX say: its libraries need its runtime.
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING -DCMAKE_PREFIX_PATH="$(ENV)" \
 	-DCMAKE_C_COMPILER="$(ENV)/bin/gcc" -DCMAKE_CXX_COMPILER="$(ENV)/bin/g++"
+# clang-tidy is told what this GCC knows by itself: where its headers are.
+TIDY_FLAGS = -extra-arg="--target=$$(gcc -dumpmachine)" -extra-arg="--sysroot=$$(gcc -print-sysroot)" \
+	-extra-arg="--gcc-toolchain=$(ENV)" -extra-arg="-isystem$(ENV)/include"
 C_FILES = $(shell find include src tests -name '*.[ch]' -o -name '*.[ch]pp')
 
 .PHONY: all configure test sanitize lint format demo long bench train clean
@@ -40,7 +43,7 @@ lint: configure
 	ruff format --check .
 	ruff check .
 	mypy
-	run-clang-tidy -quiet -hide-progress -p "$(BUILD)"
+	run-clang-tidy -quiet -hide-progress -p "$(BUILD)" $(TIDY_FLAGS)
 
 format: $(STAMP)
 	@clang-format -i $(C_FILES)

@@ -10,6 +10,7 @@ dependencies:
   - pkg-config=0.29
   - clang-tools=22
   - clang-format=22
+  - clang-22=22
   # The node
   - dcmtk=3.7.0
   - libtorch=2.13.*=cpu*

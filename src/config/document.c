@@ -23,9 +23,11 @@ static bool load_next(yaml_parser_t *parser, const char *path, const char *text,
     if (parser->error == YAML_READER_ERROR)
         return error_set(error, ERROR_CONFIG, "%s:%zu: %s; save the file as UTF-8", path,
                          line_at_offset(text, parser->problem_offset), parser->problem);
-    return error_set(error, ERROR_CONFIG, "%s:%zu: this is not YAML: %s%s%s", path,
+    bool invisible = strchr(text, '\t') || strstr(text, "\u00A0");
+    return error_set(error, ERROR_CONFIG, "%s:%zu: this is not YAML: %s%s%s%s", path,
                      parser->problem_mark.line + 1, parser->problem, parser->context ? " " : "",
-                     parser->context ? parser->context : "");
+                     parser->context ? parser->context : "",
+                     invisible ? "; look for a tab or a no-break space in place of a space" : "");
 }
 
 /* What follows a "---" would otherwise be ignored without a word. */

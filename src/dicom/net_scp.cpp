@@ -24,6 +24,14 @@ namespace
 {
 
 constexpr size_t COMMENT_LENGTH = 64;
+constexpr int HANG_UP_SECONDS = 2;
+
+// After a release or a rejection, it is for the requester to close the connection (PS3.8 9.2).
+bool await_hang_up(const Scp &scp)
+{
+    ASC_dataWaiting(scp.association, HANG_UP_SECONDS);
+    return true;
+}
 
 bool receive_request(Scp &scp, int request_seconds, GError **error)
 {
@@ -68,7 +76,7 @@ bool read_request(Scp &scp, ScpRequest *request, GError **error)
                                                 &id, &scp.request, nullptr);
     if (received == DUL_PEERREQUESTEDRELEASE) {
         *request = SCP_RELEASED;
-        return scp.check(ASC_acknowledgeRelease(scp.association), error);
+        return scp.check(ASC_acknowledgeRelease(scp.association), error) && await_hang_up(scp);
     }
     if (!scp.check(received, error) ||
         !scp.check(ASC_findAcceptedPresentationContext(scp.association->params, id, &scp.context),
@@ -166,7 +174,9 @@ void scp_reject(Scp *scp, ScpRejection why)
                                               why == SCP_UNKNOWN_CALLING_TITLE
                                                   ? ASC_REASON_SU_CALLINGAETITLENOTRECOGNIZED
                                                   : ASC_REASON_SU_CALLEDAETITLENOTRECOGNIZED};
-    net_guard(nullptr, [&] { return ASC_rejectAssociation(scp->association, &rejection).good(); });
+    net_guard(nullptr, [&] {
+        return ASC_rejectAssociation(scp->association, &rejection).good() && await_hang_up(*scp);
+    });
 }
 
 bool scp_accept(Scp *scp, ScpChoice choose, GError **error)

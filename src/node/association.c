@@ -101,9 +101,6 @@ static void on_stored(void *user, const json_t *output, const GError *error)
         silence_break(daemon->silence, json_object_get(output, "receiving"), association->number);
     }
     end_transfer(association);
-    if (json_member_flag(output, "left_case"))
-        daemon_look_for_work(daemon);
-
     if (!association->receiver)
         association_free(association);
     else

@@ -94,10 +94,25 @@ static void answer(Store *store, int64_t case_id, const GArray *candidates, cons
         queue_job(store, case_id, chosen->series);
 }
 
+static bool has_open_job(Store *store, int64_t case_id)
+{
+    return db_int(store, "SELECT id FROM jobs WHERE case_id = ? AND state IN ('queued', 'running')",
+                  DB_INT(case_id)) != 0;
+}
+
+/* While one series is arriving under a corrected identity, the rest are likely to follow, and must
+ * not be answered under the old one meanwhile. */
+static bool is_being_left(Store *store, int64_t case_id)
+{
+    return db_int(store,
+                  "SELECT id FROM series s WHERE state = 'receiving' AND case_id != ?1"
+                  " AND EXISTS (SELECT 1 FROM instances WHERE series_id = s.id AND case_id = ?1)",
+                  DB_INT(case_id)) != 0;
+}
+
 void case_advance(Store *store, int64_t case_id)
 {
-    if (db_int(store, "SELECT id FROM jobs WHERE case_id = ? AND state IN ('queued', 'running')",
-               DB_INT(case_id)))
+    if (has_open_job(store, case_id) || is_being_left(store, case_id))
         return;
     g_autoptr(GArray) candidates = read_candidates(store, case_id);
     Choice choice = select_next((Candidate *)candidates->data, candidates->len);

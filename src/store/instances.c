@@ -69,29 +69,12 @@ static int64_t place_series(Store *store, int64_t case_id, const json_t *instanc
     return series;
 }
 
-/* Consumes the rows. False if there were none. */
-static bool advance_cases(Store *store, json_t *rows)
-{
-    size_t count = json_array_size(rows);
-    for (size_t i = 0; i < count; i++)
-        case_advance(store, json_member_int(json_array_get(rows, i), "case_id"));
-    json_decref(rows);
-    return count > 0;
-}
-
-static bool leave_other_cases(Store *store, int64_t series, int64_t case_id)
-{
-    return advance_cases(store,
-                         db_rows(store,
-                                 "DELETE FROM candidates WHERE series_id = ? AND case_id != ?"
-                                 " RETURNING case_id",
-                                 DB_INT(series), DB_INT(case_id)));
-}
-
 static int64_t add_copy(Store *store, int64_t case_id, const json_t *instance)
 {
     int64_t series = place_series(store, case_id, instance);
     int64_t revision = raise_revision(store, series);
+    db_run(store, "DELETE FROM candidates WHERE series_id = ? AND case_id != ?", DB_INT(series),
+           DB_INT(case_id));
     db_run(store,
            "INSERT INTO instances (series_id, case_id, added_in, sop_uid, sop_class_uid, file,"
            " sha256, localizer, derived, thickness_mm, source)"
@@ -116,7 +99,6 @@ json_t *store_add_instance(Store *store, const json_t *instance)
     bool duplicate = json_member_int(known, "identical") != 0;
     int64_t known_series = json_member_int(known, "series_id");
 
-    bool left_case = false;
     json_t *receiving = json_array();
     if (known)
         json_array_append_new(receiving, mark_receiving(store, known_series));
@@ -128,10 +110,8 @@ json_t *store_add_instance(Store *store, const json_t *instance)
         int64_t series = add_copy(store, case_id, instance);
         if (series != known_series)
             json_array_append_new(receiving, mark_receiving(store, series));
-        left_case = leave_other_cases(store, series, case_id);
     }
-    return json_pack("{sb sb so}", "duplicate", duplicate, "left_case", left_case, "receiving",
-                     receiving);
+    return json_pack("{sb so}", "duplicate", duplicate, "receiving", receiving);
 }
 
 json_t *store_list_receiving(Store *store, const json_t *nothing G_GNUC_UNUSED)
@@ -141,11 +121,17 @@ json_t *store_list_receiving(Store *store, const json_t *nothing G_GNUC_UNUSED)
 
 json_t *store_mark_quiet(Store *store, const json_t *series)
 {
-    if (db_run(store,
-               "UPDATE series SET state = 'quiet'"
-               " WHERE id = ? AND arrivals = ? AND state = 'receiving'",
-               DB_MEMBER(series, "series"), DB_MEMBER(series, "arrivals")))
-        advance_cases(store, db_rows(store, "SELECT case_id FROM candidates WHERE series_id = ?",
-                                     DB_MEMBER(series, "series")));
+    if (!db_run(store,
+                "UPDATE series SET state = 'quiet'"
+                " WHERE id = ? AND arrivals = ? AND state = 'receiving'",
+                DB_MEMBER(series, "series"), DB_MEMBER(series, "arrivals")))
+        return NULL;
+    /* The cases that it has left have waited for this too. */
+    g_autoptr(json_t) cases = db_rows(store,
+                                      "SELECT case_id FROM candidates WHERE series_id = ?1"
+                                      " UNION SELECT case_id FROM instances WHERE series_id = ?1",
+                                      DB_MEMBER(series, "series"));
+    for (size_t i = 0; i < json_array_size(cases); i++)
+        case_advance(store, json_member_int(json_array_get(cases, i), "case_id"));
     return NULL;
 }

@@ -5,11 +5,6 @@
     " FROM deliveries d JOIN standing_results r ON r.id = d.result_id"                             \
     " JOIN objects o ON o.id = d.object_id WHERE d.state = 'pending' AND d.destination = ?1"
 
-enum {
-    /* An object on which the destination breaks off this often steps behind the others. */
-    TRIES_IN_TURN = 3
-};
-
 json_t *store_list_outbox_classes(Store *store, const json_t *request)
 {
     g_autoptr(json_t) rows = db_rows(store, "SELECT DISTINCT o.sop_class_uid" SENDABLE,
@@ -22,13 +17,13 @@ json_t *store_list_outbox_classes(Store *store, const json_t *request)
 
 json_t *store_claim_delivery(Store *store, const json_t *request)
 {
-    g_autoptr(json_t) next = db_row(
-        store,
-        "SELECT d.id AS delivery, r.job_id AS job, o.kind, o.attempt_id, o.file,"
-        " o.sop_class_uid, o.sop_uid AS sop_instance_uid,"
-        " o.sop_class_uid IN (SELECT value FROM json_each(?2)) AS negotiated" SENDABLE
-        " ORDER BY d.unconfirmed / ?3, d.id LIMIT 1",
-        DB_MEMBER(request, "destination"), DB_MEMBER(request, "classes"), DB_INT(TRIES_IN_TURN));
+    g_autoptr(json_t) next =
+        db_row(store,
+               "SELECT d.id AS delivery, r.job_id AS job, o.kind, o.attempt_id, o.file,"
+               " o.sop_class_uid, o.sop_uid AS sop_instance_uid,"
+               " o.sop_class_uid IN (SELECT value FROM json_each(?2)) AS negotiated" SENDABLE
+               " ORDER BY d.turn, d.id LIMIT 1",
+               DB_MEMBER(request, "destination"), DB_MEMBER(request, "classes"));
     if (!json_member_int(next, "negotiated"))
         return NULL;
     db_run(store, "UPDATE deliveries SET state = 'sending', tries = tries + 1 WHERE id = ?",

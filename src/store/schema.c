@@ -56,7 +56,7 @@ CREATE TABLE instances (
     received_at TEXT NOT NULL DEFAULT (strftime('%FT%TZ'))
 ) STRICT;
 CREATE UNIQUE INDEX instances_current ON instances (sop_uid) WHERE removed_in IS NULL;
-CREATE INDEX instances_of_series ON instances (series_id);
+CREATE INDEX instances_of_series ON instances (series_id, case_id);
 
 -- The series that may answer a case, each with the job that counts for its present revision.
 CREATE TABLE candidates (
@@ -140,11 +140,12 @@ CREATE TABLE deliveries (
     state TEXT NOT NULL DEFAULT 'pending',
     tries INTEGER NOT NULL DEFAULT 0,
     unconfirmed INTEGER NOT NULL DEFAULT 0,     -- tries that may have been stored
+    turn INTEGER AS (unconfirmed / 3),          -- one that keeps breaking off steps behind the rest
     detail TEXT,
     delivered_at TEXT,
     UNIQUE (result_id, destination, object_id)
 ) STRICT;
-CREATE INDEX deliveries_by_state ON deliveries (state, destination);
+CREATE INDEX deliveries_by_state ON deliveries (state, destination, turn);
 
 CREATE TABLE destination_problems (
     destination TEXT PRIMARY KEY,
@@ -208,7 +209,7 @@ int schema_version(Store *store)
     else if (version > VERSION)
         db_fail(store, "a newer orbitd wrote this database (version %d; this program knows %d)",
                 version, VERSION);
-    return version;
+    return CLAMP(version, 0, VERSION);
 }
 
 void schema_expect_current(Store *store)

@@ -220,11 +220,11 @@ class Node:
 
         wait_for(is_settled)
 
-    def associate(self, contexts=None, calling="PACS", called="ORBITD", host="127.0.0.1"):
+    def associate(self, contexts=None, calling="PACS", called="ORBITD", handlers=None):
         entity = AE(calling)
         for sop_class, syntax in contexts or [(uid.CTImageStorage, uid.ExplicitVRLittleEndian)]:
             entity.add_requested_context(sop_class, syntax)
-        return entity.associate(host, self.port, ae_title=called)
+        return entity.associate("127.0.0.1", self.port, ae_title=called, evt_handlers=handlers)
 
     def store(self, images, **options):
         """Sends the images in one association, and returns their statuses."""

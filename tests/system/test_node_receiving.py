@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pydicom
 import pytest
 from pydicom import uid
+from pynetdicom import evt
 from pynetdicom.dsutils import encode
 from pynetdicom.sop_class import (
     PatientRootQueryRetrieveInformationModelFind,
@@ -72,6 +73,15 @@ def can_echo(node, **options):
     return answered
 
 
+def rejection(node, **options):
+    """The reason in the answer itself, since pynetdicom takes a quick one for a lost connection."""
+    answers = []
+    node.associate(
+        handlers=[(evt.EVT_PDU_RECV, lambda event: answers.append(event.pdu))], **options
+    )
+    return wait_for(lambda: answers)[0].reason_diagnostic
+
+
 def test_only_a_source_with_its_title_at_its_address_gets_in(node):
     node.settings["sources"] += [
         {"ae_title": "ELSEWHERE", "address": "127.9.0.0/16"},
@@ -85,9 +95,7 @@ def test_only_a_source_with_its_title_at_its_address_gets_in(node):
         ({"calling": "ELSEWHERE"}, 3),
         ({"called": "OTHER"}, 7),
     ]:
-        association = node.associate(**options)
-        assert association.is_rejected
-        assert association.acceptor.primitive.diagnostic == reason
+        assert rejection(node, **options) == reason
     assert "refused 'STRANGER' at 127.0.0.1" in node.log
     assert "it called 'OTHER'" in node.log
 

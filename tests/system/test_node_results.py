@@ -118,6 +118,23 @@ def test_a_corrected_identity(node, pacs, keyword, member, fate):
     assert [row["state"] for row in old["deliveries"]] == ["delivered", "cancelled", "cancelled"]
 
 
+def test_a_study_being_corrected_gets_no_new_result_under_the_old_identity(node, pacs):
+    node.start()
+    thin = make_series()
+    thick = make_series(like=thin, SliceThickness=5)
+    node.process_study(thin + thick)
+    node.stop()
+    node.start(quiet_seconds=3600)
+    node.send(changed(thin, PatientID="SECRET-RIGHT"))
+    assert len(node.jobs()) == 1
+    node.send(changed(thick, PatientID="SECRET-RIGHT"))
+    node.stop()
+    node.start(quiet_seconds=0.1)
+    node.settle()
+    assert [report.PatientID for report in pacs.of_class(SR)] == ["SECRET-ID", "SECRET-RIGHT"]
+    assert [job["delivery"] for job in node.jobs()] == ["withdrawn", "delivered"]
+
+
 def test_another_source_gets_the_existing_result_under_the_same_uids(node, pacs):
     viewer = Pacs()
     viewer.start()

@@ -11,10 +11,9 @@ enum {
 /* Records a spool file that is already durable.
  * {file, sha256, sop_uid, sop_class_uid, series_uid, study_uid, modality, patient_id, accession,
  *  study_date, description, localizer, derived, thickness_mm, source, reply_to: [destination]}
- * → {duplicate, left_case, receiving: [{series, arrivals}]}
+ * → {duplicate,  receiving: [{series, arrivals}]}
  * A duplicate's file is not recorded, and is the caller's to remove. Each series in `receiving`
- * waits for store_mark_quiet(). If the series left a case, that may have queued a job or
- * published. */
+ * waits for store_mark_quiet(). */
 json_t *store_add_instance(Store *store, const json_t *instance);
 
 /* → [{series, arrivals}], for the series that wait for store_mark_quiet() after a restart. */

@@ -1,0 +1,131 @@
+"""The node with its real worker and models."""
+
+import csv
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pydicom
+import pytest
+from pydicom import uid
+
+import dicom_checks
+from node_support import SEG, SR
+from training.dicom_writer import write_series
+from training.phantom import Eye, Head
+
+ROOT = Path(__file__).resolve().parents[2]
+# pynetdicom installs a program of the same name into the environment.
+STORESCU = Path("/usr/bin/storescu")
+OFFERS = {uid.JPEGLSLossless: "-xt", uid.JPEG2000Lossless: "-xv", uid.JPEG2000: "-xw"}
+OFFERS |= {uid.JPEGLosslessSV1: "-xs", uid.RLELossless: "-xr"}
+
+
+def storescu(node, folder):
+    if not STORESCU.exists():
+        pytest.skip("storescu (Debian's dcmtk) is not installed")
+    for syntax, paths in by_syntax(folder).items():
+        offer = OFFERS.get(syntax, "-x=")
+        titles = ["-aet", "PACS", "-aec", "ORBITD"]
+        subprocess.run([STORESCU, offer, *titles, "127.0.0.1", str(node.port), *paths], check=True)
+
+
+def by_syntax(folder):
+    groups = {}
+    for path in sorted(folder.iterdir()):
+        syntax = pydicom.filereader.read_file_meta_info(path).TransferSyntaxUID
+        groups.setdefault(syntax, []).append(path)
+    return groups
+
+
+def save(results, folder):
+    folder.mkdir()
+    paths = {result.SOPClassUID: folder / f"{result.Modality}.dcm" for result in results}
+    for result in results:
+        result.save_as(paths[result.SOPClassUID], enforce_file_format=True)
+    return paths
+
+
+def test_each_real_ct_with_whole_globes_comes_back_as_seg_and_sr(real_node, pacs, data, subtests):
+    with open(data / "scans.csv", newline="") as table:
+        rows = [row for row in csv.DictReader(table) if row["folder"].startswith("ct/")]
+    scans = [data / row["folder"] / "dicom" for row in rows if row["orbit_label"] != "cut"]
+    assert scans
+    for scan in scans:
+        with subtests.test(scan.parent.name):
+            # Some of them share a study, which would get one answer.
+            real_node.start(data_dir=f"data-{scan.parent.name}", quiet_seconds=1)
+            pacs.received.clear()
+            try:
+                storescu(real_node, scan)
+                real_node.settle()
+            finally:
+                real_node.stop()
+            assert real_node.states() == ["analysed"]
+            paths = save(pacs.received, real_node.folder / scan.parent.name)
+            segments = dicom_checks.read_segments(paths[SEG], scan.iterdir())
+            measured = dicom_checks.read_measurements(paths[SR])
+            right, left = (segments[f"{side} globe"] for side in ("Right", "Left"))
+            assert right.points[:, 0].mean() < left.points[:, 0].mean()
+            for label, segment in segments.items():
+                assert segment.volume_ml == pytest.approx(measured[label]["Volume"], rel=0.15)
+            dicom_checks.assert_valid(*paths.values())
+
+
+def test_a_late_slice_replaces_the_result_and_another_syntax_does_not(real_node, pacs, tmp_path):
+    paths = write_series(tmp_path / "head", Head(left=Eye(volume_fraction=0.6, dent_mm=3)))
+    images = [pydicom.dcmread(path) for path in paths]
+    real_node.start(quiet_seconds=1)
+    real_node.process_study(images[:-1])
+    real_node.process_study(images[-1:])
+    first, second = pacs.of_class(SR)
+    named = second.PredecessorDocumentsSequence[0].ReferencedSeriesSequence[0]
+    assert named.ReferencedSOPSequence[0].ReferencedSOPInstanceUID == first.SOPInstanceUID
+    assert real_node.jobs()[-1]["flagged"]
+
+    for image in images:
+        image.compress(uid.RLELossless, generate_instance_uid=False)
+    real_node.process_study(pacs.received + images)
+    assert real_node.states() == ["analysed"] * 3
+    assert len(pacs.received) == 6
+
+
+@pytest.mark.parametrize("fault", ["missing", "checksum"])
+def test_a_bad_model_stops_the_start(real_node, tmp_path, fault):
+    real_node.settings["analysis"]["models"] = {"globe": "our-globe"}
+    if fault == "checksum":
+        folder = shutil.copytree(ROOT / "models" / "globe", tmp_path / "our-globe")
+        with next(folder.glob("*.pt")).open("ab") as weights:
+            weights.write(b"\0")
+    for command in ("serve", "check"):
+        refused = real_node.command(command)
+        assert refused.returncode == 1 and "our-globe" in refused.stderr
+        assert ("checksum" in refused.stderr) == (fault == "checksum")
+
+
+def demo(orbitd, build, *scan):
+    (build / "bin").symlink_to(orbitd.parent)
+    return subprocess.run(
+        [sys.executable, ROOT / "demo" / "demo.py", build, *scan],
+        capture_output=True,
+        text=True,
+        timeout=300,
+        env=os.environ | {"PYTHONPATH": str(ROOT / "models")},
+    )
+
+
+def test_the_demo_flags_its_phantom(orbitd, tmp_path):
+    shown = demo(orbitd, tmp_path)
+    assert shown.returncode == 0, shown.stderr
+    assert "volumes differ" in shown.stdout
+    assert len(list((tmp_path / "demo" / "pacs").iterdir())) == 3
+
+
+def test_the_demo_takes_a_folder_of_the_users(orbitd, tmp_path):
+    write_series(tmp_path / "my scan" / "series", Head())
+    (tmp_path / "my scan" / "README.txt").write_text("not DICOM")
+    shown = demo(orbitd, tmp_path, tmp_path / "my scan")
+    assert shown.returncode == 0, shown.stderr
+    assert "Flags             none" in shown.stdout
