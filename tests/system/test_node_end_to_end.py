@@ -21,9 +21,14 @@ ROOT = Path(__file__).resolve().parents[2]
 STORESCU = Path("/usr/bin/storescu")
 OFFERS = {uid.JPEGLSLossless: "-xt", uid.JPEG2000Lossless: "-xv", uid.JPEG2000: "-xw"}
 OFFERS |= {uid.JPEGLosslessSV1: "-xs", uid.RLELossless: "-xr"}
+# storescu stops at their odd-length fragments, so pynetdicom sends them, fault and all.
+UNREADABLE_BY_DCMTK = {"weasis-neck"}
 
 
-def storescu(node, folder):
+def send_scan(node, folder):
+    if folder.parent.name in UNREADABLE_BY_DCMTK:
+        node.send([pydicom.dcmread(path) for path in sorted(folder.iterdir())])
+        return
     if not STORESCU.exists():
         pytest.skip("storescu (Debian's dcmtk) is not installed")
     for syntax, paths in by_syntax(folder).items():
@@ -59,7 +64,7 @@ def test_each_real_ct_with_whole_globes_comes_back_as_seg_and_sr(real_node, pacs
             real_node.start(data_dir=f"data-{scan.parent.name}", quiet_seconds=1)
             pacs.received.clear()
             try:
-                storescu(real_node, scan)
+                send_scan(real_node, scan)
                 real_node.settle()
             finally:
                 real_node.stop()
