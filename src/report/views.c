@@ -20,6 +20,7 @@ enum {
     CORONAL_HEIGHT = VIEWS_HEIGHT - AXIAL_HEIGHT - VIEW_GAP,
     SCALE_BAR_MM = 20,
     INSET = 12,
+    SIDE_LABEL_Y = 72, /* in front of the face, clear of bone */
 };
 
 #define AXIAL_BEHIND_EYES_MM 14.0 /* brings the orbital apex into view */
@@ -100,9 +101,8 @@ static void draw_anatomy(cairo_t *cr, const Edition *edition, const Volume *view
 static void draw_labels(cairo_t *cr, const char *title, int height)
 {
     pen_text(cr, (Style){16, WHITE, ALIGN_LEFT, true}, INSET, INSET + 14, title);
-    pen_text(cr, (Style){28, WHITE, ALIGN_LEFT, true}, INSET, height / 2.0 + 10, "R");
-    pen_text(cr, (Style){28, WHITE, ALIGN_RIGHT, true}, VIEWS_WIDTH - INSET, height / 2.0 + 10,
-             "L");
+    pen_text(cr, (Style){28, WHITE, ALIGN_LEFT, true}, INSET, SIDE_LABEL_Y, "R");
+    pen_text(cr, (Style){28, WHITE, ALIGN_RIGHT, true}, VIEWS_WIDTH - INSET, SIDE_LABEL_Y, "L");
 
     const int length = SCALE_BAR_MM * PIXELS_PER_MM;
     const int left = VIEWS_WIDTH - INSET - length;

@@ -44,13 +44,13 @@ char *wording_summary(const Findings *findings)
 {
     const GlobeFindings *globes = &findings->globes;
     GString *text = g_string_new(wording_headline(wording_verdict(findings)));
+    g_string_append(text, ": ");
     for (guint i = 0; i < globes->flags->len; i++) {
-        g_string_append(text, i == 0 ? " (" : "; ");
         append_clause(text, g_array_index(globes->flags, Flag, i).text);
+        g_string_append(text, "; ");
     }
-    g_string_append(text, globes->flags->len > 0 ? "):" : ":");
     for (Side side = 0; side < SIDE_COUNT; side++) {
-        g_string_append_printf(text, "%s %s globe ", side > 0 ? "," : "", findings_side_name(side));
+        g_string_append_printf(text, "%s%s globe ", side > 0 ? ", " : "", findings_side_name(side));
         if (isnan(globes->side[side].volume_ml))
             g_string_append(text, "not measured");
         else
@@ -81,12 +81,20 @@ static void add_reason(GStrvBuilder *lines, const char *subject, const char *rea
     g_strv_builder_take(lines, g_string_free_and_steal(line));
 }
 
+static void add_side_reason(GStrvBuilder *lines, Side side, const char *reason)
+{
+    if (reason != NULL && strstr(reason, findings_side_name(side)) != NULL)
+        g_strv_builder_add(lines, reason);
+    else
+        add_reason(lines, wording_globe(side), reason);
+}
+
 GStrv wording_omissions(const Findings *findings)
 {
     const GlobeFindings *globes = &findings->globes;
     GStrvBuilder *lines = g_strv_builder_new();
     for (Side side = 0; side < SIDE_COUNT; side++)
-        add_reason(lines, wording_globe(side), globes->side[side].reason);
+        add_side_reason(lines, side, globes->side[side].reason);
     if (globes->side[SIDE_RIGHT].reason == NULL && globes->side[SIDE_LEFT].reason == NULL)
         add_reason(lines, "Volume difference", globes->completion.reason);
     add_reason(lines, "Z-score", globes->no_z_reason);
