@@ -56,7 +56,7 @@ static const Code POPULATION_MEAN = {"SCT", "373098007", "Mean Value of populati
 static const Code POPULATION_SD = {"DCM", "121414", "Standard deviation of population"};
 static const Code POPULATION_DESCRIPTION = {"DCM", "121405", "Population description"};
 static const Code CUBIC_CENTIMETRE = {"UCUM", "cm3", "cubic centimeter"};
-static const Code NO_UNITS = {"UCUM", "1", "no units"};
+static const Code DEVIATIONS = {"UCUM", "{SD}", "standard deviations"};
 
 /* Words */
 static const Code SUMMARY = {"DCM", "121111", "Summary"};

@@ -132,7 +132,7 @@ static void add_igvd_group(DicomItem *parent, const GlobeFindings *globes)
         tree_number(igvd, HAS_PROPERTIES, &POPULATION_MEAN, IGVD_NORMAL_MEAN_ML, &CUBIC_CENTIMETRE);
         tree_number(igvd, HAS_PROPERTIES, &POPULATION_SD, IGVD_NORMAL_SD_ML, &CUBIC_CENTIMETRE);
         tree_text(igvd, HAS_PROPERTIES, &POPULATION_DESCRIPTION, WORDING_COHORT);
-        tree_number(group, CONTAINS, &Z_SCORE, globes->z, &NO_UNITS);
+        tree_number(group, CONTAINS, &Z_SCORE, globes->z, &DEVIATIONS);
     }
     name_algorithm(igvd);
 }
