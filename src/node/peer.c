@@ -4,12 +4,35 @@
 #include "orbitd/dicom/dataset.h"
 #include "orbitd/node/node.h"
 
+#include <netdb.h>
 #include <signal.h>
 
 json_t *peer_describe(const Config *config, const ConfigDestination *destination)
 {
     return json_pack("{ss ss ss si}", "calling", config->node.ae_title, "called",
                      destination->ae_title, "host", destination->host, "port", destination->port);
+}
+
+/* DCMTK tries only a name's first address, and many a PACS listens on only one of its two. */
+static Scu *open_any_address(ScuPeer peer, const char *const *classes, GError **error)
+{
+    struct addrinfo *addresses = NULL;
+    int status =
+        getaddrinfo(peer.host, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &addresses);
+    if (status != 0) {
+        error_set(error, ERROR_NETWORK, "the name was not resolved: %s", gai_strerror(status));
+        return NULL;
+    }
+    Scu *scu = NULL;
+    for (const struct addrinfo *at = addresses; at && !scu; at = at->ai_next) {
+        struct sockaddr_storage address = {0};
+        memcpy(&address, at->ai_addr, at->ai_addrlen);
+        g_autofree char *host = address_to_text(&address);
+        peer.host = host;
+        scu = scu_open(&peer, classes, at->ai_next ? NULL : error);
+    }
+    freeaddrinfo(addresses);
+    return scu;
 }
 
 Scu *peer_open(const json_t *peer, const json_t *classes, GError **error)
@@ -23,7 +46,7 @@ Scu *peer_open(const json_t *peer, const json_t *classes, GError **error)
     g_autofree const char **uids = g_new0(const char *, json_array_size(classes) + 1);
     for (size_t i = 0; i < json_array_size(classes); i++)
         uids[i] = json_string_value(json_array_get(classes, i));
-    Scu *scu = scu_open(&address, uids, error);
+    Scu *scu = open_any_address(address, uids, error);
     if (!scu)
         g_prefix_error(error, "no association with %s at %s port %d: ", address.called_title,
                        address.host, address.port);

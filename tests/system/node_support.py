@@ -190,7 +190,7 @@ class Node:
 
     def jobs(self):
         """Oldest first."""
-        return self.ask("jobs", "--limit", 1000)[::-1]
+        return self.ask("jobs", "--limit", 100_000)[::-1]
 
     def states(self):
         return [job["state"] for job in self.jobs()]

@@ -133,6 +133,7 @@ def test_objects_for_a_destination_that_left_the_config_are_kept_and_shown(node,
 
 
 def test_echo(node, pacs):
+    node.settings["destinations"]["pacs"]["host"] = "localhost"
     assert node.command("echo", "pacs").returncode == 0
     pacs.start(title="RENAMED")
     refused = node.command("echo", "pacs")
