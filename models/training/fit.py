@@ -1,6 +1,5 @@
 """The training loop."""
 
-import math
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,10 +13,12 @@ from torch.nn import functional
 from training.bank import Bank
 from training.draw import Draw
 from training.networks import Slicewise, channels_last
+from training.optimiser import Optimiser
 from training.recipes import Recipe
 from training.sources import Source
 
-WARM_UP_STEPS = 60
+WARM_UP_STEPS = 30
+DECAY_SHARE = 0.7  # of a stage, over which the rate falls to zero
 CHECKPOINT_SECONDS = 60
 
 type State = dict[str, Any]
@@ -34,7 +35,7 @@ class Schedule:
 
     def rate_at(self, state: State) -> float:
         warm = min((state["step"] + 1) / WARM_UP_STEPS, 1)
-        return self.rate * warm * math.cos(state["progress"] * math.pi / 2) ** 2
+        return self.rate * warm * min((1 - state["progress"]) / DECAY_SHARE, 1)
 
 
 def fit(
@@ -47,7 +48,7 @@ def fit(
     torch.manual_seed(schedule.seed)
     network = channels_last(recipe.network(recipe.input).to(device))
     learner = network.network if isinstance(network, Slicewise) else network
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
+    optimiser = Optimiser(network)
     state = _restore(network, optimiser, checkpoint, start)
     sources = [s for s in sources if recipe.uses(s) and s.modality in (*recipe.modalities, "CT")]
     state["heads"] |= {source.head: [source.modality, source.origin] for source in sources}
@@ -60,11 +61,10 @@ def fit(
         with torch.autocast(device, torch.bfloat16, enabled=halved):
             logits = learner(inputs)
         loss = _loss(logits.float(), truth)
-        optimiser.param_groups[0]["lr"] = schedule.rate_at(state)
-        optimiser.zero_grad()
+        network.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-        optimiser.step()
+        optimiser.step(schedule.rate_at(state))
 
         losses.append(loss.detach())
         state["step"] += 1
@@ -104,7 +104,7 @@ def _loss(logits: Tensor, truth: Tensor) -> Tensor:
 
 
 def _restore(
-    network: nn.Module, optimiser: torch.optim.Optimizer, checkpoint: Path, start: Path | None
+    network: nn.Module, optimiser: Optimiser, checkpoint: Path, start: Path | None
 ) -> State:
     state: State = {"step": 0, "progress": 0.0, "seconds": 0.0, "samples": 0, "heads": {}}
     if checkpoint.exists():

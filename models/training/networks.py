@@ -55,7 +55,7 @@ class MResUNet2D(nn.Module):
 
         self.down1, self.down2 = pair(channels, 8, 16), pair(16, 16, 32)
         self.down3, self.down4 = pair(32, 32, 64), pair(64, 64, 128)
-        self.dropout = nn.Dropout(0.4)
+        self.dropout = nn.Dropout(0.1)
         self.double3 = nn.Sequential(Doubling(128, 64), Residual(64, 64))
         self.up3, self.double2 = pair(64, 32, 32), Doubling(32, 32)
         self.up2, self.double1 = pair(32, 16, 16), Doubling(16, 16)

@@ -74,7 +74,7 @@ def _globe_recipe(modality: str, windows: tuple[Window, ...]) -> Recipe:
         lambda spec: Slicewise(MResUNet2D(spec.channels * len(CONTEXT), 16), AXES, CONTEXT),
         _globe_slices,
         lambda source: source.globe_usable,
-        {"cpu": Pace(1, 32, 1, 19), "cuda": Pace(16, 1, 1, 456)},
+        {"cpu": Pace(1, 16, 1, 19), "cuda": Pace(16, 1, 1, 456)},
     )
 
 

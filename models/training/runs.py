@@ -71,7 +71,7 @@ class Runner:
         """`models` gives the folders that replace shipped ones, by role."""
         config = self.folder / f"{label}.yaml"
         folders = {role: str(folder.resolve()) for role, folder in models.items()}
-        config.write_text(json.dumps({"analysis": {"models": folders}}))
+        config.write_text(json.dumps({"analysis": {"models": folders, "threads": 1}}))
         out = self.folder / label
         command = [self.program, "run", self.folder / "in", "--out", out, "--config", config]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)  # type: ignore[arg-type]

@@ -1,0 +1,51 @@
+"""The command line: `PYTHONPATH=models python -m training --help`."""
+
+import argparse
+from pathlib import Path
+
+from training import evaluate, train
+from training.export import export
+from training.prepare import prepare
+from training.published import import_published
+
+
+def run_train(options: argparse.Namespace) -> None:
+    prepare(options.data, options.work / "sources")
+    for stage, role, checkpoint in train.train(options):
+        folder = options.work / "models" / stage / role
+        export(role, checkpoint, folder)
+        print("wrote", folder)
+
+
+def run_evaluate(options: argparse.Namespace) -> None:
+    evaluate.print_tables(*evaluate.evaluate(options.data, options.models, options.program))
+
+
+def run_import(options: argparse.Namespace) -> None:
+    try:
+        import_published(options.file, options.folder)
+    except (OSError, KeyError, RuntimeError) as error:
+        raise SystemExit(f"{options.file} cannot be imported as MRes_UNET2D.h5: {error}") from None
+    print("wrote", options.folder)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m training", description="Makes orbitd's models.")
+    commands = parser.add_subparsers(required=True)
+    for name, run, add_options, text in (
+        ("train", run_train, train.add_options, "train models, or resume their training"),
+        ("evaluate", run_evaluate, evaluate.add_options, "measure models on heads that they never saw"),
+    ):
+        command = commands.add_parser(name, help=text)
+        command.add_argument("--data", type=Path, required=True, help="the folder of labelled scans")
+        add_options(command)
+        command.set_defaults(run=run)
+    command = commands.add_parser("import-published", help="make a model folder of the Keras file")
+    command.add_argument("file", type=Path)
+    command.add_argument("folder", type=Path)
+    command.set_defaults(run=run_import)
+    options = parser.parse_args()
+    options.run(options)
+
+
+main()
