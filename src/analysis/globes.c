@@ -12,22 +12,22 @@ enum {
     WIDTH_DIRECTIONS = 6
 };
 
-static double breadth(const Volume *region, Vec3 direction)
+static double breadth(const Volume *region, Vec3 centre, Vec3 direction)
 {
-    double low = 0, high = 0;
-    region_extent(region, direction, &low, &high);
-    return high - low;
+    return region_reach(region, centre, direction) +
+           region_reach(region, centre, vec3_scale(direction, -1));
 }
 
-static void measure_breadths(const Scan *scan, const Volume *region, GlobeEvidence *globe)
+static void measure_breadths(Vec3 axis, const Volume *region, GlobeEvidence *globe)
 {
+    Vec3 centre = region_centre(region);
+    Vec3 first = vec3_unit(vec3_cross(axis, (Vec3){0, 1, 0})), second = vec3_cross(axis, first);
     for (int i = 0; i < WIDTH_DIRECTIONS; i++) {
         double angle = G_PI * i / WIDTH_DIRECTIONS;
-        Vec3 direction = vec3_step(vec3_scale(vec3_unit(scan->column_step), cos(angle)),
-                                   vec3_unit(scan->row_step), sin(angle));
-        globe->width_mm += breadth(region, direction) / WIDTH_DIRECTIONS;
+        Vec3 direction = vec3_step(vec3_scale(first, cos(angle)), second, sin(angle));
+        globe->width_mm += breadth(region, centre, direction) / WIDTH_DIRECTIONS;
     }
-    globe->height_mm = breadth(region, scan->normal);
+    globe->height_mm = breadth(region, centre, axis);
 }
 
 static GlobeEvidence examine(const Scan *scan, const Outline *outline, Vec3 eye)
@@ -45,13 +45,10 @@ static GlobeEvidence examine(const Scan *scan, const Outline *outline, Vec3 eye)
         globe.state = GLOBE_UNBOUNDED;
     } else {
         globe.shape = ellipsoid_fit(outline->region);
-        measure_breadths(scan, outline->region, &globe);
+        measure_breadths(motion_axis(scan), outline->region, &globe);
         if (scan->modality == MODALITY_CT)
             globe.contents = contents_inspect(scan, outline->image, outline->region);
     }
-    g_debug("globe %.2f radii %.1f %.1f %.1f deviation %.2f width %.1f height %.1f",
-            globe.volume_ml, globe.shape.radii[0], globe.shape.radii[1], globe.shape.radii[2],
-            globe.shape.deviation_mm, globe.width_mm, globe.height_mm);
     return globe;
 }
 

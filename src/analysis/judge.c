@@ -7,12 +7,16 @@
 #define LEAST_ROUNDNESS 0.80 /* the shortest radius over the middle one */
 #define MOST_ELONGATION 1.45 /* the longest radius over the middle one */
 
-/* A move across the slices changes a globe's height and leaves its width. */
+/* A move across the slices changes a globe's height and leaves its width. Of a difference in
+ * volume, the cross-section accounts for two thirds when a globe shrinks evenly. */
+#define LEAST_SHARE_OF_SECTION 0.4
 #define SAME_WIDTH 0.035
-#define STRETCHED 1.06
+#define OTHER_WIDTH 0.15
+#define STRETCHED 0.04
+#define OUT_OF_PROPORTION 0.09
 
-static const char moved[] = "The head moved while the eyes were scanned, which falsifies their "
-                            "volumes. Repeat the scan, or send another series.";
+static const char moved[] = "The head seems to have moved while the eyes were scanned, which "
+                            "falsifies their volumes. Repeat the scan, or send another series.";
 
 static double hundredths(double value)
 {
@@ -44,23 +48,58 @@ static bool volumes_differ(const Evidence *evidence, DifferenceNorm norm)
     return fabs(igvd_of(evidence) - expected) >= norm.limit_ml - 1e-9;
 }
 
-/* Weak signs of motion count only where motion would explain the flag that is about to be raised:
- * globes of one sound width that differ in height or outline. */
+static bool both_outlined(const Evidence *evidence)
+{
+    return evidence->side[SIDE_RIGHT].state == GLOBE_MEASURED &&
+           evidence->side[SIDE_LEFT].state == GLOBE_MEASURED;
+}
+
+/* The logarithm of left over right. */
+static double widening(const Evidence *evidence)
+{
+    return log(evidence->side[SIDE_LEFT].width_mm / evidence->side[SIDE_RIGHT].width_mm);
+}
+
+static double stretch(const GlobeEvidence *globe)
+{
+    return log(globe->height_mm / globe->width_mm);
+}
+
+static bool is_distorted(const GlobeEvidence *globe)
+{
+    return is_deformed(globe) || fabs(stretch(globe)) > OUT_OF_PROPORTION;
+}
+
+/* Weak signs of motion count only where motion would explain what is odd: globes of one sound
+ * width whose heights or outlines are off. */
 static bool motion_spoils(const Evidence *evidence, DifferenceNorm norm)
 {
-    const GlobeEvidence *right = &evidence->side[SIDE_RIGHT], *left = &evidence->side[SIDE_LEFT];
     if (evidence->motion == MOTION_CERTAIN)
         return true;
-    if (right->state != GLOBE_MEASURED || left->state != GLOBE_MEASURED)
-        return false;
+    const GlobeEvidence *right = &evidence->side[SIDE_RIGHT], *left = &evidence->side[SIDE_LEFT];
     double least_width = cbrt(norms_globe_volume(evidence->age_years).low_ml * 6000 / G_PI);
-    if (fabs(log(left->width_mm / right->width_mm)) > SAME_WIDTH || left->width_mm < least_width)
+    if (!both_outlined(evidence) || fmin(left->width_mm, right->width_mm) < least_width)
         return false;
+    bool possible = evidence->motion == MOTION_POSSIBLE;
+    if (!volumes_differ(evidence, norm))
+        return possible && fabs(widening(evidence)) < SAME_WIDTH &&
+               (is_distorted(right) || is_distorted(left));
+    if (2 * widening(evidence) / log(left->volume_ml / right->volume_ml) > LEAST_SHARE_OF_SECTION)
+        return false;
+    /* Between thick slices, a slow roll of the head leaves no other trace. */
     const GlobeEvidence *larger = left->volume_ml > right->volume_ml ? left : right;
-    if (volumes_differ(evidence, norm))
-        return evidence->motion == MOTION_POSSIBLE ||
-               larger->height_mm > STRETCHED * larger->width_mm;
-    return evidence->motion == MOTION_POSSIBLE && (is_deformed(right) || is_deformed(left));
+    return possible || stretch(larger) > STRETCHED ||
+           (evidence->coarseness_mm > NORMS_THICK_MM && !is_deformed(left) && !is_deformed(right));
+}
+
+/* A patient who moves may also be injured, and no move makes one globe this much narrower. */
+static void judge_widths(const Evidence *evidence, GlobeFindings *findings)
+{
+    if (!both_outlined(evidence) || fabs(widening(evidence)) < OTHER_WIDTH)
+        return;
+    const char *narrower = findings_side_name(widening(evidence) < 0 ? SIDE_LEFT : SIDE_RIGHT);
+    raise_flag(findings, "widths_differ",
+               g_strdup_printf("The globes differ in width; the %s is narrower.", narrower));
 }
 
 static void judge_contents(Contents contents, const char *side, GlobeFindings *findings)
@@ -145,6 +184,8 @@ void judge_globes(const Evidence *evidence, GlobeFindings *findings)
     for (Side side = 0; side < SIDE_COUNT; side++)
         if (!judge_side(evidence, side, spoiled, findings))
             findings_fail(&findings->completion, findings->side[side].reason);
-    if (!isnan(findings->side[SIDE_RIGHT].volume_ml) && !isnan(findings->side[SIDE_LEFT].volume_ml))
+    if (spoiled)
+        judge_widths(evidence, findings);
+    else if (both_outlined(evidence))
         judge_difference(evidence, norm, findings);
 }

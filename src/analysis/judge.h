@@ -20,8 +20,8 @@ typedef struct {
     /* The rest holds only for a measured globe. */
     double volume_ml;
     EllipsoidFit shape;
-    double width_mm;  /* within the slices' plane: the mean of its breadths in several directions */
-    double height_mm; /* across the slices */
+    double width_mm;  /* its mean breadth at right angles to motion_axis() */
+    double height_mm; /* along that axis */
 } GlobeEvidence;
 
 typedef struct {

@@ -8,6 +8,8 @@
 #include "orbitd/volume/statistics.h"
 
 #define PIXEL_MM 2.0
+#define AXIAL_COSINE 0.7
+#define REFORMAT_MM 3.0
 #define SURVEYED_MM 22.0 /* above and below the eyes */
 #define GLOBE_MM 13.0
 #define GLOBE_MARGIN_MM 17.0
@@ -38,18 +40,41 @@ typedef struct {
     double height[MOST_PLANES], step[MOST_PLANES];
 } Pairs;
 
-/* The planes' first axis runs across the face, whichever way the slices are turned. */
-static Grid plane_grid(const Scan *scan, const Pose *pose, int slice)
+static bool is_axial(const Scan *scan)
 {
-    Vec3 n = scan->normal;
-    Vec3 wide = fabs(vec3_dot(pose->left, n)) < 0.7 ? pose->left : pose->back;
-    Vec3 across = vec3_unit(vec3_step(wide, n, -vec3_dot(wide, n)));
+    return fabs(scan->normal.z) > AXIAL_COSINE;
+}
+
+Vec3 motion_axis(const Scan *scan)
+{
+    return is_axial(scan) ? scan->normal : (Vec3){0, 0, 1};
+}
+
+/* The first axis runs across the face. */
+static Grid plane_grid(const Pose *pose, Vec3 axis, double height, double depth)
+{
+    Vec3 across = vec3_unit(vec3_step(pose->left, axis, -vec3_dot(pose->left, axis)));
     Vec3 centre = vec3_scale(vec3_add(pose->eye[SIDE_RIGHT], pose->eye[SIDE_LEFT]), 0.5);
     centre = vec3_step(centre, pose->back, 25);
-    centre = vec3_step(centre, n, scan_height(scan, slice) - vec3_dot(centre, n));
+    centre = vec3_step(centre, axis, height - vec3_dot(centre, axis));
     const Vec3 steps[3] = {vec3_scale(across, PIXEL_MM),
-                           vec3_scale(vec3_cross(n, across), PIXEL_MM), vec3_scale(n, 0.01)};
+                           vec3_scale(vec3_cross(axis, across), PIXEL_MM), vec3_scale(axis, depth)};
     return grid_centred(centre, steps, (const int[]){COLUMNS, ROWS, 1});
+}
+
+/* The scan's own slices between two heights, or axial planes through a reformat. */
+static int plan_planes(const Scan *scan, const Pose *pose, double low, double high, Grid *grids)
+{
+    int count = 0;
+    if (is_axial(scan)) {
+        int first = scan_slice_below(scan, low), last = scan_slice_below(scan, high);
+        for (int slice = first; slice <= last; slice += (last - first) / MOST_PLANES + 1)
+            grids[count++] = plane_grid(pose, scan->normal, scan_height(scan, slice), 0.01);
+        return count;
+    }
+    for (; count < MOST_PLANES && low + count * REFORMAT_MM <= high; count++)
+        grids[count] = plane_grid(pose, motion_axis(scan), low + count * REFORMAT_MM, REFORMAT_MM);
+    return count;
 }
 
 static void clip_and_smooth(Volume *plane)
@@ -81,12 +106,12 @@ static double mean_difference(const Volume *first, const Volume *second, const P
     return sum / (COLUMNS * ROWS);
 }
 
-static void add_pair(Pairs *pairs, const Volume *first, const Volume *second, const Scan *scan,
-                     const Pose *pose)
+static void add_pair(Pairs *pairs, const Volume *first, const Volume *second, const Pose *pose)
 {
     int i = pairs->count++;
-    double low = vec3_dot(first->grid.origin, scan->normal);
-    pairs->step[i] = vec3_dot(second->grid.origin, scan->normal) - low;
+    Vec3 axis = vec3_unit(first->grid.step[2]);
+    double low = vec3_dot(first->grid.origin, axis);
+    pairs->step[i] = vec3_dot(second->grid.origin, axis) - low;
     pairs->height[i] = low + pairs->step[i] / 2;
     Vec3 move = vec3_scale(align_planes(first, second), 1 / pairs->step[i]);
     pairs->measures[SIDEWAYS][i] = (float)move.x;
@@ -133,19 +158,15 @@ static double score(const Pairs *pairs, int pair)
 static bool survey(const Scan *scan, const Pose *pose, double low, double high, Pairs *pairs,
                    GError **error)
 {
-    int first = scan_slice_below(scan, low - SURVEYED_MM);
-    int last = scan_slice_below(scan, high + SURVEYED_MM);
-    int stride = (last - first) / MOST_PLANES + 1, count = (last - first) / stride + 1;
     Grid grids[MOST_PLANES];
     Volume *planes[MOST_PLANES];
-    for (int i = 0; i < count; i++)
-        grids[i] = plane_grid(scan, pose, first + i * stride);
+    int count = plan_planes(scan, pose, low - SURVEYED_MM, high + SURVEYED_MM, grids);
     if (!resample_scan(scan, grids, count, planes, error))
         return false;
     for (int i = 0; i < count; i++) {
         clip_and_smooth(planes[i]);
         if (i > 0)
-            add_pair(pairs, planes[i - 1], planes[i], scan, pose);
+            add_pair(pairs, planes[i - 1], planes[i], pose);
     }
     for (int i = 0; i < count; i++)
         volume_free(planes[i]);
@@ -154,8 +175,8 @@ static bool survey(const Scan *scan, const Pose *pose, double low, double high, 
 
 bool motion_detect(const Scan *scan, const Pose *pose, Motion *motion, GError **error)
 {
-    double right = vec3_dot(pose->eye[SIDE_RIGHT], scan->normal);
-    double left = vec3_dot(pose->eye[SIDE_LEFT], scan->normal);
+    double right = vec3_dot(pose->eye[SIDE_RIGHT], motion_axis(scan));
+    double left = vec3_dot(pose->eye[SIDE_LEFT], motion_axis(scan));
     Pairs pairs = {0};
     if (!survey(scan, pose, fmin(right, left), fmax(right, left), &pairs, error))
         return false;
@@ -163,7 +184,6 @@ bool motion_detect(const Scan *scan, const Pose *pose, Motion *motion, GError **
     for (int i = 0; i < pairs.count; i++)
         if (fmin(fabs(pairs.height[i] - right), fabs(pairs.height[i] - left)) < GLOBE_MM)
             worst = fmax(worst, score(&pairs, i));
-    g_debug("motion score %.2f", worst);
     *motion = worst >= CERTAIN_SCORE ? MOTION_CERTAIN : worst >= 1 ? MOTION_POSSIBLE : MOTION_NONE;
     return true;
 }

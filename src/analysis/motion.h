@@ -10,5 +10,8 @@ typedef enum {
     MOTION_CERTAIN,
 } Motion;
 
+/* The direction in which the scanner passed. Coronal and sagittal series count as reformats. */
+Vec3 motion_axis(const Scan *scan);
+
 /* Looks at the face around the globes, not at the globes, which may be injured. */
 bool motion_detect(const Scan *scan, const Pose *pose, Motion *motion, GError **error);

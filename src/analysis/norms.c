@@ -6,7 +6,6 @@
 
 /* With room for thicknesses and positions that were rounded. */
 #define COHORT_SLICE_MM 2.11
-#define MODERATE_SLICE_MM 3.11
 
 #define WIDER_LIMIT_ML 1.1
 #define WIDEST_LIMIT_ML 1.2
@@ -20,7 +19,7 @@ static const struct {
     {1, {3.0, 8.0}},
     {3, {3.9, 9.5}},
     {10, {4.7, 12.0}},
-    {ADULT_YEARS, {5.3, 13.5}},
+    {ADULT_YEARS, {5.5, 13.5}},
 };
 
 VolumeRange norms_globe_volume(double age_years)
@@ -41,7 +40,7 @@ DifferenceNorm norms_difference(Modality modality, double coarseness_mm, double 
     if (modality != MODALITY_CT)
         return (DifferenceNorm){WIDEST_LIMIT_ML,
                                 "The reference cohort was measured on CT, not MRI."};
-    double limit = coarseness_mm > MODERATE_SLICE_MM ? WIDEST_LIMIT_ML : WIDER_LIMIT_ML;
+    double limit = coarseness_mm > NORMS_THICK_MM ? WIDEST_LIMIT_ML : WIDER_LIMIT_ML;
     if (coarseness_mm > COHORT_SLICE_MM)
         return (DifferenceNorm){
             limit,

@@ -32,6 +32,8 @@ bool fail(GError **error, ErrorCode code, const std::exception &exception)
 
 void network_configure(int threads)
 {
+    // Idle OpenMP threads would spin for 200 ms, on cores that decoding and receivers need.
+    setenv("KMP_BLOCKTIME", "200us", 0);
     at::set_num_threads(threads);
     // TF32, the default on CUDA, would make a GPU's volumes differ from a CPU's.
     at::globalContext().setAllowTF32CuDNN(false);

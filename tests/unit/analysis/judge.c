@@ -116,6 +116,26 @@ static void motion_withholds_what_it_would_explain(void **state G_GNUC_UNUSED)
     Evidence rolled = adult(8, 8);
     rolled.side[SIDE_LEFT].volume_ml = 9.2, rolled.side[SIDE_LEFT].height_mm *= 1.15;
     expect_withheld(rolled);
+
+    Evidence flattened = adult(8, 8);
+    flattened.side[SIDE_LEFT].volume_ml = 6.6, flattened.side[SIDE_LEFT].height_mm *= 0.82;
+    expect(flattened, "volumes_differ ");
+    flattened.coarseness_mm = 5;
+    expect_withheld(flattened);
+
+    Evidence nodded = adult(8, 8);
+    nodded.motion = MOTION_POSSIBLE;
+    for (Side side = 0; side < SIDE_COUNT; side++)
+        nodded.side[side].volume_ml = 6.6, nodded.side[side].height_mm *= 0.82;
+    expect_withheld(nodded);
+}
+
+static void motion_does_not_hide_a_collapsed_globe(void **state G_GNUC_UNUSED)
+{
+    Evidence evidence = adult(8, 3.6);
+    evidence.motion = MOTION_CERTAIN;
+    g_autoptr(Findings) findings = judged(evidence, "widths_differ ");
+    assert_true(isnan(findings->globes.igvd_ml));
 }
 
 int main(void)
@@ -126,6 +146,7 @@ int main(void)
         cmocka_unit_test(each_globe_is_judged_alone_and_for_its_age),
         cmocka_unit_test(an_absent_globe_is_flagged_and_a_cut_one_is_not),
         cmocka_unit_test(motion_withholds_what_it_would_explain),
+        cmocka_unit_test(motion_does_not_hide_a_collapsed_globe),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
