@@ -36,7 +36,7 @@ sources:
 destinations:
   pacs: {{ae_title: PACS, host: 127.0.0.1, port: {pacs_port}}}
 """
-ANALYSED = ("CT Image", "Enhanced CT Image", "MR Image", "Enhanced MR Image")
+ANALYSED = ("CT Image Storage", "MR Image Storage")  # with their Enhanced forms
 NAMES = {"SEG": "segmentation", "SR": "report"}
 
 type Context = tuple[UID, UID]
@@ -114,7 +114,7 @@ def find_images(scan: Path) -> dict[Path, Context]:
         except InvalidDicomError:
             continue
         sop_class = UID(header.get("SOPClassUID") or "")
-        if sop_class.name.removesuffix(" Storage") in ANALYSED:
+        if sop_class.name.endswith(ANALYSED):
             images[path] = (sop_class, header.file_meta.TransferSyntaxUID)
     return images
 

@@ -6,10 +6,10 @@ static const struct {
     const char *uid;
     const char *modality;
 } ANALYSED_CLASSES[] = {
-    {"1.2.840.10008.5.1.4.1.1.2", "CT"},
-    {"1.2.840.10008.5.1.4.1.1.2.1", "CT"}, /* Enhanced */
-    {"1.2.840.10008.5.1.4.1.1.4", "MR"},
-    {"1.2.840.10008.5.1.4.1.1.4.1", "MR"}, /* Enhanced */
+    {"1.2.840.10008.5.1.4.1.1.2", "CT"},   {"1.2.840.10008.5.1.4.1.1.2.1", "CT"}, /* Enhanced */
+    {"1.2.840.10008.5.1.4.1.1.2.2", "CT"}, /* Legacy Converted Enhanced */
+    {"1.2.840.10008.5.1.4.1.1.4", "MR"},   {"1.2.840.10008.5.1.4.1.1.4.1", "MR"}, /* Enhanced */
+    {"1.2.840.10008.5.1.4.1.1.4.4", "MR"}, /* Legacy Converted Enhanced */
 };
 
 static const char *const READABLE_SYNTAXES[] = {

@@ -37,12 +37,14 @@ SYNTAXES = [
     uid.HTJ2KLosslessRPCL,
     uid.HTJ2K,
 ]
-CLASSES = [
-    uid.CTImageStorage,
-    uid.EnhancedCTImageStorage,
-    uid.MRImageStorage,
-    uid.EnhancedMRImageStorage,
-]
+CLASSES = {
+    uid.CTImageStorage: "CT",
+    uid.EnhancedCTImageStorage: "CT",
+    uid.LegacyConvertedEnhancedCTImageStorage: "CT",
+    uid.MRImageStorage: "MR",
+    uid.EnhancedMRImageStorage: "MR",
+    uid.LegacyConvertedEnhancedMRImageStorage: "MR",
+}
 
 
 def send_fragment(association, payload, *, command, last):
@@ -127,6 +129,15 @@ def test_negotiation(node):
     accepted = [(c.abstract_syntax, c.transfer_syntax[0]) for c in association.accepted_contexts]
     association.release()
     assert accepted == [*wanted, (uid.CTImageStorage, uid.JPEG2000)]
+
+
+def test_every_class_that_the_worker_reads_starts_a_job(node):
+    node.start()
+    images = [make_series(1, SOPClassUID=sop_class)[0] for sop_class in CLASSES]
+    node.process_study(images)
+    assert {job["series_uid"]: job["modality"] for job in node.jobs()} == {
+        image.SeriesInstanceUID: CLASSES[image.SOPClassUID] for image in images
+    }
 
 
 def test_every_transfer_syntax_is_stored_as_it_was_sent(node):
