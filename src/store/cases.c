@@ -100,7 +100,7 @@ static bool has_open_job(Store *store, int64_t case_id)
                   DB_INT(case_id)) != 0;
 }
 
-/* While one series is arriving under a corrected identity, the rest are likely to follow, and must
+/* While one series is arriving under another study's UID, the rest are likely to follow, and must
  * not be answered under the old one meanwhile. */
 static bool is_being_left(Store *store, int64_t case_id)
 {
@@ -110,8 +110,19 @@ static bool is_being_left(Store *store, int64_t case_id)
                   DB_INT(case_id)) != 0;
 }
 
+static void abandon(Store *store, int64_t case_id)
+{
+    result_withdraw(store, case_id);
+    db_run(store, "UPDATE candidates SET passed_over = ? WHERE case_id = ? AND job_id IS NULL",
+           DB_TEXT("its study was sent again under another patient ID"), DB_INT(case_id));
+}
+
 void case_advance(Store *store, int64_t case_id)
 {
+    if (db_int(store, "SELECT reassigned FROM cases WHERE id = ?", DB_INT(case_id))) {
+        abandon(store, case_id);
+        return;
+    }
     if (has_open_job(store, case_id) || is_being_left(store, case_id))
         return;
     g_autoptr(GArray) candidates = read_candidates(store, case_id);

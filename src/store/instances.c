@@ -6,7 +6,8 @@ static int64_t find_case(Store *store, const json_t *instance)
     return db_int(store,
                   "INSERT INTO cases (study_uid, patient_id, modality, study_date)"
                   " VALUES (?, ?, ?, ?)"
-                  " ON CONFLICT DO UPDATE SET study_date = excluded.study_date RETURNING id",
+                  " ON CONFLICT DO UPDATE SET study_date = excluded.study_date, reassigned = 0"
+                  " RETURNING id",
                   DB_MEMBER(instance, "study_uid"), DB_MEMBER(instance, "patient_id"),
                   DB_MEMBER(instance, "modality"), DB_MEMBER(instance, "study_date"));
 }
@@ -87,14 +88,25 @@ static int64_t add_copy(Store *store, int64_t case_id, const json_t *instance)
     return series;
 }
 
+/* A study has one patient, so a correction of one image holds for those not yet sent again. */
+static void note_reassignment(Store *store, const json_t *known, const json_t *instance)
+{
+    if (db_run(store,
+               "UPDATE cases SET reassigned = 1"
+               " WHERE id = ? AND study_uid = ? AND patient_id != ? AND NOT reassigned",
+               DB_MEMBER(known, "case_id"), DB_MEMBER(instance, "study_uid"),
+               DB_MEMBER(instance, "patient_id")))
+        case_advance(store, json_member_int(known, "case_id"));
+}
+
 json_t *store_add_instance(Store *store, const json_t *instance)
 {
     int64_t case_id = find_case(store, instance);
     add_replies(store, case_id, instance);
     g_autoptr(json_t) known =
         db_row(store,
-               "SELECT id, series_id, file IS NOT NULL AND sha256 = ? AS identical FROM instances"
-               " WHERE sop_uid = ? AND removed_in IS NULL",
+               "SELECT id, series_id, case_id, file IS NOT NULL AND sha256 = ? AS identical"
+               " FROM instances WHERE sop_uid = ? AND removed_in IS NULL",
                DB_MEMBER(instance, "sha256"), DB_MEMBER(instance, "sop_uid"));
     bool duplicate = json_member_int(known, "identical") != 0;
     int64_t known_series = json_member_int(known, "series_id");
@@ -108,6 +120,8 @@ json_t *store_add_instance(Store *store, const json_t *instance)
         if (known)
             remove_copy(store, known);
         int64_t series = add_copy(store, case_id, instance);
+        if (known)
+            note_reassignment(store, known, instance);
         if (series != known_series)
             json_array_append_new(receiving, mark_receiving(store, series));
     }

@@ -16,6 +16,7 @@ CREATE TABLE cases (
     only_series_uid TEXT NOT NULL DEFAULT '',  -- set for a series that is answered alone
     priority INTEGER NOT NULL DEFAULT 0,
     study_date TEXT NOT NULL,
+    reassigned INTEGER NOT NULL DEFAULT 0,     -- its study came again under another patient ID
     UNIQUE (study_uid, patient_id, modality, only_series_uid)
 ) STRICT;
 

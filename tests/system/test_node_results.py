@@ -118,20 +118,49 @@ def test_a_corrected_identity(node, pacs, keyword, member, fate):
     assert [row["state"] for row in old["deliveries"]] == ["delivered", "cancelled", "cancelled"]
 
 
-def test_a_study_being_corrected_gets_no_new_result_under_the_old_identity(node, pacs):
+def test_a_series_left_behind_by_a_correction_is_not_answered_for_the_wrong_patient(node, pacs):
     node.start()
-    thin = make_series()
-    thick = make_series(like=thin, SliceThickness=5)
+    thin = make_series(1)
+    thick = make_series(1, like=thin, SliceThickness=5)
+    node.process_study(thin + thick)
+    node.process_study(changed(thin, PatientID="SECRET-RIGHT"))
+    assert [report.PatientID for report in pacs.of_class(SR)] == ["SECRET-ID", "SECRET-RIGHT"]
+    (left_behind,) = node.ask("show", 1)["series"]
+    assert left_behind["reason"] == "its study was sent again under another patient ID"
+
+    node.process_study(thick)
+    last = pacs.of_class(SR)[-1]
+    assert (last.PatientID, notes(last)["series"]) == ("SECRET-ID", thick[0].SeriesInstanceUID)
+
+
+def test_a_correction_of_any_series_stops_what_is_unsent_for_the_wrong_patient(node, pacs):
+    pacs.stop()
+    node.start()
+    thin = make_series(1)
+    thick = make_series(1, like=thin, SliceThickness=5)
+    node.send(thin + thick)
+    node.settle(deliveries=False)
+    node.send(changed(thick, PatientID="SECRET-RIGHT"))
+    pacs.start()
+    node.settle()
+    assert [result.PatientID for result in pacs.received] == ["SECRET-RIGHT"] * 3
+
+
+def test_a_study_being_moved_gets_no_new_result_under_its_old_uid(node, pacs):
+    node.start()
+    thin = make_series(1)
+    thick = make_series(1, like=thin, SliceThickness=5)
+    old, new = thin[0].StudyInstanceUID, uid.generate_uid()
     node.process_study(thin + thick)
     node.stop()
     node.start(quiet_seconds=3600)
-    node.send(changed(thin, PatientID="SECRET-RIGHT"))
+    node.send(changed(thin, StudyInstanceUID=new))
     assert len(node.jobs()) == 1
-    node.send(changed(thick, PatientID="SECRET-RIGHT"))
+    node.send(changed(thick, StudyInstanceUID=new))
     node.stop()
     node.start(quiet_seconds=0.1)
     node.settle()
-    assert [report.PatientID for report in pacs.of_class(SR)] == ["SECRET-ID", "SECRET-RIGHT"]
+    assert [report.StudyInstanceUID for report in pacs.of_class(SR)] == [old, new]
     assert [job["delivery"] for job in node.jobs()] == ["withdrawn", "delivered"]
 
 

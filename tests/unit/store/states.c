@@ -208,7 +208,9 @@ static void assert_promises_hold(World *world)
         /* an analysed case with no answer, or an answer that is out of date */
         "SELECT count(*) FROM candidates c JOIN jobs j ON j.id = c.job_id WHERE j.state = "
         "'analysed'"
-        " AND c.case_id NOT IN (SELECT case_id FROM standing_results)",
+        " AND c.case_id NOT IN (SELECT case_id FROM standing_results"
+        "  UNION SELECT id FROM cases WHERE reassigned)",
+        "SELECT count(*) FROM standing_results JOIN cases c ON c.id = case_id WHERE c.reassigned",
         "SELECT count(*) FROM results WHERE state = 'current'"
         " AND id NOT IN (SELECT id FROM standing_results)",
         /* a result for another patient than its series' */
