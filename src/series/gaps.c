@@ -17,6 +17,10 @@ typedef struct {
     double base;
 } Block;
 
+typedef struct {
+    int first, last;
+} Stretch;
+
 static double step_to(const Block *block, int i)
 {
     return block->slices[i].depth - block->slices[i - 1].depth;
@@ -32,8 +36,8 @@ static bool about_equal(double a, double b)
     return fabs(a - b) <= ROUNDING_MM + 0.03 * fmax(a, b);
 }
 
-/* How many steps in a row are equal to step i, itself included. */
-static int stretch_at(const Block *block, int i)
+/* The steps in a row that are equal to step i, itself included. */
+static Stretch stretch_at(const Block *block, int i)
 {
     int first = i;
     int last = i;
@@ -41,7 +45,7 @@ static int stretch_at(const Block *block, int i)
         first--;
     while (last + 1 < block->count && about_equal(step_to(block, last + 1), step_to(block, i)))
         last++;
-    return last - first + 1;
+    return (Stretch){first, last};
 }
 
 static bool is_kept_up(const Block *block, int i)
@@ -81,10 +85,25 @@ static bool is_multiple(const Block *block, int i)
     return false;
 }
 
+/* Whether one finer step comes before the stretch and resumes after it. */
+static bool interrupts(const Block *block, Stretch stretch)
+{
+    if (stretch.first == 1 || stretch.last + 1 == block->count)
+        return false;
+    const double before = step_to(block, stretch.first - 1);
+    return before < step_to(block, stretch.first) &&
+           about_equal(before, step_to(block, stretch.last + 1));
+}
+
 static bool starts_new_spacing(const Block *block, int i)
 {
-    return i >= 1 && i < block->count && stretch_at(block, i) >= MIN_STRETCH &&
-           (is_covered(block, i) || numbers_to(block, i) == 1 || !is_multiple(block, i));
+    if (i < 1 || i >= block->count)
+        return false;
+    const Stretch stretch = stretch_at(block, i);
+    if (stretch.last - stretch.first + 1 < MIN_STRETCH)
+        return false;
+    return !is_multiple(block, i) ||
+           (!interrupts(block, stretch) && (is_covered(block, i) || numbers_to(block, i) == 1));
 }
 
 /* The step from one spacing to a coarser one may be anything up to the coarser. */
@@ -94,14 +113,25 @@ static bool leads_into(const Block *block, int i, int neighbour)
            step_to(block, i) <= step_to(block, neighbour) + ROUNDING_MM;
 }
 
+/* Consecutive numbers prove little, since an export may have numbered what was left. */
 static bool is_meant(const Block *block, int i)
 {
     return starts_new_spacing(block, i) || leads_into(block, i, i - 1) ||
-           leads_into(block, i, i + 1) || (is_covered(block, i) && numbers_to(block, i) == 1);
+           leads_into(block, i, i + 1) ||
+           (is_covered(block, i) && numbers_to(block, i) == 1 && !is_multiple(block, i));
 }
 
-/* Needs no base, so it also finds every other slice missing from a whole series: the numbers that
- * were skipped are just those of the slices that would fill the uncovered space. */
+static bool has_step(const Block *block, double step)
+{
+    for (int i = 1; i < block->count; i++)
+        if (about_equal(step_to(block, i), step))
+            return true;
+    return false;
+}
+
+/* Needs no base, so it also works where most slices are missing: the numbers that were skipped are
+ * just those of the slices that would fill the uncovered space. If no two such slices are left side
+ * by side, the series was thinned or averaged as a whole, and is only a coarser one. */
 static bool skips_numbers(const Block *block, int i)
 {
     const double thickness = block->slices[i].thickness;
@@ -109,7 +139,8 @@ static bool skips_numbers(const Block *block, int i)
     if (numbers < 2 || step_to(block, i) <= LONG_STEP * thickness + ROUNDING_MM)
         return false;
     const double each = step_to(block, i) / numbers;
-    return each >= thickness / SLACK - ROUNDING_MM && each <= thickness * SLACK;
+    return each >= thickness / SLACK - ROUNDING_MM && each <= thickness * SLACK &&
+           has_step(block, each);
 }
 
 static void mark_block(const Block *block)
@@ -130,16 +161,26 @@ static Block block_from(SlicePlace *slices, int available)
     return block;
 }
 
+/* Between blocks, a missing thin slice can leave a step no longer than the thick slices have. */
+static bool is_gap_between(const Block *lower, const Block *upper)
+{
+    const SlicePlace *below = &lower->slices[lower->count - 1];
+    const SlicePlace *above = &upper->slices[0];
+    const double step = above->depth - below->depth;
+    const int skipped = abs(above->number - below->number) - 1;
+    const bool uncovered = step > (below->thickness + above->thickness) / 2 + ROUNDING_MM;
+    return step > SLACK * fmax(lower->base, upper->base) + ROUNDING_MM ||
+           (uncovered && skipped > 0 && skipped * fmin(lower->base, upper->base) < step);
+}
+
 void gaps_mark(SlicePlace *slices, int count)
 {
-    double previous_base = 0;
+    Block previous = {0};
     for (int first = 0; first < count;) {
         const Block block = block_from(slices + first, count - first);
         mark_block(&block);
-        slices[first].gap_before =
-            first > 0 && slices[first].depth - slices[first - 1].depth >
-                             SLACK * fmax(block.base, previous_base) + ROUNDING_MM;
-        previous_base = block.base;
+        slices[first].gap_before = first > 0 && is_gap_between(&previous, &block);
+        previous = block;
         first += block.count;
     }
 }

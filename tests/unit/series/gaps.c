@@ -8,13 +8,18 @@ enum {
     MOST = 120
 };
 
+enum {
+    CONSECUTIVE = 1,
+    ONE_SKIPPED = 2
+};
+
 /* Each word of `steps` leads to a further slice: "4" is a step in mm, "4/2" also sets the thickness
- * from there on, and "!" after it says that it must be taken for a gap. Slices are numbered 1, 2,
- * 3 and so on if `numbered`, with one number skipped at each gap. */
-static void check(double thickness, bool numbered, const char *steps)
+ * from there on, and "!" after it says that it must be taken for a gap. Slice numbers rise by
+ * `at_gap` there, and by `elsewhere` at other steps. */
+static void check(double thickness, int elsewhere, int at_gap, const char *steps)
 {
     g_auto(GStrv) words = g_strsplit(steps, " ", 0);
-    SlicePlace slices[MOST] = {{-50, thickness, numbered ? 1 : 0, false}};
+    SlicePlace slices[MOST] = {{-50, thickness, elsewhere, false}};
     const int count = (int)g_strv_length(words) + 1;
     for (int i = 1; i < count; i++) {
         char *rest = NULL;
@@ -22,8 +27,7 @@ static void check(double thickness, bool numbered, const char *steps)
         slices[i].depth += g_ascii_strtod(words[i - 1], &rest);
         if (*rest == '/')
             slices[i].thickness = g_ascii_strtod(rest + 1, &rest);
-        if (numbered)
-            slices[i].number += *rest == '!' ? 2 : 1;
+        slices[i].number += *rest == '!' ? at_gap : elsewhere;
     }
     gaps_mark(slices, count);
     assert_false(slices[0].gap_before);
@@ -34,8 +38,8 @@ static void check(double thickness, bool numbered, const char *steps)
 
 static void check_with_and_without_numbers(double thickness, const char *steps)
 {
-    check(thickness, true, steps);
-    check(thickness, false, steps);
+    check(thickness, CONSECUTIVE, ONE_SKIPPED, steps);
+    check(thickness, 0, 0, steps);
 }
 
 static void a_change_of_step_is_no_gap(void **state G_GNUC_UNUSED)
@@ -48,8 +52,8 @@ static void a_change_of_step_is_no_gap(void **state G_GNUC_UNUSED)
     check_with_and_without_numbers(3, "1 1 1 2 3 3 3");
     check_with_and_without_numbers(0, "2 2 2 5 5 5");
     check_with_and_without_numbers(4, "4.8 4.8 4.8");
-    check(1, true, "1 1 1 2 2 2 2");
-    check(3, true, "1.1 2.6 1.4 2.9 1.9 1");
+    check(1, CONSECUTIVE, ONE_SKIPPED, "1 1 1 2 2 2 2");
+    check(3, CONSECUTIVE, ONE_SKIPPED, "1.1 2.6 1.4 2.9 1.9 1");
 }
 
 static void missing_slices_are_gaps(void **state G_GNUC_UNUSED)
@@ -62,7 +66,29 @@ static void missing_slices_are_gaps(void **state G_GNUC_UNUSED)
     check_with_and_without_numbers(4, "4 4 1.08/7 7 7 14! 7");
     check_with_and_without_numbers(2.5, "2.5 2.5 8.75/5! 5 5");
     check_with_and_without_numbers(3, "1 1 1 3 3 3 6! 3 3 3");
-    check(2, true, "4! 4! 4! 4!");
+    check(2, CONSECUTIVE, ONE_SKIPPED, "4! 4! 4! 2 4! 4! 4!");
+}
+
+static void new_numbers_hide_no_gap(void **state G_GNUC_UNUSED)
+{
+    check(2, CONSECUTIVE, CONSECUTIVE, "2 2 4! 2 2");
+    check(1.25, CONSECUTIVE, CONSECUTIVE, "0.625 0.625 1.25! 0.625 0.625");
+    check(2, CONSECUTIVE, CONSECUTIVE, "2 2 4! 4! 4! 4! 2 2");
+    check(2, CONSECUTIVE, CONSECUTIVE, "1 1 2! 2! 2! 1 1");
+}
+
+static void a_slice_missing_where_the_thickness_changes_is_a_gap(void **state G_GNUC_UNUSED)
+{
+    check(2.5, CONSECUTIVE, ONE_SKIPPED, "2.5 2.5 6.25/5! 5 5");
+    check(4, CONSECUTIVE, ONE_SKIPPED, "4 4 8.08/7! 7 7");
+    check(5, CONSECUTIVE, ONE_SKIPPED, "5 5 4.375/1.25! 1.25 1.25");
+}
+
+static void a_series_averaged_under_its_old_thickness_has_no_gap(void **state G_GNUC_UNUSED)
+{
+    check(1, 5, 10, "5 5 5 5 5");
+    check(2.5, 2, 4, "5 5 5 5 3.75");
+    check(1, 5, 10, "5 5 10! 5 5");
 }
 
 static void gaps_are_found_exactly_among_rounded_positions(void **state G_GNUC_UNUSED)
@@ -93,6 +119,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_change_of_step_is_no_gap),
         cmocka_unit_test(missing_slices_are_gaps),
+        cmocka_unit_test(new_numbers_hide_no_gap),
+        cmocka_unit_test(a_slice_missing_where_the_thickness_changes_is_a_gap),
+        cmocka_unit_test(a_series_averaged_under_its_old_thickness_has_no_gap),
         cmocka_unit_test(gaps_are_found_exactly_among_rounded_positions),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
