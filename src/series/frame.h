@@ -6,7 +6,7 @@
 
 /* How to read a value from a decoded word. */
 typedef struct {
-    int bits_stored, high_bit;
+    int bits_stored; /* the lowest ones, as CT and MR images must have it, whatever High Bit says */
     bool is_signed;
     bool has_padding;
     int padding[2]; /* the lowest and the highest stored value that mean "outside the field" */

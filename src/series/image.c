@@ -71,7 +71,6 @@ static void read_encoding(Image *image, DicomItem *root)
     };
     Encoding *encoding = &image->encoding;
     encoding->bits_stored = get_integer(root, TAG_BITS_STORED, 0);
-    encoding->high_bit = get_integer(root, TAG_HIGH_BIT, encoding->bits_stored - 1);
     encoding->is_signed = get_integer(root, TAG_PIXEL_REPRESENTATION, 0) == 1;
 
     const int padding = get_integer(root, TAG_PIXEL_PADDING_VALUE, INT_MIN);
@@ -115,8 +114,7 @@ static bool check_encoding(const Image *image, DicomFile *file, GError **error)
     if (layout->rows < 1 || layout->columns < 1 || layout->frames < 1)
         return error_set(error, ERROR_MALFORMED, "states no rows, columns or frames");
     if ((layout->bits_allocated != 8 && layout->bits_allocated != 16) ||
-        encoding->bits_stored < 1 || encoding->high_bit < encoding->bits_stored - 1 ||
-        encoding->high_bit >= layout->bits_allocated)
+        encoding->bits_stored < 1 || encoding->bits_stored > layout->bits_allocated)
         return error_set(error, ERROR_MALFORMED, "states an impossible bit depth");
     const int described =
         dicom_count_items(dicom_file_root(file), TAG_PER_FRAME_FUNCTIONAL_GROUPS_SEQUENCE);

@@ -2,12 +2,15 @@
 
 /* Scanners that do not declare their padding still give it a value far below that of air. */
 #define UNDECLARED_PADDING_HU (-2000.0F)
-#define AIR_TOLERANCE_HU 100.0
+
+/* What a patient can hold: from gas, with its noise, to metal at the top of a 12-bit scale. */
+#define LOWEST_REAL_HU (-1100.0)
+#define HIGHEST_REAL_HU 3100.0
 
 static int stored_value(const Encoding *encoding, uint16_t word)
 {
     const int sign = 1 << (encoding->bits_stored - 1);
-    const int value = (word >> (encoding->high_bit + 1 - encoding->bits_stored)) & (2 * sign - 1);
+    const int value = word & (2 * sign - 1);
     return encoding->is_signed ? (value ^ sign) - sign : value;
 }
 
@@ -21,13 +24,14 @@ static bool is_declared_padding(const Encoding *encoding, uint16_t word)
             (whole >= encoding->padding[0] && whole <= encoding->padding[1]));
 }
 
-/* Then gas in the body can have the same value, and is no padding. */
-static bool padding_looks_like_air(const Frame *frame)
+/* Then pixels in the body can have the same value, and are no padding. A declared 0 that outlives
+ * a change of intercept becomes the density of the vitreous. */
+static bool padding_looks_real(const Frame *frame)
 {
     const double value = frame->image->encoding.padding[1] * frame->slope + frame->intercept;
     if (frame->image->modality == MODALITY_MR)
         return value == 0;
-    return fabs(value - SCAN_AIR_HU) < AIR_TOLERANCE_HU;
+    return value > LOWEST_REAL_HU && value < HIGHEST_REAL_HU;
 }
 
 static bool may_be_padding(const Image *image, uint16_t word, float pixel)
@@ -54,7 +58,7 @@ static void convert_row(const Frame *frame, const uint16_t *words, float *pixels
     for (int i = 0; i < columns; i++)
         pixels[i] = (float)(stored_value(&encoding, words[i]) * frame->slope + frame->intercept);
     clear_row_ends(frame->image, words, pixels);
-    if (!encoding.has_padding || padding_looks_like_air(frame))
+    if (!encoding.has_padding || padding_looks_real(frame))
         return;
     for (int i = 0; i < columns; i++)
         if (is_declared_padding(&encoding, words[i]))

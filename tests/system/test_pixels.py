@@ -170,6 +170,8 @@ IDENTICAL = {
     "stored_values": mixed(
         build(overlay_in_high_bits),
         build(rescaled),
+        build(attributes(BitsStored=16, HighBit=11)),
+        build(attributes(BitsStored=12, HighBit=15)),
         build(attributes(RescaleType="Houndsfield Unit")),
     ),
 }

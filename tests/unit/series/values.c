@@ -21,32 +21,31 @@ static void check(Encoding encoding, double intercept, const uint16_t words[WIDT
 static void words_are_masked_and_sign_extended(void **state G_GNUC_UNUSED)
 {
     const uint16_t words[] = {0x0001, 0x0FFF, 0xFFFF, 0x97FF, 0x0C18};
-    check((Encoding){.bits_stored = 12, .high_bit = 11, .is_signed = true}, 0, words,
+    check((Encoding){.bits_stored = 12, .is_signed = true}, 0, words,
           (float[]){1, -1, -1, 2047, -1000});
-    check((Encoding){.bits_stored = 12, .high_bit = 11}, -1, words,
-          (float[]){0, 4094, 4094, 2046, 3095});
-    check((Encoding){.bits_stored = 12, .high_bit = 15}, 0, words,
-          (float[]){0, 255, 4095, 2431, 193});
+    check((Encoding){.bits_stored = 12}, -1, words, (float[]){0, 4094, 4094, 2046, 3095});
 }
 
 static void padding_is_found_before_the_rescale(void **state G_GNUC_UNUSED)
 {
-    check((Encoding){16, 15, false, true, {60000, 63536}}, -1024,
+    check((Encoding){16, false, true, {60000, 63536}}, -1024,
           (uint16_t[]){63536, 1024, 60000, 59999, 0}, (float[]){NAN, 0, NAN, 58975, -1024});
-    check((Encoding){12, 11, true, true, {-32768, -32768}}, 0,
-          (uint16_t[]){0x8000, 0, 0x8000, 1, 0}, (float[]){NAN, 0, NAN, 1, 0});
+    check((Encoding){12, true, true, {-32768, -32768}}, 0, (uint16_t[]){0x8000, 0, 0x8000, 1, 0},
+          (float[]){NAN, 0, NAN, 1, 0});
 }
 
-static void gas_in_the_body_is_not_padding(void **state G_GNUC_UNUSED)
+static void gas_and_water_in_the_body_are_not_padding(void **state G_GNUC_UNUSED)
 {
-    check((Encoding){12, 11, false, true, {0, 0}}, -1024, (uint16_t[]){0, 1024, 0, 1024, 0},
+    check((Encoding){12, false, true, {0, 0}}, -1024, (uint16_t[]){0, 1024, 0, 1024, 0},
           (float[]){NAN, 0, -1024, 0, NAN});
+    check((Encoding){16, true, true, {0, 0}}, 0, (uint16_t[]){0, 40, 0, 40, 0},
+          (float[]){NAN, 40, 0, 40, NAN});
 }
 
 static void undeclared_padding_is_told_from_a_metal_streak(void **state G_GNUC_UNUSED)
 {
     const uint16_t low = (uint16_t)-2000;
-    check((Encoding){.bits_stored = 16, .high_bit = 15, .is_signed = true}, -1024,
+    check((Encoding){.bits_stored = 16, .is_signed = true}, -1024,
           (uint16_t[]){low, 1024, low, 1024, 0}, (float[]){NAN, 0, -3024, 0, -1024});
 }
 
@@ -55,7 +54,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(words_are_masked_and_sign_extended),
         cmocka_unit_test(padding_is_found_before_the_rescale),
-        cmocka_unit_test(gas_in_the_body_is_not_padding),
+        cmocka_unit_test(gas_and_water_in_the_body_are_not_padding),
         cmocka_unit_test(undeclared_padding_is_told_from_a_metal_streak),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
