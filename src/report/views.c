@@ -3,8 +3,7 @@
 #include "contour.h"
 
 #include "orbitd/volume/resample.h"
-
-#include <stdlib.h>
+#include "orbitd/volume/statistics.h"
 
 enum {
     AXIAL,
@@ -46,23 +45,13 @@ static Grid view_grid(const Pose *pose, Vec3 down, double shift_mm, int height)
     return grid_centred(centre, steps, size);
 }
 
-static int by_value(const void *first, const void *second)
-{
-    const float a = *(const float *)first;
-    const float b = *(const float *)second;
-    return (a > b) - (a < b);
-}
-
 static GreyRange choose_window(Modality modality, const Volume *view)
 {
     if (modality == MODALITY_CT)
         return (GreyRange){CT_WINDOW_LOW_HU, CT_WINDOW_HIGH_HU};
-    const size_t count = grid_count(&view->grid);
-    g_autofree float *values = g_new(float, count);
-    for (size_t i = 0; i < count; i++)
-        values[i] = fmaxf(view->voxels[i], 0);
-    qsort(values, count, sizeof *values, by_value);
-    return (GreyRange){0, fmaxf(values[(size_t)((double)count * MR_WHITE_QUANTILE)], FLT_MIN)};
+    const double white =
+        statistics_quantile(view->voxels, grid_count(&view->grid), MR_WHITE_QUANTILE);
+    return (GreyRange){0, fmax(white, FLT_MIN)};
 }
 
 static void draw_greys(cairo_t *cr, const Volume *view, GreyRange window)
