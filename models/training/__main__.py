@@ -30,14 +30,23 @@ def run_import(options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m training", description="Makes orbitd's models.")
+    parser = argparse.ArgumentParser(
+        prog="python -m training", description="Makes orbitd's models."
+    )
     commands = parser.add_subparsers(required=True)
     for name, run, add_options, text in (
         ("train", run_train, train.add_options, "train models, or resume their training"),
-        ("evaluate", run_evaluate, evaluate.add_options, "measure models on heads that they never saw"),
+        (
+            "evaluate",
+            run_evaluate,
+            evaluate.add_options,
+            "measure models on heads that they never saw",
+        ),
     ):
         command = commands.add_parser(name, help=text)
-        command.add_argument("--data", type=Path, required=True, help="the folder of labelled scans")
+        command.add_argument(
+            "--data", type=Path, required=True, help="the folder of labelled scans"
+        )
         add_options(command)
         command.set_defaults(run=run)
     command = commands.add_parser("import-published", help="make a model folder of the Keras file")

@@ -26,7 +26,7 @@ def scan_ct(draw: Draw, image: Tensor, normal: Tensor) -> Tensor:
     tissue = ramp(image, -600.0, -200.0)
     shading = draw.uniform(-14, 14) + draw.uniform(0, 7) * draw.smooth(20)
     image = image + tissue * (shading + image.clamp(-150, 150) * draw.uniform(-0.2, 0.2))
-    noise = draw.uniform(0, 12) + draw.chance(0.4) * draw.uniform(0, 50)
+    noise = draw.uniform(0, 12) + draw.chance(0.35) * draw.uniform(0, 45)
     image = _acquire(draw, image, _grain(draw) * noise + _streaks(draw, normal), normal, 5.5)
     return image.clamp(-1024, 3071)
 
@@ -71,7 +71,9 @@ def cut(draw: Draw, normal: Tensor, share: float, nearest_mm: float, furthest_mm
 def _acquire(draw: Draw, image: Tensor, noise: Tensor, normal: Tensor, thickest: float) -> Tensor:
     """Averages slabs, adds the noise, and interpolates between slabs as the node does."""
     smooth = blur(image)
-    kernel = draw.chance(0.6) * mix(draw.uniform(-1, 0.3), draw.uniform(0.3, 2), draw.chance(0.4))
+    kernel = draw.chance(0.6) * mix(
+        draw.uniform(-1, 0.3), draw.uniform(0.3, 3.2), draw.chance(0.45)
+    )
     image = image + (image - smooth) * kernel
     thickness = draw.uniform(1, thickest)
     offsets = [(i + 0.5) / SLAB_SAMPLES - 0.5 for i in range(SLAB_SAMPLES)]

@@ -28,7 +28,9 @@ class Measured:
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("models", type=Path, help="a folder that holds a model folder for each role")
+    parser.add_argument(
+        "models", type=Path, help="a folder that holds a model folder for each role"
+    )
     parser.add_argument("--program", type=Path, default=Path("build/bin/orbitd"))
 
 
@@ -39,18 +41,25 @@ def evaluate(data: Path, models: Path, program: Path) -> tuple[list[Measured], l
     unseen = [s for s in list_labelled(data) if s.head not in seen and s.modality == "CT"]
     if not unseen:
         raise SystemExit(f"{models}: these models were trained on every head of {data}")
-    ours, theirs = [], []
-    for scan in unseen:
-        with tempfile.TemporaryDirectory() as scratch:
-            published = Path(scratch, "published")
-            import_published(data / "published" / "MRes_UNET2D.h5", published)
-            trials, runner = _trials(scan), Runner(program, Path(scratch))
-            for name, series in trials.variants():
-                runner.add(name, series)
-            for results, label, globe in ((ours, "ours", {}), (theirs, "theirs", {"globe": published})):
-                outcomes = runner.run(folders | globe, label)
-                results.append(Measured(scan.name, trials.series.thickness, trials.dice(outcomes["as it is"]), outcomes))
-    return ours, theirs
+    with tempfile.TemporaryDirectory() as published:
+        import_published(data / "published" / "MRes_UNET2D.h5", Path(published))
+        sets = [folders, folders | {"globe": Path(published)}]
+        pairs = [measure(scan, program, sets) for scan in unseen]
+    return [ours for ours, _ in pairs], [theirs for _, theirs in pairs]
+
+
+def measure(scan: Labelled, program: Path, model_sets: list[dict[str, Path]]) -> list[Measured]:
+    """Each set gives, by role, the folders that replace shipped models."""
+    trials, measured = _trials(scan), []
+    with tempfile.TemporaryDirectory() as scratch:
+        runner = Runner(program, Path(scratch))
+        for name, series in trials.variants():
+            runner.add(name, series)
+        for models in model_sets:
+            outcomes = runner.run(models)
+            dice = trials.dice(outcomes["as it is"])
+            measured.append(Measured(scan.name, trials.series.thickness, dice, outcomes))
+    return measured
 
 
 def _heads_seen(folder: Path) -> list[str]:
@@ -77,7 +86,13 @@ def print_tables(ours: list[Measured], theirs: list[Measured]) -> None:
     def verdicts(names: Iterable[str]) -> list[tuple[str, Callable[[Measured], str]]]:
         return [(name, _verdict(name)) for name in names]
 
-    table("Dice", [("right", lambda m: _number(m.dice[0], ".3f")), ("left", lambda m: _number(m.dice[1], ".3f"))])
+    table(
+        "Dice",
+        [
+            ("right", lambda m: _number(m.dice[0], ".3f")),
+            ("left", lambda m: _number(m.dice[1], ".3f")),
+        ],
+    )
     table("IGVD, mL", verdicts([*globe_trials.INTACT, "mirrored", *globe_trials.MOVES]))
     shares = [(share, drag) for share in globe_trials.SHARES for drag in (True, False)]
     table("Error of IGVD, mL", [(scaled_name(*pair), _scaling(*pair)) for pair in shares])

@@ -44,7 +44,7 @@ def simulate_eyes(
     fracture = fractures.plan_fracture(draw, points, fractured_share)
     source = fractures.displace_wall(draw, fracture, source, intact.orbit)
     warped, _ = eyes.patch(source)
-    alone = injured * draw.chance(0.5) * (fracture.depth.amax((1, 2, 3), keepdim=True) == 0)
+    alone = injured * draw.chance(0.55) * (fracture.depth.amax((1, 2, 3), keepdim=True) == 0)
     image = injuries.leave_surroundings(draw, tissues, intact, warped, alone)
     patch = Patch(image, warped.globe, mix(warped.orbit, intact.orbit, alone))
 

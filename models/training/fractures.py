@@ -3,7 +3,6 @@ Points are in mm from the globe's centre, with x towards the nose."""
 
 from dataclasses import dataclass
 
-import torch
 from torch import Tensor
 from torch.nn import functional
 

@@ -69,7 +69,7 @@ def leave_surroundings(
     # Blood must not trace the old outline, which would then pass for a globe full of blood.
     spill = blood * (2 + 1.5 * draw.smooth(8)).clamp(min=0) * inside(intact.orbit)
     image = mix(intact.image, fill, inside(intact.globe - draw.uniform(-0.2, 1.2) - spill))
-    image = mix(image, warped.image, inside(warped.globe - draw.uniform(0, 0.8)))
+    image = mix(image, warped.image, inside(warped.globe - draw.uniform(-0.25, 0.35)))
     return mix(warped.image, image, chosen)
 
 

@@ -26,7 +26,7 @@ def prepare(data: Path, folder: Path) -> None:
     """Writes each source that `folder` does not hold yet."""
     makers: dict[str, Callable[[], Source]] = {
         **{scan.name: partial(_from_scan, scan) for scan in list_labelled(data)},
-        **{f"phantom-{seed}": partial(_from_phantom, seed) for seed in range(PHANTOMS)},
+        **{f"phantom-{seed}": partial(from_phantom, seed) for seed in range(PHANTOMS)},
         **{name: partial(_without_orbits, data / "no-orbits" / name) for name in WITHOUT_ORBITS},
     }
     folder.mkdir(parents=True, exist_ok=True)
@@ -59,7 +59,7 @@ def _from_scan(scan: Labelled) -> Source:
     )
 
 
-def _from_phantom(seed: int) -> Source:
+def from_phantom(seed: int) -> Source:
     rng = np.random.default_rng(seed)
     right, left = (
         Eye(rng.uniform(11.2, 13), rng.uniform(0.97, 1.08), forward_mm=rng.uniform(-2, 4))
@@ -83,10 +83,14 @@ def _without_orbits(folder: Path) -> Source:
     coarse = _coarse(image)
     centred = coarse.affine.copy()
     centred[:3, 3] -= coarse.points().mean((0, 1, 2))
-    voxels, none = _stored(coarse.voxels, modality, coarse.voxels), np.zeros(0)
-    name = folder.name
     return Source(
-        name, name, modality, "no-orbits", False, *[none] * 3, voxels, centred, *[none] * 4
+        folder.name,
+        folder.name,
+        modality,
+        "no-orbits",
+        False,
+        _stored(coarse.voxels, modality, coarse.voxels),
+        centred,
     )
 
 
@@ -119,11 +123,11 @@ def _source(
         modality,
         origin,
         globe_usable,
+        _stored(coarse.voxels, modality, fine.voxels),
+        to_head @ coarse.affine,
         eyes @ to_head[:3, :3].T + to_head[:3, 3],
         depths @ to_head[:3, :3].T + to_head[:3, 3],
         np.cbrt(volumes * 3 / (4 * np.pi)),
-        _stored(coarse.voxels, modality, fine.voxels),
-        to_head @ coarse.affine,
         _stored(fine.voxels * wanted, modality, fine.voxels),
         to_head @ fine.affine,
         np.round(distance * DISTANCE_STEPS_PER_MM).astype(np.int16),

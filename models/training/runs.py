@@ -67,12 +67,12 @@ class Runner:
             **(mr if modality == "MR" else {}),
         )
 
-    def run(self, models: dict[str, Path], label: str = "out") -> dict[str, Outcome]:
+    def run(self, models: dict[str, Path]) -> dict[str, Outcome]:
         """`models` gives the folders that replace shipped ones, by role."""
-        config = self.folder / f"{label}.yaml"
+        config = self.folder / "config.yaml"
         folders = {role: str(folder.resolve()) for role, folder in models.items()}
         config.write_text(json.dumps({"analysis": {"models": folders, "threads": 1}}))
-        out = self.folder / label
+        out = self.folder / "out"
         command = [self.program, "run", self.folder / "in", "--out", out, "--config", config]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)  # type: ignore[arg-type]
         outcomes = [Outcome(json.loads(p.read_text()), p.parent) for p in out.glob("*/result.json")]

@@ -67,7 +67,7 @@ class Series:
     def normal(self) -> NDArray:
         return np.cross(self.orientation[:3], self.orientation[3:])
 
-    def slice_points(self, k: int) -> NDArray:
+    def slice_points(self, k: int | np.integer) -> NDArray:
         rows, columns = np.indices(self.pixels.shape[1:])[..., None]
         across = columns * self.pixel_spacing[1] * self.orientation[:3]
         return self.positions[k] + across + rows * self.pixel_spacing[0] * self.orientation[3:]

@@ -7,7 +7,7 @@ set can be taken to another machine.
 
 import bz2
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +16,10 @@ from numpy.typing import NDArray
 DISTANCE_STEPS_PER_MM = 8
 FINE_DISTANCE_MM = 1.5  # further from a surface, distances are stored in whole mm
 MR_WHITE = 64  # MR is stored so that its bright tissue has about this value
+
+
+def _empty() -> NDArray:
+    return np.zeros(0)
 
 
 @dataclass
@@ -27,15 +31,16 @@ class Source:
     modality: str
     origin: str
     globe_usable: bool
-    eyes: NDArray  # [side, 3]; empty for a scan without orbits
-    depths: NDArray  # [side, 3]: the centre of the back part of each orbit
-    radii: NDArray  # [side]: of a sphere with the globe's volume
     coarse: NDArray  # the whole scan
     coarse_affine: NDArray
-    fine: NDArray  # both orbits, on the scan's own voxels
-    fine_affine: NDArray
-    distance: NDArray  # [globe or orbit, k, j, i], negative inside
-    distance_affine: NDArray
+    # The rest is empty for a scan without orbits.
+    eyes: NDArray = field(default_factory=_empty)  # [side, 3]
+    depths: NDArray = field(default_factory=_empty)  # [side, 3]: the middle of each orbit's back
+    radii: NDArray = field(default_factory=_empty)  # [side]: of a sphere with the globe's volume
+    fine: NDArray = field(default_factory=_empty)  # both orbits, on the scan's own voxels
+    fine_affine: NDArray = field(default_factory=_empty)
+    distance: NDArray = field(default_factory=_empty)  # [globe or orbit, k, j, i]; negative inside
+    distance_affine: NDArray = field(default_factory=_empty)
 
 
 def save_source(source: Source, folder: Path) -> None:

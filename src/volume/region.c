@@ -26,7 +26,7 @@ static bool on_edge(const Grid *grid, size_t offset)
 static size_t flood(const Volume *region, size_t seed, int label, int *labels, size_t *queue)
 {
     const int *size = region->grid.size;
-    size_t count = 0;
+    size_t count = 0, all = grid_count(&region->grid);
     queue[count++] = seed;
     labels[seed] = label;
     for (size_t done = 0; done < count; done++) {
@@ -35,11 +35,13 @@ static size_t flood(const Volume *region, size_t seed, int label, int *labels, s
             int at = (int)(here / stride % size[axis]);
             size_t next[2] = {at > 0 ? here - stride : here,
                               at + 1 < size[axis] ? here + stride : here};
-            for (int i = 0; i < 2; i++)
+            for (int i = 0; i < 2; i++) {
+                g_assert(next[i] < all);
                 if (labels[next[i]] == 0 && is_inside(region, next[i]) == is_inside(region, seed)) {
                     labels[next[i]] = label;
                     queue[count++] = next[i];
                 }
+            }
         }
     }
     return count;

@@ -10,9 +10,9 @@ static float select_rank(float *values, ptrdiff_t count, ptrdiff_t rank)
         float pivot = values[rank];
         ptrdiff_t up = low, down = high;
         while (up <= down) {
-            while (values[up] < pivot)
+            while (up < high && values[up] < pivot)
                 up++;
-            while (values[down] > pivot)
+            while (down > low && values[down] > pivot)
                 down--;
             if (up <= down) {
                 float swapped = values[up];

@@ -1,0 +1,61 @@
+"""The targets for the globes, on real heads."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import batch
+from training import globe_trials
+from training.evaluate import evaluate, measure
+from training.globe_trials import scaled_name, scaling_error
+from training.scans import list_labelled
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def assert_targets(measured):
+    globes = {name: outcome.result["globes"] for name, outcome in measured.outcomes.items()}
+    for name in globe_trials.INTACT:
+        assert globes[name]["igvd_ml"] is not None and not globes[name]["flagged"], name
+    assert abs(globes["as it is"]["igvd_ml"] + globes["mirrored"]["igvd_ml"]) <= 0.15
+    for share, tolerance in zip(globe_trials.SHARES, (0.2, 0.4), strict=True):
+        scaled = measured.outcomes[scaled_name(share, drag=True)]
+        truth, error = scaling_error(measured.outcomes["as it is"], scaled, share)
+        assert abs(error) <= tolerance
+        assert abs(truth) < 1.3 or scaled.result["globes"]["flagged"]
+    for name in globe_trials.MUST_FLAG:
+        assert globes[name]["flagged"], name
+    for name in globe_trials.MOVES:
+        assert not globes[name]["flagged"], name
+    for name in globes.keys() & globe_trials.MUST_REFUSE:
+        assert globes[name]["igvd_ml"] is None and globes[name]["reason"], name
+
+
+def test_the_shipped_models_meet_the_targets_on_a_real_head(orbitd, data):
+    """A guard against regressions, not a measure of accuracy: the models have seen this head."""
+    (scan,) = [scan for scan in list_labelled(data) if scan.name == "onko-hn"]
+    (measured,) = measure(scan, orbitd, [{}])
+    assert min(measured.dice) >= 0.95
+    assert_targets(measured)
+
+
+def test_a_chest_has_no_orbits(orbitd, data, tmp_path):
+    batch.run(orbitd, data / "no-orbits" / "ct-chest", "--out", tmp_path, check=True)
+    (result,) = batch.read_results(tmp_path)
+    assert result.json["outcome"] == "skipped" and "No orbits" in result.json["reason"]
+
+
+@pytest.mark.long
+def test_models_trained_without_the_test_heads_meet_the_targets_on_them(orbitd, data):
+    """Training takes over an hour on a CPU, unless `make train` has left its checkpoints."""
+    work = orbitd.parents[1] / "training"
+    train = ["-m", "training", "train", "--stage", "held-out", "--data", data, "--work", work]
+    subprocess.run([sys.executable, *train], cwd=ROOT / "models", check=True)
+    ours, _ = evaluate(data, work / "models" / "held-out", orbitd)
+    dice = [measured.dice for measured in ours if measured.thickness <= 3]
+    assert np.mean(dice) >= 0.95 and np.min(dice) >= 0.90
+    for measured in ours:
+        assert_targets(measured)

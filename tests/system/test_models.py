@@ -1,0 +1,127 @@
+"""Model folders: the shipped ones, damaged ones, the imported one, and training."""
+
+import dataclasses
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from scipy import ndimage
+
+import batch
+from training import prepare
+from training.export import export
+from training.fit import Schedule, fit
+from training.manifest import write_model
+from training.published import import_published, load_published
+from training.recipes import RECIPES, Pace
+from training.scans import read_series
+
+SHIPPED = Path(__file__).resolve().parents[2] / "models"
+
+
+def run_with(orbitd, scan, globe_model, out):
+    config = out.with_suffix(".yaml")
+    config.write_text(json.dumps({"analysis": {"models": {"globe": str(globe_model)}}}))
+    return batch.run(orbitd, scan, "--out", out, "--config", config)
+
+
+def change_manifest(folder, change):
+    manifest = json.loads((folder / "manifest.json").read_text())
+    change(manifest)
+    (folder / "manifest.json").write_text(json.dumps(manifest))
+
+
+@pytest.fixture(scope="module")
+def scan(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("scan")
+    batch.scan(folder)
+    return folder
+
+
+def test_shipped_models_are_small_and_say_what_they_have_seen():
+    sizes = [file.stat().st_size for file in SHIPPED.glob("*/*.pt")]
+    assert len(sizes) == len(RECIPES) and max(sizes) <= 8 << 20 and sum(sizes) <= 25 << 20
+    for role in RECIPES:
+        manifest = json.loads((SHIPPED / role / "manifest.json").read_text())
+        assert "Model-labelled" in manifest["trained_on"]
+        assert "No clinical evaluation" in manifest["evaluated_on"]
+
+
+def flip_a_byte(folder):
+    data = bytearray((folder / "model.pt").read_bytes())
+    data[len(data) // 2] ^= 1
+    (folder / "model.pt").write_bytes(data)
+
+
+DAMAGE = {
+    "fails its checksum": flip_a_byte,
+    "model.pt": lambda folder: (folder / "model.pt").unlink(),
+    "manifest.json:1": lambda folder: (folder / "manifest.json").write_text("{"),
+    "format must be 1": lambda folder: change_manifest(folder, lambda m: m.update(format=2)),
+    "input.size": lambda f: change_manifest(f, lambda m: m["input"].update(size=[64, 64, 9999])),
+    "do not suit": lambda folder: shutil.copytree(SHIPPED / "locator", folder, dirs_exist_ok=True),
+}
+
+
+@pytest.mark.parametrize("words", DAMAGE)
+def test_a_damaged_model_stops_the_start(orbitd, scan, tmp_path, words):
+    folder = shutil.copytree(SHIPPED / "globe", tmp_path / "globe")
+    DAMAGE[words](folder)
+    finished = run_with(orbitd, scan, folder, tmp_path / "out")
+    assert finished.returncode == 1
+    assert "the globe model" in finished.stderr and words in finished.stderr
+
+
+class Blind(torch.nn.Module):
+    def forward(self, x):
+        return x[:, :1] * 0 - 20
+
+
+def test_members_decide_by_majority(orbitd, scan, tmp_path):
+    folder = shutil.copytree(SHIPPED / "globe", tmp_path / "globe")
+    write_model(tmp_path / "blind", Blind(), RECIPES["globe"].input, {})
+    shutil.copy(tmp_path / "blind" / "model.pt", folder / "blind.pt")
+    (seeing,) = json.loads((folder / "manifest.json").read_text())["members"]
+    (blind,) = json.loads((tmp_path / "blind" / "manifest.json").read_text())["members"]
+    blind["file"] = "blind.pt"
+    flags = []
+    for members in ([blind, seeing, seeing], [seeing, blind, blind]):
+        change_manifest(folder, lambda m, members=members: m.update(members=members))
+        assert run_with(orbitd, scan, folder, tmp_path / "out").returncode == 0
+        flags.append(batch.read_results(tmp_path / "out")[0].json["globes"]["flag_reasons"])
+    assert "volumes_differ" in flags[0] and flags[1] == ["globe_not_found"]
+
+
+def test_the_imported_network_gives_what_it_gives_on_whole_slices(orbitd, data, tmp_path):
+    keras, folder = data / "published" / "MRes_UNET2D.h5", data / "ct" / "medimodel" / "dicom"
+    import_published(keras, tmp_path / "published")
+    assert run_with(orbitd, folder, tmp_path / "published", tmp_path / "out").returncode == 0
+    (result,) = batch.read_results(tmp_path / "out")
+
+    series, network = read_series(folder), load_published(keras)
+    slices = torch.from_numpy(np.clip((series.pixels[8:30] + 50) / 200, 0, 1))
+    mask = torch.cat([network(image[None, None])[0] > 0 for image in slices]).numpy()
+    parts, _ = ndimage.label(mask)
+    voxel_ml = series.image().spacing.prod() / 1000
+    expected = np.sort(np.bincount(parts.ravel())[1:])[-2:] * voxel_ml
+    assert expected.min() > 7
+    assert sorted(result.volumes) == pytest.approx(expected, rel=0.02)
+    assert "umapathy-2020-globe" in [model["name"] for model in result.json["models"]]
+
+
+def test_training_is_seeded_and_gives_a_folder_that_the_node_loads(orbitd, scan, tmp_path):
+    sources = [prepare.from_phantom(0)]
+    recipe = dataclasses.replace(RECIPES["globe"], pace={"cpu": Pace(1, 1, 1, 8)})
+    for name, seed in (("first", 1), ("again", 1), ("other", 2)):
+        fit(recipe, sources, Schedule(3, np.inf, 1e-3, seed), tmp_path / f"{name}.pt", None)
+        export("globe", tmp_path / f"{name}.pt", tmp_path / name)
+    first, again, other = (
+        torch.jit.load(tmp_path / name / "model.pt").state_dict()
+        for name in ("first", "again", "other")
+    )
+    assert all(torch.equal(first[key], again[key]) for key in first)
+    assert not any(torch.equal(first[key], other[key]) for key in first)
+    assert run_with(orbitd, scan, tmp_path / "first", tmp_path / "out").returncode == 0
