@@ -141,7 +141,8 @@ CREATE TABLE deliveries (
     state TEXT NOT NULL DEFAULT 'pending',
     tries INTEGER NOT NULL DEFAULT 0,
     unconfirmed INTEGER NOT NULL DEFAULT 0,     -- tries that may have been stored
-    turn INTEGER AS (unconfirmed / 3),          -- one that keeps breaking off steps behind the rest
+    -- An object that keeps failing steps behind the rest, since the fault may be its own.
+    turn INTEGER AS (max(unconfirmed / 3, tries / 10)),
     detail TEXT,
     delivered_at TEXT,
     UNIQUE (result_id, destination, object_id)

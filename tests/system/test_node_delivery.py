@@ -70,11 +70,13 @@ def test_the_first_answer_to_an_object(node, pacs, status, state, tries):
         assert f"{status:04X}" in first["detail"]
 
 
-def test_an_object_on_which_the_pacs_always_aborts_does_not_block_the_rest(node, pacs):
-    pacs.answer = lambda dataset: None if dataset.SOPClassUID == SEG else 0
+@pytest.mark.parametrize("status", [None, 0xA700])
+def test_an_object_that_always_fails_does_not_block_the_rest(node, pacs, status):
+    pacs.answer = lambda dataset: status if dataset.SOPClassUID == SEG else 0
     node.start()
-    node.send(make_series())
-    wait_for(lambda: len(pacs.received) == 2)
+    node.send(make_series(1))
+    # Each retry cuts a wait short.
+    wait_for(lambda: node.command("retry", 1).returncode == 0 and len(pacs.received) == 2)
     assert deliveries(node)[0]["state"] in ("pending", "sending")
 
 

@@ -5,7 +5,7 @@ import copy
 import pytest
 from pydicom import uid
 
-from node_support import RESULT_CLASSES, SR, Pacs, make_series, notes, wait_for
+from node_support import RESULT_CLASSES, SEG, SR, Pacs, make_series, notes, wait_for
 
 
 def changed(images, **attributes):
@@ -102,7 +102,7 @@ def test_a_failed_study_that_is_sent_again_gets_a_fresh_job(node, pacs):
 )
 def test_a_corrected_identity(node, pacs, keyword, member, fate):
     node.start()
-    pacs.answer = lambda dataset: 0xA700 if dataset.SOPClassUID == SR else 0
+    pacs.answer = lambda dataset: 0 if dataset.SOPClassUID == SEG else 0xA700
     images = make_series()
     node.send(images)
     wait_for(lambda: pacs.received)
