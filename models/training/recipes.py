@@ -15,7 +15,7 @@ from training.networks import MResUNet2D, Slicewise, UNet3D, slices
 from training.sources import Source
 
 SOFT, WIDE = Window("CT", -160, 200), Window("CT", -1000, 1400)
-MR, MR_DARK = Window("MR", 0, 1.4), Window("MR", 0, 0.45)
+MR = Window("MR", 0, 1.4)
 AXES = [2, 3, 4]
 CONTEXT = [-6, -2, 0, 2, 6]
 
@@ -81,15 +81,14 @@ def _globe_recipe(modality: str, windows: tuple[Window, ...]) -> Recipe:
 RECIPES = {
     "locator": Recipe(
         "3D U-Net that marks each eye and the back of each orbit",
-        Input("patient", 4.0, (40, 40, 40), (0, 0, 0), (SOFT, WIDE, MR), True),
+        Input("patient", 4.0, (32, 32, 32), (0, 0, 0), (SOFT, WIDE), True),
         ("eye", "depth"),
         lambda spec: UNet3D(spec.channels, (16, 24, 48, 64), 2),
         simulate_heads,
         lambda source: True,
-        {"cpu": Pace(2, 32, 2, 4), "cuda": Pace(16, 1, 1, 32)},
+        {"cpu": Pace(4, 32, 2, 4), "cuda": Pace(32, 1, 1, 32)},
     ),
     "globe": _globe_recipe("CT", (SOFT, WIDE)),
-    "globe-mr": _globe_recipe("MR", (MR, MR_DARK)),
     "orbit": Recipe(
         "3D U-Net that gives one bony orbit as a region and as a boundary map",
         Input("eye", 1.0, (64, 72, 72), (4, 15, -3), (SOFT, WIDE, MR), True),

@@ -22,36 +22,38 @@ static bool on_edge(const Grid *grid, size_t offset)
     return false;
 }
 
-/* Gives `label` to all that is joined to the seed by faces and lies on its side of the surface. */
-static size_t flood(const Volume *region, size_t seed, int label, int *labels, size_t *queue)
+/* The voxel across one of the six faces, or the voxel itself at the edge of the grid. */
+static size_t neighbour(const Grid *grid, size_t offset, int face)
 {
-    const int *size = region->grid.size;
-    size_t count = 0, all = grid_count(&region->grid);
-    queue[count++] = seed;
+    const size_t strides[3] = {1, grid_offset(grid, 0, 1, 0), grid_offset(grid, 0, 0, 1)};
+    size_t stride = strides[face / 2], size = grid->size[face / 2], at = offset / stride % size;
+    if (face % 2 == 0)
+        return at > 0 ? offset - stride : offset;
+    return at + 1 < size ? offset + stride : offset;
+}
+
+/* Gives `label` to all that is joined to the seed by faces and lies on its side of the surface. */
+static size_t flood(const Volume *region, size_t seed, int label, int *labels, GArray *queue)
+{
+    g_array_set_size(queue, 0);
+    g_array_append_val(queue, seed);
     labels[seed] = label;
-    for (size_t done = 0; done < count; done++) {
-        size_t here = queue[done], stride = 1;
-        for (int axis = 0; axis < 3; stride *= size[axis++]) {
-            int at = (int)(here / stride % size[axis]);
-            size_t next[2] = {at > 0 ? here - stride : here,
-                              at + 1 < size[axis] ? here + stride : here};
-            for (int i = 0; i < 2; i++) {
-                g_assert(next[i] < all);
-                if (labels[next[i]] == 0 && is_inside(region, next[i]) == is_inside(region, seed)) {
-                    labels[next[i]] = label;
-                    queue[count++] = next[i];
-                }
+    for (guint done = 0; done < queue->len; done++)
+        for (int face = 0; face < 6; face++) {
+            size_t next = neighbour(&region->grid, g_array_index(queue, size_t, done), face);
+            if (labels[next] == 0 && is_inside(region, next) == is_inside(region, seed)) {
+                labels[next] = label;
+                g_array_append_val(queue, next);
             }
         }
-    }
-    return count;
+    return queue->len;
 }
 
 void region_keep_largest(Volume *region)
 {
     size_t count = grid_count(&region->grid), most = 0;
     g_autofree int *labels = g_new0(int, count);
-    g_autofree size_t *queue = g_new(size_t, count);
+    g_autoptr(GArray) queue = g_array_sized_new(FALSE, FALSE, sizeof(size_t), count);
     int parts = 0, largest = 0;
     for (size_t i = 0; i < count; i++) {
         size_t found =
