@@ -158,6 +158,11 @@ class Node:
         self.process.send_signal(how)
         return self.process.wait(PATIENCE_SECONDS)
 
+    def end_quiet_period(self):
+        """For a node started with a long one, so that no pause in the sending splits a series."""
+        self.stop()
+        self.start(quiet_seconds=0.1)
+
     def kill(self):
         if self.process:
             self.stop(signal.SIGKILL)

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from statistics import median
 
 import pydicom
 import pytest
@@ -61,10 +62,11 @@ def test_each_real_ct_with_whole_globes_comes_back_as_seg_and_sr(real_node, pacs
     for scan in scans:
         with subtests.test(scan.parent.name):
             # Some of them share a study, which would get one answer.
-            real_node.start(data_dir=f"data-{scan.parent.name}", quiet_seconds=1)
+            real_node.start(data_dir=f"data-{scan.parent.name}", quiet_seconds=3600)
             pacs.received.clear()
             try:
                 send_scan(real_node, scan)
+                real_node.end_quiet_period()
                 real_node.settle()
             finally:
                 real_node.stop()
@@ -74,8 +76,13 @@ def test_each_real_ct_with_whole_globes_comes_back_as_seg_and_sr(real_node, pacs
             measured = dicom_checks.read_measurements(paths[SR])
             right, left = (segments[f"{side} globe"] for side in ("Right", "Left"))
             assert right.points[:, 0].mean() < left.points[:, 0].mean()
+            thickness = median(
+                pydicom.dcmread(path, stop_before_pixels=True).get("SliceThickness") or 0
+                for path in scan.iterdir()
+            )
+            limit = 0.03 if thickness <= 2 else 0.15
             for label, segment in segments.items():
-                assert segment.volume_ml == pytest.approx(measured[label]["Volume"], rel=0.15)
+                assert segment.volume_ml == pytest.approx(measured[label]["Volume"], rel=limit)
             dicom_checks.assert_valid(*paths.values())
 
 

@@ -184,8 +184,7 @@ def test_one_job_for_each_series_however_it_is_split(node, pacs):
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(node.send, interleaved))
     assert len(node.children("receiver")) <= 3
-    node.stop()
-    node.start(quiet_seconds=0.1)
+    node.end_quiet_period()
     node.settle()
     assert [(job["state"], job["images"]) for job in node.jobs()] == [("analysed", 4)] * 3
     assert len(pacs.of_class(SR)) == 3
@@ -233,8 +232,7 @@ def test_a_broken_transfer_keeps_what_was_acknowledged(node, pacs, how):
 
     node.send(images)
     assert len(node.spool()) == 3
-    node.stop()
-    node.start(quiet_seconds=0.1)
+    node.end_quiet_period()
     node.settle()
     assert [notes(report)["images"] for report in pacs.of_class(SR)] == [3]
 

@@ -157,8 +157,7 @@ def test_a_study_being_moved_gets_no_new_result_under_its_old_uid(node, pacs):
     node.send(changed(thin, StudyInstanceUID=new))
     assert len(node.jobs()) == 1
     node.send(changed(thick, StudyInstanceUID=new))
-    node.stop()
-    node.start(quiet_seconds=0.1)
+    node.end_quiet_period()
     node.settle()
     assert [report.StudyInstanceUID for report in pacs.of_class(SR)] == [old, new]
     assert [job["delivery"] for job in node.jobs()] == ["withdrawn", "delivered"]
@@ -198,8 +197,7 @@ def test_the_best_series_answers_and_the_others_say_why_not(node, pacs):
     chest = make_series(like=thick, SliceThickness=0.5, fate="skip")
     thin = make_series(like=thick)
     node.send(scout + thick + thin + chest)
-    node.stop()
-    node.start(quiet_seconds=0.1)
+    node.end_quiet_period()
     node.settle()
     assert [notes(report)["series"] for report in pacs.of_class(SR)] == [thin[0].SeriesInstanceUID]
     series = node.ask("show", 1)["series"]
