@@ -7,18 +7,20 @@
 static double cap_behind_face(const Volume *image, const Volume *region)
 {
     const Grid *grid = &image->grid;
-    Vec3 face = {0};
+    double squared = 0;
     size_t count = grid_count(grid), stride = 1;
     for (int axis = 0; axis < 3; stride *= grid->size[axis++]) {
-        Vec3 side = vec3_cross(grid->step[(axis + 1) % 3], grid->step[(axis + 2) % 3]);
+        Vec3 face = vec3_cross(grid->step[(axis + 1) % 3], grid->step[(axis + 2) % 3]);
+        double ahead = 0, behind = 0;
         for (size_t i = stride; i + stride < count; i++)
-            if (region->voxels[i] > REGION_LEVEL && !isnan(image->voxels[i]))
-                face = vec3_step(face, side,
-                                 !!isnan(image->voxels[i + stride]) -
-                                     !!isnan(image->voxels[i - stride]));
+            if (region->voxels[i] > REGION_LEVEL && !isnan(image->voxels[i])) {
+                ahead += isnan(image->voxels[i + stride]) ? 1 : 0;
+                behind += isnan(image->voxels[i - stride]) ? 1 : 0;
+            }
+        squared += (ahead * ahead + behind * behind) * vec3_dot(face, face);
     }
     double radius = cbrt(region_ml(region) * 1000 * 3 / (4 * G_PI));
-    return vec3_dot(face, face) / (4 * G_PI * radius) / 1000;
+    return squared / (4 * G_PI * radius) / 1000;
 }
 
 static double unseen_ml(const Volume *image, const Volume *region)

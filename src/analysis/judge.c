@@ -11,12 +11,24 @@
  * volume, the cross-section accounts for two thirds when a globe shrinks evenly. */
 #define LEAST_SHARE_OF_SECTION 0.4
 #define SAME_WIDTH 0.035
-#define OTHER_WIDTH 0.15
+#define OTHER_WIDTH 0.14
+#define THICK_SLICE_MM 3.11
 #define STRETCHED 0.04
 #define OUT_OF_PROPORTION 0.09
 
-static const char moved[] = "The head seems to have moved while the eyes were scanned, which "
-                            "falsifies their volumes. Repeat the scan, or send another series.";
+/* Why volumes that were outlined are not reported. */
+typedef enum {
+    DOUBT_NONE,
+    DOUBT_MOVED,
+    DOUBT_HEIGHTS, /* no sign of a move, but what is seen could be one as well as an injury */
+} Doubt;
+
+static const char *const doubt_reasons[] = {
+    [DOUBT_MOVED] = "The head seems to have moved while the eyes were scanned, which falsifies "
+                    "their volumes. Repeat the scan, or send another series.",
+    [DOUBT_HEIGHTS] = "The globes differ only in height, as they also do if the head rolls during "
+                      "the scan, so their volumes are unsure.",
+};
 
 static double hundredths(double value)
 {
@@ -70,36 +82,50 @@ static bool is_distorted(const GlobeEvidence *globe)
     return is_deformed(globe) || fabs(stretch(globe)) > OUT_OF_PROPORTION;
 }
 
-/* Weak signs of motion count only where motion would explain what is odd: globes of one sound
- * width whose heights or outlines are off. */
-static bool motion_spoils(const Evidence *evidence, DifferenceNorm norm)
+static double least_width(const Evidence *evidence)
 {
-    if (evidence->motion == MOTION_CERTAIN)
-        return true;
-    const GlobeEvidence *right = &evidence->side[SIDE_RIGHT], *left = &evidence->side[SIDE_LEFT];
-    double least_width = cbrt(norms_globe_volume(evidence->age_years).low_ml * 6000 / G_PI);
-    if (!both_outlined(evidence) || fmin(left->width_mm, right->width_mm) < least_width)
-        return false;
-    bool possible = evidence->motion == MOTION_POSSIBLE;
-    if (!volumes_differ(evidence, norm))
-        return possible && fabs(widening(evidence)) < SAME_WIDTH &&
-               (is_distorted(right) || is_distorted(left));
-    if (2 * widening(evidence) / log(left->volume_ml / right->volume_ml) > LEAST_SHARE_OF_SECTION)
-        return false;
-    /* Between thick slices, a slow roll of the head leaves no other trace. */
-    const GlobeEvidence *larger = left->volume_ml > right->volume_ml ? left : right;
-    return possible || stretch(larger) > STRETCHED ||
-           (evidence->coarseness_mm > NORMS_THICK_MM && !is_deformed(left) && !is_deformed(right));
+    return cbrt(norms_globe_volume(evidence->age_years).low_ml * 6000 / G_PI);
 }
 
-/* A patient who moves may also be injured, and no move makes one globe this much narrower. */
-static void judge_widths(const Evidence *evidence, GlobeFindings *findings)
+/* Weak signs of motion count only where motion would explain what is odd: globes of one sound
+ * width whose heights or outlines are off. */
+static Doubt find_doubt(const Evidence *evidence, DifferenceNorm norm)
 {
-    if (!both_outlined(evidence) || fabs(widening(evidence)) < OTHER_WIDTH)
-        return;
-    const char *narrower = findings_side_name(widening(evidence) < 0 ? SIDE_LEFT : SIDE_RIGHT);
-    raise_flag(findings, "widths_differ",
-               g_strdup_printf("The globes differ in width; the %s is narrower.", narrower));
+    if (evidence->motion == MOTION_CERTAIN)
+        return DOUBT_MOVED;
+    const GlobeEvidence *right = &evidence->side[SIDE_RIGHT], *left = &evidence->side[SIDE_LEFT];
+    if (!both_outlined(evidence) || fmin(left->width_mm, right->width_mm) < least_width(evidence))
+        return DOUBT_NONE;
+    bool possible = evidence->motion == MOTION_POSSIBLE;
+    if (!volumes_differ(evidence, norm)) {
+        bool odd =
+            fabs(widening(evidence)) < SAME_WIDTH && (is_distorted(right) || is_distorted(left));
+        return possible && odd ? DOUBT_MOVED : DOUBT_NONE;
+    }
+    if (2 * widening(evidence) / log(left->volume_ml / right->volume_ml) > LEAST_SHARE_OF_SECTION)
+        return DOUBT_NONE;
+    if (possible)
+        return DOUBT_MOVED;
+    /* A slow roll stretches the other globe, which thick slices may not show. */
+    const GlobeEvidence *larger = left->volume_ml > right->volume_ml ? left : right;
+    bool rolled = stretch(larger) > STRETCHED || evidence->coarseness_mm > THICK_SLICE_MM;
+    return rolled ? DOUBT_HEIGHTS : DOUBT_NONE;
+}
+
+/* Doubt must not hide an injury. No move makes a globe much narrower. */
+static void judge_without_volume(const Evidence *evidence, Side side, Doubt doubt,
+                                 GlobeFindings *findings)
+{
+    const GlobeEvidence *globe = &evidence->side[side], *other = &evidence->side[SIDE_LEFT - side];
+    const char *name = findings_side_name(side);
+    double expected =
+        fmax(least_width(evidence) * (1 - SAME_WIDTH), other->width_mm * (1 - OTHER_WIDTH));
+    if (globe->width_mm < expected)
+        raise_flag(findings, "globe_narrow",
+                   g_strdup_printf("The %s globe is narrower than expected.", name));
+    if (doubt == DOUBT_HEIGHTS && globe->volume_ml < other->volume_ml)
+        raise_flag(findings, "heights_differ",
+                   g_strdup_printf("The globes differ in height; the %s is flatter.", name));
 }
 
 static void judge_contents(Contents contents, const char *side, GlobeFindings *findings)
@@ -129,7 +155,7 @@ static void judge_size_and_shape(const GlobeEvidence *globe, double age_years, c
 }
 
 /* Gives whether the side could be judged. */
-static bool judge_side(const Evidence *evidence, Side side, bool spoiled, GlobeFindings *findings)
+static bool judge_side(const Evidence *evidence, Side side, Doubt doubt, GlobeFindings *findings)
 {
     const GlobeEvidence *globe = &evidence->side[side];
     const char *name = findings_side_name(side);
@@ -150,8 +176,9 @@ static bool judge_side(const Evidence *evidence, Side side, bool spoiled, GlobeF
     case GLOBE_MEASURED:
         break;
     }
-    if (spoiled) {
-        found->reason = g_strdup(moved);
+    if (doubt != DOUBT_NONE) {
+        found->reason = g_strdup(doubt_reasons[doubt]);
+        judge_without_volume(evidence, side, doubt, findings);
         return false;
     }
     found->volume_ml = hundredths(globe->volume_ml);
@@ -177,15 +204,13 @@ void judge_globes(const Evidence *evidence, GlobeFindings *findings)
 {
     DifferenceNorm norm =
         norms_difference(evidence->modality, evidence->coarseness_mm, evidence->age_years);
-    bool spoiled = motion_spoils(evidence, norm);
+    Doubt doubt = find_doubt(evidence, norm);
     findings->adult_assumed = isnan(evidence->age_years);
     findings->limit_ml = hundredths(norm.limit_ml);
     findings->completion.status = STATUS_DONE;
     for (Side side = 0; side < SIDE_COUNT; side++)
-        if (!judge_side(evidence, side, spoiled, findings))
+        if (!judge_side(evidence, side, doubt, findings))
             findings_fail(&findings->completion, findings->side[side].reason);
-    if (spoiled)
-        judge_widths(evidence, findings);
-    else if (both_outlined(evidence))
+    if (doubt == DOUBT_NONE && both_outlined(evidence))
         judge_difference(evidence, norm, findings);
 }

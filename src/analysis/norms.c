@@ -8,7 +8,6 @@
 #define COHORT_SLICE_MM 2.11
 
 #define WIDER_LIMIT_ML 1.1
-#define WIDEST_LIMIT_ML 1.2
 
 /* The volumes of spheres somewhat smaller and larger than any sound eye of that age. */
 static const struct {
@@ -38,14 +37,14 @@ VolumeRange norms_globe_volume(double age_years)
 DifferenceNorm norms_difference(Modality modality, double coarseness_mm, double age_years)
 {
     if (modality != MODALITY_CT)
-        return (DifferenceNorm){WIDEST_LIMIT_ML,
+        return (DifferenceNorm){WIDER_LIMIT_ML,
                                 "The reference cohort was measured on CT, not MRI."};
-    double limit = coarseness_mm > NORMS_THICK_MM ? WIDEST_LIMIT_ML : WIDER_LIMIT_ML;
+
     if (coarseness_mm > COHORT_SLICE_MM)
         return (DifferenceNorm){
-            limit,
+            WIDER_LIMIT_ML,
             "The reference cohort was measured on slices of up to 2 mm, and these are thicker."};
     if (age_years < ADULT_YEARS)
-        return (DifferenceNorm){limit, "The reference cohort holds no children."};
+        return (DifferenceNorm){WIDER_LIMIT_ML, "The reference cohort holds no children."};
     return (DifferenceNorm){IGVD_FLAG_Z * IGVD_NORMAL_SD_ML, NULL};
 }

@@ -3,9 +3,6 @@
 
 #include "orbitd/volume/scan.h"
 
-/* Slices thicker than 3 mm, with room for rounding, show a globe's poles poorly. */
-#define NORMS_THICK_MM 3.11
-
 typedef struct {
     double low_ml, high_ml;
 } VolumeRange;

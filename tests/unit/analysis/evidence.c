@@ -7,13 +7,13 @@
 
 #include <cmocka.h>
 
-static Coverage coverage_below(double end, bool draws_on)
+static Coverage coverage_between(double start, double end, bool draws_on)
 {
     g_autofree FakeScan *fake = axial_scan(NULL, 40, 1, 1);
     g_autoptr(Volume) region = ball_region((Vec3){0}, 12);
     g_autoptr(Volume) image = volume_new(&region->grid);
     for (size_t i = 0; i < grid_count(&image->grid); i++)
-        if (grid_point_at(&image->grid, i).z > end) {
+        if (grid_point_at(&image->grid, i).z > end || grid_point_at(&image->grid, i).z < start) {
             image->voxels[i] = NAN;
             region->voxels[i] *= (float)draws_on;
         }
@@ -23,9 +23,10 @@ static Coverage coverage_below(double end, bool draws_on)
 static void a_cut_counts_whether_or_not_the_model_draws_on(void **state G_GNUC_UNUSED)
 {
     for (int draws_on = 0; draws_on < 2; draws_on++) {
-        assert_int_equal(coverage_below(11.5, draws_on), COVERAGE_WHOLE);
-        assert_int_equal(coverage_below(10, draws_on), COVERAGE_CUT);
-        assert_int_equal(coverage_below(-5, draws_on), COVERAGE_CUT);
+        assert_int_equal(coverage_between(-20, 11.5, draws_on), COVERAGE_WHOLE);
+        assert_int_equal(coverage_between(-20, 10, draws_on), COVERAGE_CUT);
+        assert_int_equal(coverage_between(-20, -5, draws_on), COVERAGE_CUT);
+        assert_int_equal(coverage_between(-10, 10, draws_on), COVERAGE_CUT);
     }
 }
 

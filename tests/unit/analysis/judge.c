@@ -32,11 +32,11 @@ static void expect(Evidence evidence, const char *codes)
     findings_free(judged(evidence, codes));
 }
 
-static void expect_withheld(Evidence evidence)
+static void expect_withheld(Evidence evidence, const char *codes)
 {
-    g_autoptr(Findings) findings = judged(evidence, "");
+    g_autoptr(Findings) findings = judged(evidence, codes);
     assert_int_equal(findings->globes.completion.status, STATUS_FAILED);
-    assert_non_null(strstr(findings->globes.completion.reason, "moved"));
+    assert_non_null(strstr(findings->globes.completion.reason, "head"));
     assert_true(isnan(findings->globes.igvd_ml) && isnan(findings->globes.side[0].volume_ml));
 }
 
@@ -105,37 +105,38 @@ static void motion_withholds_what_it_would_explain(void **state G_GNUC_UNUSED)
 {
     Evidence evidence = adult(8, 8);
     evidence.motion = MOTION_CERTAIN;
-    expect_withheld(evidence);
+    expect_withheld(evidence, "");
     evidence.motion = MOTION_POSSIBLE;
     expect(evidence, "");
     evidence.side[SIDE_LEFT].volume_ml = 6.5;
-    expect_withheld(evidence);
+    expect_withheld(evidence, "");
     evidence.side[SIDE_LEFT] = sphere(6.5);
     expect(evidence, "volumes_differ ");
 
     Evidence rolled = adult(8, 8);
     rolled.side[SIDE_LEFT].volume_ml = 9.2, rolled.side[SIDE_LEFT].height_mm *= 1.15;
-    expect_withheld(rolled);
+    expect_withheld(rolled, "heights_differ ");
 
     Evidence flattened = adult(8, 8);
     flattened.side[SIDE_LEFT].volume_ml = 6.6, flattened.side[SIDE_LEFT].height_mm *= 0.82;
     expect(flattened, "volumes_differ ");
     flattened.coarseness_mm = 5;
-    expect_withheld(flattened);
+    expect_withheld(flattened, "heights_differ ");
 
     Evidence nodded = adult(8, 8);
     nodded.motion = MOTION_POSSIBLE;
     for (Side side = 0; side < SIDE_COUNT; side++)
         nodded.side[side].volume_ml = 6.6, nodded.side[side].height_mm *= 0.82;
-    expect_withheld(nodded);
+    expect_withheld(nodded, "");
 }
 
 static void motion_does_not_hide_a_collapsed_globe(void **state G_GNUC_UNUSED)
 {
     Evidence evidence = adult(8, 3.6);
     evidence.motion = MOTION_CERTAIN;
-    g_autoptr(Findings) findings = judged(evidence, "widths_differ ");
-    assert_true(isnan(findings->globes.igvd_ml));
+    expect_withheld(evidence, "globe_narrow ");
+    evidence.side[SIDE_RIGHT] = sphere(4);
+    expect_withheld(evidence, "globe_narrow globe_narrow ");
 }
 
 int main(void)
