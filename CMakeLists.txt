@@ -39,11 +39,6 @@ include(cmake/torch.cmake)
 # One static library for each folder of src/. A module links only modules declared before it.
 function(orbitd_module name)
   file(GLOB sources CONFIGURE_DEPENDS src/${name}/*.c src/${name}/*.cpp)
-  if(NOT sources)
-    add_library(orbitd_${name} INTERFACE)
-    target_link_libraries(orbitd_${name} INTERFACE ${ARGN})
-    return()
-  endif()
   add_library(orbitd_${name} STATIC ${sources})
   target_include_directories(orbitd_${name} PUBLIC include)
   target_link_libraries(orbitd_${name} PUBLIC ${ARGN})
@@ -65,9 +60,7 @@ orbitd_module(select orbitd_base)
 orbitd_module(store orbitd_select PkgConfig::SQLITE)
 orbitd_module(node orbitd_store orbitd_config orbitd_dicom orbitd_proc PkgConfig::HTTPD)
 
-if(EXISTS ${CMAKE_SOURCE_DIR}/src/app/CMakeLists.txt)
-  add_subdirectory(src/app)
-endif()
+add_subdirectory(src/app)
 
 # The programs find their data relative to themselves, in a build tree as in an installed one.
 file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/share/orbitd)
