@@ -47,7 +47,7 @@ def reshape_globe(
 
 def _radial_scale(draw: Draw, towards: Tensor, injured: Tensor) -> Tensor:
     volume = mix(draw.uniform(0.55, 1.2), draw.uniform(0.12, 0.6), draw.chance(0.4))
-    scale = volume ** (1 / 3)
+    scale = mix(volume, draw.uniform(0.72, 0.95), draw.chance(0.3)) ** (1 / 3)
     flat = 1 + injured * draw.chance(0.3) * (draw.uniform(1.1, 2.0) ** 2 - 1)
     scale = scale / (1 + (flat - 1) * dot(towards, draw.direction()) ** 2).sqrt()
     for chance in (0.35, 0.15):
@@ -63,7 +63,7 @@ def leave_surroundings(
     draw: Draw, tissues: Tissues, intact: Patch, warped: Patch, chosen: Tensor
 ) -> Tensor:
     """An image in which only the globe has changed: fat or blood fills the space that it left."""
-    blood = inside(draw.smooth(14) + draw.uniform(-1.5, 4), 0.6)
+    blood = inside(draw.smooth(14) + draw.uniform(-1.5, 6), 0.6)
     fill = mix(draw.uniform(*tissues.fat), draw.uniform(*tissues.soft), blood)
     fill = fill + tissues.mottle * draw.white() * draw.uniform(0, 1.5)
     # Blood must not trace the old outline, which would then pass for a globe full of blood.
