@@ -63,3 +63,4 @@ analysis:
   #models:
   #  locator: ./models/our-locator
   #  globe: ./models/our-globe
+  #  orbit: ./models/our-orbit

@@ -150,8 +150,11 @@ def print_findings(job: dict[str, Any]) -> None:
     print(f"  Left minus right  {quantity(globes['igvd_ml'], 'mL')}")
     print(f"  z-score           {quantity(globes['z'], '')}")
     print(f"  Flags             {', '.join(globes['flag_reasons']).replace('_', ' ') or 'none'}")
-    if globes.get("reason"):
-        print(f"  Note              {globes['reason']}")
+    orbits = job["findings"]["orbits"]
+    print(f"  Right orbit       {quantity(orbits['right_ml'], 'mL')}")
+    print(f"  Left orbit        {quantity(orbits['left_ml'], 'mL')}")
+    for reason in filter(None, (globes["reason"], orbits["reason"])):
+        print(f"  Note              {reason}")
 
 
 def make_phantom(folder: Path) -> Path:

@@ -18,7 +18,9 @@ def run_train(options: argparse.Namespace) -> None:
 
 
 def run_evaluate(options: argparse.Namespace) -> None:
-    evaluate.print_tables(*evaluate.evaluate(options.data, options.models, options.program))
+    arguments = options.data, options.models, options.program
+    evaluate.print_globe_tables(*evaluate.evaluate_globes(*arguments))
+    evaluate.print_orbit_table(evaluate.evaluate_orbits(*arguments))
 
 
 def run_import(options: argparse.Namespace) -> None:

@@ -114,3 +114,31 @@ def moved(
         index = np.moveaxis(image.index(points + pivot), -1, 0)[::-1]
         pixels[k] = ndimage.map_coordinates(image.voxels, index, order=1, mode="nearest")
     return replace(series, pixels=pixels)
+
+
+def fractured(
+    series: Series, orbit: Image, outward: NDArray, depth_mm: float
+) -> tuple[Series, float]:
+    """Bulges the orbit's wall into the sinus that lies in the given direction, and gives the
+    volume in mL that this adds to the label."""
+    start = orbit.centroid() + np.array([0, 5, 0])
+    ray = start + np.arange(0, 40, 0.25)[:, None] * outward
+    wall = ray[np.argmax(orbit.at(ray, 0) < 0.5)]
+
+    def source(points: NDArray) -> NDArray:
+        along = (points - wall) @ outward
+        across = np.linalg.norm(points - wall - along[..., None] * outward, axis=-1)
+        sag = depth_mm * np.cos(np.minimum(across / 17, 1) * np.pi / 2) ** 2
+        share = np.clip(np.minimum((along + 9) / (sag + 7), (sag + 12 - along) / 10), 0, 1)
+        return points - (sag * share)[..., None] * outward
+
+    image, pixels = series.image(), series.pixels.copy()
+    for k in np.flatnonzero(np.abs(heights(series, wall)) < 30):
+        points = series.slice_points(k)
+        near = np.linalg.norm(points - wall, axis=-1) < 30
+        index = np.moveaxis(image.index(source(points[near])), -1, 0)[::-1]
+        pixels[k][near] = ndimage.map_coordinates(image.voxels, index, order=1, mode="nearest")
+    axis = np.arange(-28, 28, 0.7)
+    box = wall + np.stack(np.meshgrid(axis, axis, axis), -1)
+    added = (orbit.at(source(box), 0) - orbit.at(box, 0)).sum() * 0.7**3 / 1000
+    return replace(series, pixels=pixels), float(added)

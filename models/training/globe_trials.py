@@ -7,10 +7,9 @@ import numpy as np
 
 from training import alterations as alter
 from training.phantom import Triple
-from training.runs import Outcome, dice
+from training.runs import Outcome
 from training.scans import Image, Series
 
-SIDES = ("right", "left")
 INTACT = ("as it is", "40 HU noise", "bone kernel", "5 mm")
 SHARES = (0.85, 0.45)
 MUST_FLAG = ("both halved", "gas", "metal", "no globe")
@@ -47,6 +46,7 @@ class GlobeTrials:
         for share in SHARES:
             for drag in (True, False):
                 yield scaled_name(share, drag), alter.scaled_globe(series, left, share, drag)
+        yield "85%, then 5 mm", alter.thickened(alter.scaled_globe(series, left, 0.85), 5)
         yield "both halved", alter.scaled_globe(alter.scaled_globe(series, left, 0.5), right, 0.5)
         yield "gas", alter.with_ball(series, eye + np.array([2, -3, 1]), 2.5, -1000)
         yield "metal", alter.with_ball(series, eye + np.array([-3, 3, -1]), 1.5, 3000)
@@ -58,15 +58,6 @@ class GlobeTrials:
         above = alter.heights(series, eye) > 22
         if above.sum() > 3 and abs(series.normal[2]) > 0.8:
             yield "top of head", alter.select(series, above)
-
-    def dice(self, outcome: Outcome) -> list[float]:
-        """For each side, NAN where there is no volume."""
-        return [
-            np.nan
-            if outcome.result["globes"][f"{side}_ml"] is None
-            else dice(outcome.segment(f"{side.title()} globe"), label, self.series)
-            for side, label in zip(SIDES, self.globes, strict=True)
-        ]
 
 
 def scaling_error(intact: Outcome, scaled: Outcome, share: float) -> tuple[float, float]:

@@ -40,6 +40,7 @@ class Recipe:
     simulate: Callable[[Bank, Draw, Input], tuple[Tensor, Tensor]]
     uses: Callable[[Source], bool]
     pace: dict[str, Pace]  # by device
+    steps: int  # of the first stage
 
     @property
     def modalities(self) -> list[str]:
@@ -66,18 +67,6 @@ def _orbit_volumes(bank: Bank, draw: Draw, spec: Input) -> tuple[Tensor, Tensor]
     return inputs, torch.stack([region, boundary], 1)
 
 
-def _globe_recipe(modality: str, windows: tuple[Window, ...]) -> Recipe:
-    return Recipe(
-        f"MRes-UNET2D on axial, coronal and sagittal slices of {modality} around one globe",
-        Input("eye", 0.75, (64, 64, 64), (0, 0, 0), windows, True),
-        ("globe",),
-        lambda spec: Slicewise(MResUNet2D(spec.channels * len(CONTEXT), 16), AXES, CONTEXT),
-        _globe_slices,
-        lambda source: source.globe_usable,
-        {"cpu": Pace(1, 16, 1, 19), "cuda": Pace(16, 1, 1, 456)},
-    )
-
-
 RECIPES = {
     "locator": Recipe(
         "3D U-Net that marks each eye and the back of each orbit",
@@ -87,8 +76,18 @@ RECIPES = {
         simulate_heads,
         lambda source: True,
         {"cpu": Pace(4, 32, 2, 4), "cuda": Pace(32, 1, 1, 32)},
+        4000,
     ),
-    "globe": _globe_recipe("CT", (SOFT, WIDE)),
+    "globe": Recipe(
+        "MRes-UNET2D on axial, coronal and sagittal slices of CT around one globe",
+        Input("eye", 0.75, (64, 64, 64), (0, 0, 0), (SOFT, WIDE), True),
+        ("globe",),
+        lambda spec: Slicewise(MResUNet2D(spec.channels * len(CONTEXT), 16), AXES, CONTEXT),
+        _globe_slices,
+        lambda source: source.globe_usable,
+        {"cpu": Pace(1, 16, 1, 19), "cuda": Pace(16, 1, 1, 456)},
+        9000,
+    ),
     "orbit": Recipe(
         "3D U-Net that gives one bony orbit as a region and as a boundary map",
         Input("eye", 1.0, (64, 72, 72), (4, 15, -3), (SOFT, WIDE, MR), True),
@@ -97,5 +96,6 @@ RECIPES = {
         _orbit_volumes,
         lambda source: source.eyes.size > 0,
         {"cpu": Pace(1, 16, 2, 2), "cuda": Pace(4, 1, 1, 8)},
+        2000,
     ),
 }

@@ -44,6 +44,15 @@ class Outcome:
                 )
         return np.concatenate(points)
 
+    def dice(self, structure: str, labels: list[Image], series: Series) -> list[float]:
+        """Of the right and the left "globe" or "orbit"; NAN where there is no volume."""
+        return [
+            np.nan
+            if self.result[f"{structure}s"][f"{side}_ml"] is None
+            else _dice(self.segment(f"{side.title()} {structure}"), label, series)
+            for side, label in zip(("right", "left"), labels, strict=True)
+        ]
+
 
 class Runner:
     """Holds series in a folder until `run` analyses them all with one start of the program."""
@@ -79,7 +88,7 @@ class Runner:
         return {self.names[outcome.result["series_uid"]]: outcome for outcome in outcomes}
 
 
-def dice(points: NDArray, label: Image, series: Series) -> float:
+def _dice(points: NDArray, label: Image, series: Series) -> float:
     """On the scan's own voxels, whose centres are looked up in the label."""
     corners = label.place(np.argwhere(label.voxels)[::5, ::-1]) @ series.normal
     heights = series.positions @ series.normal

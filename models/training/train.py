@@ -14,15 +14,13 @@ STAGES = ("held-out", "all")
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "roles", nargs="*", metavar="ROLE", help=f"of {list(RECIPES)}; default: all"
-    )
+    parser.add_argument("roles", nargs="*", choices=RECIPES, help="default: all of them")
     parser.add_argument(
         "--work", type=Path, default=Path("build/training"), help="for sources and checkpoints"
     )
     parser.add_argument("--stage", choices=STAGES, help="default: one after the other")
     parser.add_argument(
-        "--steps", type=int, default=4000, help="of the first stage; the second takes half"
+        "--steps", type=int, help="of the first stage, if not the recipe's; the second takes half"
     )
     parser.add_argument(
         "--seconds",
@@ -45,14 +43,15 @@ def train(options: argparse.Namespace) -> list[tuple[str, str, Path]]:
     done = []
     for role in options.roles or RECIPES:
         first, second = (options.work / "checkpoints" / stage / f"{role}.pt" for stage in STAGES)
+        steps = options.steps or RECIPES[role].steps
         if options.stage != "all":
-            schedule = Schedule(options.steps, options.seconds, options.rate, options.seed)
+            schedule = Schedule(steps, options.seconds, options.rate, options.seed)
             start = options.start / f"{role}.pt" if options.start else None
             fit(RECIPES[role], held_out, schedule, first, start)
             done.append(("held-out", role, first))
         if options.stage != "held-out":
             schedule = Schedule(
-                options.steps // 2, options.seconds, options.rate / 3, options.seed + 1
+                max(steps // 2, 1), options.seconds, options.rate * 0.6, options.seed + 1
             )
             fit(RECIPES[role], sources, schedule, second, first)
             done.append(("all", role, second))

@@ -2,6 +2,8 @@
 
 #include "globes.h"
 #include "locate.h"
+#include "orbits.h"
+#include "protrusion.h"
 
 /* The thickest slices and largest pixels that the models were trained for, with a little room. */
 #define THICKEST_CT_MM 6.1
@@ -31,6 +33,25 @@ static bool check_resolution(const Scan *scan, const Pose *pose, GError **error)
     return true;
 }
 
+static bool measure(const Models *models, const Scan *scan, double age_years, Findings *findings,
+                    GError **error)
+{
+    const Pose *pose = &findings->pose;
+    MotionSigns motion = {0};
+    g_auto(Outlines) globes = {0};
+    g_auto(Outlines) orbits = {0};
+    if (!motion_detect(scan, pose, &motion, error) ||
+        !outlines_draw(models_get(models, ROLE_GLOBE), scan, pose, &globes, error) ||
+        !outlines_draw(models_get(models, ROLE_ORBIT), scan, pose, &orbits, error))
+        return false;
+    globes_measure(&globes, scan, pose, motion, age_years, &findings->globes);
+    bool moved =
+        motion.orbits == MOTION_CERTAIN ||
+        (motion.globes == MOTION_POSSIBLE && findings->globes.completion.status != STATUS_DONE);
+    orbits_measure(&orbits, scan, moved, &findings->orbits);
+    return protrusion_measure(scan, pose, &globes, &findings->globes, error);
+}
+
 static bool says_anything(const GlobeFindings *globes)
 {
     return globes->flags->len > 0 || globes->side[SIDE_RIGHT].mask != NULL ||
@@ -44,13 +65,10 @@ Findings *analysis_run(const Models *models, const Scan *scan, double age_years,
         return NULL;
     }
     g_autoptr(Findings) findings = findings_new();
-    findings->orbits.reason = g_strdup("This version does not measure the bony orbits.");
     findings->masses.reason = g_strdup("This version does not look for masses.");
-    Pose *pose = &findings->pose;
-    if (!find_pose(models_get(models, ROLE_LOCATOR), scan, pose, error) ||
-        !check_resolution(scan, pose, error) ||
-        !globes_analyse(models_get(models, ROLE_GLOBE), scan, pose, age_years, &findings->globes,
-                        error))
+    if (!find_pose(models_get(models, ROLE_LOCATOR), scan, &findings->pose, error) ||
+        !check_resolution(scan, &findings->pose, error) ||
+        !measure(models, scan, age_years, findings, error))
         return NULL;
     if (says_anything(&findings->globes))
         return g_steal_pointer(&findings);

@@ -2,7 +2,6 @@
 
 #include "judge.h"
 #include "orbitd/volume/region.h"
-#include "outline.h"
 
 #define GLOBE_RADIUS_MM 12.0
 #define SMALLEST_ML 0.4
@@ -21,7 +20,7 @@ static double breadth(const Volume *region, Vec3 centre, Vec3 direction)
 static void measure_breadths(Vec3 axis, const Volume *region, GlobeEvidence *globe)
 {
     Vec3 centre = region_centre(region);
-    Vec3 first = vec3_unit(vec3_cross(axis, (Vec3){0, 1, 0})), second = vec3_cross(axis, first);
+    Vec3 first = vec3_unit(vec3_cross(axis, (Vec3){1, 0, 0})), second = vec3_cross(axis, first);
     for (int i = 0; i < WIDTH_DIRECTIONS; i++) {
         double angle = G_PI * i / WIDTH_DIRECTIONS;
         Vec3 direction = vec3_step(vec3_scale(first, cos(angle)), second, sin(angle));
@@ -30,9 +29,9 @@ static void measure_breadths(Vec3 axis, const Volume *region, GlobeEvidence *glo
     globe->height_mm = breadth(region, centre, axis);
 }
 
-static GlobeEvidence examine(const Scan *scan, const Outline *outline, Vec3 eye)
+static GlobeEvidence examine(const Scan *scan, const Outline *outline, Vec3 eye, Vec3 axis)
 {
-    GlobeEvidence globe = {.volume_ml = region_ml(outline->region)};
+    GlobeEvidence globe = {.volume_ml = outline->volume_ml};
     if (globe.volume_ml < SMALLEST_ML) {
         globe.coverage = coverage_of_ball(scan, outline->image, eye, GLOBE_RADIUS_MM, SPARE_ML);
         globe.state = globe.coverage == COVERAGE_WHOLE ? GLOBE_ABSENT : GLOBE_UNSEEN;
@@ -44,36 +43,33 @@ static GlobeEvidence examine(const Scan *scan, const Outline *outline, Vec3 eye)
     } else if (region_touches_edge(outline->region)) {
         globe.state = GLOBE_UNBOUNDED;
     } else {
-        globe.shape = ellipsoid_fit(outline->region);
-        measure_breadths(motion_axis(scan), outline->region, &globe);
+        if (outline->smooth)
+            globe.shape = ellipsoid_fit(outline->region);
+        measure_breadths(axis, outline->region, &globe);
         if (scan->modality == MODALITY_CT)
             globe.contents = contents_inspect(scan, outline->image, outline->region);
     }
     return globe;
 }
 
-bool globes_analyse(const Model *model, const Scan *scan, const Pose *pose, double age_years,
-                    GlobeFindings *findings, GError **error)
+void globes_measure(const Outlines *outlines, const Scan *scan, const Pose *pose,
+                    MotionSigns motion, double age_years, GlobeFindings *findings)
 {
-    Evidence evidence = {.modality = scan->modality, .age_years = age_years};
-    g_auto(Outlines) outlines = {0};
-    if (!outlines_draw(model, scan, pose, &outlines, error) ||
-        (scan->modality == MODALITY_CT && !motion_detect(scan, pose, &evidence.motion, error)))
-        return false;
+    Evidence evidence = {
+        .modality = scan->modality, .motion = motion.globes, .age_years = age_years};
     for (Side side = 0; side < SIDE_COUNT; side++) {
-        evidence.side[side] = examine(scan, &outlines.side[side], pose->eye[side]);
+        evidence.side[side] = examine(scan, &outlines->side[side], pose->eye[side], motion.axis);
         evidence.coarseness_mm =
             fmax(evidence.coarseness_mm, scan_coarseness(scan, pose->eye[side], GLOBE_RADIUS_MM));
     }
     judge_globes(&evidence, findings);
     for (Side side = 0; side < SIDE_COUNT; side++) {
-        Globe *globe = &findings->side[side];
-        if (isnan(globe->volume_ml))
+        const Volume *region = outlines->side[side].region;
+        if (isnan(findings->side[side].volume_ml))
             continue;
-        globe->mask = region_mask(outlines.side[side].region, scan);
-        if (globe->mask == NULL)
-            return error_set(error, ERROR_UNSUITABLE,
-                             "The voxels are too large to outline a globe.");
+        findings->side[side].mask = region_mask(region, outlines->side[side].volume_ml, scan);
+        g_assert(findings->side[side].mask != NULL);
+        findings->diameter_mm[side] =
+            findings_round(breadth(region, region_centre(region), pose->back), 1);
     }
-    return true;
 }

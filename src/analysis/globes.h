@@ -1,8 +1,9 @@
-/* Segments, measures and judges both globes. */
+/* Measures and judges both globes. */
 #pragma once
 
-#include "orbitd/analysis/findings.h"
-#include "orbitd/model/model.h"
+#include "motion.h"
+#include "outline.h"
 
-bool globes_analyse(const Model *model, const Scan *scan, const Pose *pose, double age_years,
-                    GlobeFindings *findings, GError **error);
+/* Fills in new findings, but for the protrusion. */
+void globes_measure(const Outlines *outlines, const Scan *scan, const Pose *pose,
+                    MotionSigns motion, double age_years, GlobeFindings *findings);

@@ -10,6 +10,7 @@
 /* A move across the slices changes a globe's height and leaves its width. Of a difference in
  * volume, the cross-section accounts for two thirds when a globe shrinks evenly. */
 #define LEAST_SHARE_OF_SECTION 0.4
+#define LEAST_SHARE_IF_MOVED 0.55
 #define SAME_WIDTH 0.035
 #define OTHER_WIDTH 0.14
 #define THICK_SLICE_MM 3.11
@@ -20,19 +21,20 @@
 typedef enum {
     DOUBT_NONE,
     DOUBT_MOVED,
-    DOUBT_HEIGHTS, /* no sign of a move, but what is seen could be one as well as an injury */
+    DOUBT_HEIGHTS, /* what is seen could be an injury as well as a move */
 } Doubt;
 
 static const char *const doubt_reasons[] = {
     [DOUBT_MOVED] = "The head seems to have moved while the eyes were scanned, which falsifies "
                     "their volumes. Repeat the scan, or send another series.",
-    [DOUBT_HEIGHTS] = "The globes differ only in height, as they also do if the head rolls during "
-                      "the scan, so their volumes are unsure.",
+    [DOUBT_HEIGHTS] =
+        "The globes differ mainly in height, as they also do if the head rolls during "
+        "the scan, so their volumes are unsure.",
 };
 
 static double hundredths(double value)
 {
-    return round(value * 100) / 100 + 0.0;
+    return findings_round(value, 2);
 }
 
 static void raise_flag(GlobeFindings *findings, const char *code, char *text)
@@ -102,10 +104,11 @@ static Doubt find_doubt(const Evidence *evidence, DifferenceNorm norm)
             fabs(widening(evidence)) < SAME_WIDTH && (is_distorted(right) || is_distorted(left));
         return possible && odd ? DOUBT_MOVED : DOUBT_NONE;
     }
-    if (2 * widening(evidence) / log(left->volume_ml / right->volume_ml) > LEAST_SHARE_OF_SECTION)
+    double share = 2 * widening(evidence) / log(left->volume_ml / right->volume_ml);
+    if (share > (possible ? LEAST_SHARE_IF_MOVED : LEAST_SHARE_OF_SECTION))
         return DOUBT_NONE;
     if (possible)
-        return DOUBT_MOVED;
+        return share > LEAST_SHARE_OF_SECTION ? DOUBT_HEIGHTS : DOUBT_MOVED;
     /* A slow roll stretches the other globe, which thick slices may not show. */
     const GlobeEvidence *larger = left->volume_ml > right->volume_ml ? left : right;
     bool rolled = stretch(larger) > STRETCHED || evidence->coarseness_mm > THICK_SLICE_MM;
@@ -159,7 +162,7 @@ static bool judge_side(const Evidence *evidence, Side side, Doubt doubt, GlobeFi
 {
     const GlobeEvidence *globe = &evidence->side[side];
     const char *name = findings_side_name(side);
-    Globe *found = &findings->side[side];
+    Structure *found = &findings->side[side];
     judge_contents(globe->contents, name, findings);
     switch (globe->state) {
     case GLOBE_ABSENT:

@@ -19,9 +19,9 @@ typedef struct {
     Contents contents;
     /* The rest holds only for a measured globe. */
     double volume_ml;
-    EllipsoidFit shape;
-    double width_mm;  /* its mean breadth at right angles to motion_axis() */
-    double height_mm; /* along that axis */
+    EllipsoidFit shape; /* all zeros where the outline is too rough to judge */
+    double width_mm;    /* its mean breadth at right angles to the scanner's way */
+    double height_mm;   /* along that way */
 } GlobeEvidence;
 
 typedef struct {

@@ -12,10 +12,12 @@
 #define REFORMAT_MM 3.0
 #define SURVEYED_MM 22.0 /* above and below the eyes */
 #define GLOBE_MM 13.0
+#define ORBIT_MM 18.0
 #define GLOBE_MARGIN_MM 17.0
 #define CLIP_HU 700.0F
 #define DRIFT_SPAN_MM 10.0
 #define DRIFT_LIMIT_MM 2.5
+#define POSSIBLE_SCORE 0.9
 #define CERTAIN_SCORE 2.0
 
 enum {
@@ -33,22 +35,18 @@ enum {
     MEASURES
 };
 
+/* A direction in which the scanner may have passed. */
+typedef struct {
+    Vec3 axis;
+    double step_mm; /* 0 for the scan's own slices */
+} Sweep;
+
 /* What happens between each slice and the next. */
 typedef struct {
     int count;
     float measures[MEASURES][MOST_PLANES];
     double height[MOST_PLANES], step[MOST_PLANES];
 } Pairs;
-
-static bool is_axial(const Scan *scan)
-{
-    return fabs(scan->normal.z) > AXIAL_COSINE;
-}
-
-Vec3 motion_axis(const Scan *scan)
-{
-    return is_axial(scan) ? scan->normal : (Vec3){0, 0, 1};
-}
 
 /* The first axis runs across the face. */
 static Grid plane_grid(const Pose *pose, Vec3 axis, double height, double depth)
@@ -62,18 +60,19 @@ static Grid plane_grid(const Pose *pose, Vec3 axis, double height, double depth)
     return grid_centred(centre, steps, (const int[]){COLUMNS, ROWS, 1});
 }
 
-/* The scan's own slices between two heights, or axial planes through a reformat. */
-static int plan_planes(const Scan *scan, const Pose *pose, double low, double high, Grid *grids)
+/* The scan's own slices between two heights, or planes at the given step through them. */
+static int plan_planes(const Scan *scan, const Pose *pose, Sweep sweep, double low, double high,
+                       Grid *grids)
 {
     int count = 0;
-    if (is_axial(scan)) {
+    if (sweep.step_mm == 0) {
         int first = scan_slice_below(scan, low), last = scan_slice_below(scan, high);
         for (int slice = first; slice <= last; slice += (last - first) / MOST_PLANES + 1)
-            grids[count++] = plane_grid(pose, scan->normal, scan_height(scan, slice), 0.01);
+            grids[count++] = plane_grid(pose, sweep.axis, scan_height(scan, slice), 0.01);
         return count;
     }
-    for (; count < MOST_PLANES && low + count * REFORMAT_MM <= high; count++)
-        grids[count] = plane_grid(pose, motion_axis(scan), low + count * REFORMAT_MM, REFORMAT_MM);
+    for (; count < MOST_PLANES && low + count * sweep.step_mm <= high; count++)
+        grids[count] = plane_grid(pose, sweep.axis, low + count * sweep.step_mm, sweep.step_mm);
     return count;
 }
 
@@ -144,7 +143,7 @@ static double drift_mm(const Pairs *pairs, int pair)
     return fabs(sum);
 }
 
-/* 1 is a little more than still heads reach. Thick slices differ more by anatomy alone. */
+/* Still heads reach about 0.85. Thick slices differ more by anatomy alone. */
 static double score(const Pairs *pairs, int pair)
 {
     double step = pairs->step[pair];
@@ -155,35 +154,53 @@ static double score(const Pairs *pairs, int pair)
     return fmax(fmax(within, across), drift_mm(pairs, pair) / DRIFT_LIMIT_MM);
 }
 
-static bool survey(const Scan *scan, const Pose *pose, double low, double high, Pairs *pairs,
+static Motion motion_within(const Pairs *pairs, double right, double left, double reach)
+{
+    double worst = 0;
+    for (int i = 0; i < pairs->count; i++)
+        if (fmin(fabs(pairs->height[i] - right), fabs(pairs->height[i] - left)) < reach)
+            worst = fmax(worst, score(pairs, i));
+    return worst >= CERTAIN_SCORE    ? MOTION_CERTAIN
+           : worst >= POSSIBLE_SCORE ? MOTION_POSSIBLE
+                                     : MOTION_NONE;
+}
+
+static bool survey(const Scan *scan, const Pose *pose, Sweep sweep, MotionSigns *signs,
                    GError **error)
 {
+    double right = vec3_dot(pose->eye[SIDE_RIGHT], sweep.axis);
+    double left = vec3_dot(pose->eye[SIDE_LEFT], sweep.axis);
     Grid grids[MOST_PLANES];
     Volume *planes[MOST_PLANES];
-    int count = plan_planes(scan, pose, low - SURVEYED_MM, high + SURVEYED_MM, grids);
+    int count = plan_planes(scan, pose, sweep, fmin(right, left) - SURVEYED_MM,
+                            fmax(right, left) + SURVEYED_MM, grids);
     if (!resample_scan(scan, grids, count, planes, error))
         return false;
+    Pairs pairs = {0};
     for (int i = 0; i < count; i++) {
         clip_and_smooth(planes[i]);
         if (i > 0)
-            add_pair(pairs, planes[i - 1], planes[i], pose);
+            add_pair(&pairs, planes[i - 1], planes[i], pose);
     }
     for (int i = 0; i < count; i++)
         volume_free(planes[i]);
+    *signs = (MotionSigns){motion_within(&pairs, right, left, GLOBE_MM),
+                           motion_within(&pairs, right, left, ORBIT_MM), sweep.axis};
     return true;
 }
 
-bool motion_detect(const Scan *scan, const Pose *pose, Motion *motion, GError **error)
+/* A sagittal series is a reformat of an axial one. A coronal series may be either. */
+bool motion_detect(const Scan *scan, const Pose *pose, MotionSigns *signs, GError **error)
 {
-    double right = vec3_dot(pose->eye[SIDE_RIGHT], motion_axis(scan));
-    double left = vec3_dot(pose->eye[SIDE_LEFT], motion_axis(scan));
-    Pairs pairs = {0};
-    if (!survey(scan, pose, fmin(right, left), fmax(right, left), &pairs, error))
+    const Sweep own = {scan->normal, 0}, table = {{0, 0, 1}, REFORMAT_MM};
+    if (fabs(scan->normal.z) > AXIAL_COSINE)
+        return survey(scan, pose, own, signs, error);
+    MotionSigns coronal = {0};
+    if (!survey(scan, pose, table, signs, error) ||
+        (fabs(vec3_dot(scan->normal, pose->left)) < 0.5 &&
+         !survey(scan, pose, own, &coronal, error)))
         return false;
-    double worst = 0;
-    for (int i = 0; i < pairs.count; i++)
-        if (fmin(fabs(pairs.height[i] - right), fabs(pairs.height[i] - left)) < GLOBE_MM)
-            worst = fmax(worst, score(&pairs, i));
-    *motion = worst >= CERTAIN_SCORE ? MOTION_CERTAIN : worst >= 1 ? MOTION_POSSIBLE : MOTION_NONE;
+    if (coronal.globes > signs->globes)
+        *signs = (MotionSigns){coronal.globes, MAX(coronal.globes, signs->orbits), coronal.axis};
     return true;
 }

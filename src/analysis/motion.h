@@ -10,8 +10,10 @@ typedef enum {
     MOTION_CERTAIN,
 } Motion;
 
-/* The direction in which the scanner passed. Coronal and sagittal series count as reformats. */
-Vec3 motion_axis(const Scan *scan);
+typedef struct {
+    Motion globes, orbits; /* in the slices through each */
+    Vec3 axis;             /* along which the scanner passed */
+} MotionSigns;
 
 /* Looks at the face around the globes, not at the globes, which may be injured. */
-bool motion_detect(const Scan *scan, const Pose *pose, Motion *motion, GError **error);
+bool motion_detect(const Scan *scan, const Pose *pose, MotionSigns *signs, GError **error);

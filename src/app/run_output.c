@@ -25,6 +25,11 @@ static const struct {
     {"z", "globes", "z"},
     {"flagged", "globes", "flagged"},
     {"flag_reasons", "globes", "flag_reasons"},
+    {"orbits_status", "orbits", "status"},
+    {"orbits_reason", "orbits", "reason"},
+    {"right_orbit_ml", "orbits", "right_ml"},
+    {"left_orbit_ml", "orbits", "left_ml"},
+    {"orbit_difference_ml", "orbits", "difference_ml"},
     {"seconds", "seconds", "total"},
 };
 

@@ -86,6 +86,11 @@ bool model_reads(const Model *model, Modality modality)
     return false;
 }
 
+bool model_wants_graph_search(const Model *model)
+{
+    return json_member_flag(model->manifest.document, "graph_search");
+}
+
 bool model_gives(const Model *model, const char *outputs)
 {
     return g_str_equal(model->manifest.outputs, outputs);

@@ -14,10 +14,11 @@ static const struct {
     const char *name;
     const char *outputs;
     Modality modality;
-    bool whole_scan;
+    unsigned frames; /* a bit for each that will do */
 } roles[ROLE_COUNT] = {
-    [ROLE_LOCATOR] = {"locator", "eye,depth", MODALITY_CT, true},
-    [ROLE_GLOBE] = {"globe", "globe", MODALITY_CT, false},
+    [ROLE_LOCATOR] = {"locator", "eye,depth", MODALITY_CT, 1U << FRAME_PATIENT},
+    [ROLE_GLOBE] = {"globe", "globe", MODALITY_CT, 1U << FRAME_EYE | 1U << FRAME_SLICES},
+    [ROLE_ORBIT] = {"orbit", "orbit,boundary", MODALITY_CT, 1U << FRAME_EYE},
 };
 
 static bool choose_device(const char *name, int *device, GError **error)
@@ -51,7 +52,7 @@ static Model *load_role(Role role, const json_t *folders, int device, GError **e
     if (model == NULL)
         return NULL;
     if (model_gives(model, roles[role].outputs) && model_reads(model, roles[role].modality) &&
-        (model_input(model)->frame == FRAME_PATIENT) == roles[role].whole_scan)
+        roles[role].frames & 1U << model_input(model)->frame)
         return g_steal_pointer(&model);
     error_set(error, ERROR_MODEL, "%s holds %s, whose input or outputs do not suit this role",
               folder, model_info(model)->name);

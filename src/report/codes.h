@@ -10,6 +10,7 @@ typedef struct {
 /* Anatomy */
 static const Code ANATOMICAL_STRUCTURE = {"SCT", "91723000", "Anatomical Structure"};
 static const Code EYEBALL = {"SCT", "79652003", "Eyeball"};
+static const Code ORBIT = {"SCT", "363654007", "Orbital structure"};
 static const Code LATERALITY = {"SCT", "272741003", "Laterality"};
 static const Code RIGHT = {"SCT", "24028007", "Right"};
 static const Code LEFT = {"SCT", "7771000", "Left"};
@@ -51,11 +52,21 @@ static const Code ALGORITHM_VERSION = {"DCM", "111003", "Algorithm Version"};
 static const Code VOLUME = {"SCT", "118565006", "Volume"};
 static const Code IGVD = {PRIVATE_SCHEME, "IGVD",
                           "Inter-globe volume difference, left minus right"};
+static const Code ORBIT_DIFFERENCE = {PRIVATE_SCHEME, "ORBIT_DIFF",
+                                      "Orbital volume difference, left minus right"};
+static const Code DIAMETER = {PRIVATE_SCHEME, "AP_DIAMETER", "Front-to-back diameter"};
+static const Code DIAMETER_DIFFERENCE = {PRIVATE_SCHEME, "AP_DIAMETER_DIFF",
+                                         "Front-to-back diameter difference, left minus right"};
+static const Code PROTRUSION = {PRIVATE_SCHEME, "PROTRUSION",
+                                "Protrusion past the line between the lateral rims"};
+static const Code PROTRUSION_DIFFERENCE = {PRIVATE_SCHEME, "PROTRUSION_DIFF",
+                                           "Protrusion difference, left minus right"};
 static const Code Z_SCORE = {"DCM", "121416", "Z-Score of measurement"};
 static const Code POPULATION_MEAN = {"SCT", "373098007", "Mean Value of population"};
 static const Code POPULATION_SD = {"DCM", "121414", "Standard deviation of population"};
 static const Code POPULATION_DESCRIPTION = {"DCM", "121405", "Population description"};
 static const Code CUBIC_CENTIMETRE = {"UCUM", "cm3", "cubic centimeter"};
+static const Code MILLIMETRE = {"UCUM", "mm", "millimeter"};
 static const Code DEVIATIONS = {"UCUM", "{SD}", "standard deviations"};
 
 /* Words */

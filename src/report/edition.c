@@ -16,6 +16,7 @@ static const char *const SOP_CLASSES[OBJECT_COUNT] = {
 
 /* Orange and sky blue stay apart in every common kind of colour blindness. */
 static const uint8_t GLOBE_RGB[SIDE_COUNT][3] = {{255, 176, 32}, {86, 190, 255}};
+static const uint8_t ORBIT_RGB[SIDE_COUNT][3] = {{220, 94, 0}, {0, 120, 220}};
 static const Code *const SIDE_CODES[SIDE_COUNT] = {&RIGHT, &LEFT};
 
 static Uid uid_from_uuid(uint8_t bytes[UUID_BYTES], int version)
@@ -51,20 +52,40 @@ Uid uid_from_name(const char *name)
     return uid_from_uuid(digest, 8);
 }
 
+static Segment anatomy(const Structure *structure, const Code *type, Side side)
+{
+    return (Segment){
+        .category = &ANATOMICAL_STRUCTURE,
+        .type = type,
+        .site = type,
+        .laterality = SIDE_CODES[side],
+        .mask = structure->mask,
+        .volume_ml = structure->volume_ml,
+        .diameter_mm = NAN,
+        .protrusion_mm = NAN,
+        .tracking_uid = uid_new(),
+    };
+}
+
 static void add_globes(GArray *segments, const GlobeFindings *globes)
 {
     for (Side side = 0; side < SIDE_COUNT; side++) {
-        const Segment segment = {
-            .label = wording_globe(side),
-            .category = &ANATOMICAL_STRUCTURE,
-            .type = &EYEBALL,
-            .site = &EYEBALL,
-            .laterality = SIDE_CODES[side],
-            .rgb = GLOBE_RGB[side],
-            .mask = globes->side[side].mask,
-            .volume_ml = globes->side[side].volume_ml,
-            .tracking_uid = uid_new(),
-        };
+        Segment segment = anatomy(&globes->side[side], &EYEBALL, side);
+        segment.label = wording_globe(side);
+        segment.rgb = GLOBE_RGB[side];
+        segment.diameter_mm = globes->diameter_mm[side];
+        segment.protrusion_mm = globes->protrusion_mm[side];
+        if (segment.mask != NULL)
+            g_array_append_val(segments, segment);
+    }
+}
+
+static void add_orbits(GArray *segments, const OrbitFindings *orbits)
+{
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        Segment segment = anatomy(&orbits->side[side], &ORBIT, side);
+        segment.label = wording_orbit(side);
+        segment.rgb = ORBIT_RGB[side];
         if (segment.mask != NULL)
             g_array_append_val(segments, segment);
     }
@@ -80,6 +101,7 @@ Edition *edition_new(const Report *report)
         edition->objects[kind] = (ObjectIds){SOP_CLASSES[kind], uid_new(), uid_new()};
     edition->segments = g_array_new(FALSE, FALSE, sizeof(Segment));
     add_globes(edition->segments, &report->findings->globes);
+    add_orbits(edition->segments, &report->findings->orbits);
     return edition;
 }
 

@@ -32,6 +32,7 @@ typedef struct {
     const uint8_t *rgb;
     const Mask *mask;
     double volume_ml;
+    double diameter_mm, protrusion_mm; /* NAN where not measured */
     Uid tracking_uid;
 } Segment;
 

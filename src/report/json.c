@@ -8,10 +8,9 @@ static json_t *text_or_null(const char *text)
     return text != NULL ? json_printable(text) : json_null();
 }
 
-/* Adding zero turns -0 into 0. */
 static json_t *hundredths_or_null(double value)
 {
-    return isnan(value) ? json_null() : json_real(round(value * 100) / 100 + 0.0);
+    return isnan(value) ? json_null() : json_real(findings_round(value, 2));
 }
 
 /* Takes `lines`. */
@@ -47,26 +46,46 @@ static json_t *flag_codes(const GArray *flags)
     return codes;
 }
 
+static void set_sides(json_t *section, const Structure sides[SIDE_COUNT])
+{
+    json_object_set_new(section, "right_ml", hundredths_or_null(sides[SIDE_RIGHT].volume_ml));
+    json_object_set_new(section, "left_ml", hundredths_or_null(sides[SIDE_LEFT].volume_ml));
+    json_object_set_new(section, "right_reason", text_or_null(sides[SIDE_RIGHT].reason));
+    json_object_set_new(section, "left_reason", text_or_null(sides[SIDE_LEFT].reason));
+}
+
+static json_t *lengths_json(const double mm[SIDE_COUNT])
+{
+    return json_pack("{so so so}", "right_mm", hundredths_or_null(mm[SIDE_RIGHT]), "left_mm",
+                     hundredths_or_null(mm[SIDE_LEFT]), "difference_mm",
+                     hundredths_or_null(findings_difference(mm)));
+}
+
+static void set_orbits(json_t *section, const OrbitFindings *orbits)
+{
+    set_completion(section, &orbits->completion);
+    set_sides(section, orbits->side);
+    json_object_set_new(section, "difference_ml", hundredths_or_null(orbits->difference_ml));
+}
+
 static void set_globes(json_t *section, const Findings *findings)
 {
     const GlobeFindings *globes = &findings->globes;
-    const Globe *right = &globes->side[SIDE_RIGHT];
-    const Globe *left = &globes->side[SIDE_LEFT];
     const Verdict verdict = wording_verdict(findings);
     set_completion(section, &globes->completion);
-    json_object_set_new(section, "right_ml", hundredths_or_null(right->volume_ml));
-    json_object_set_new(section, "left_ml", hundredths_or_null(left->volume_ml));
+    set_sides(section, globes->side);
     json_object_set_new(section, "igvd_ml", hundredths_or_null(globes->igvd_ml));
     json_object_set_new(section, "z", hundredths_or_null(globes->z));
     if (verdict != VERDICT_INCOMPLETE)
         json_object_set_new(section, "flagged", json_boolean(verdict == VERDICT_FLAGGED));
     json_object_set_new(section, "flag_reasons", flag_codes(globes->flags));
     json_object_set_new(section, "flag_texts", lines_json(wording_flags(findings)));
-    json_object_set_new(section, "right_reason", text_or_null(right->reason));
-    json_object_set_new(section, "left_reason", text_or_null(left->reason));
     json_object_set_new(section, "z_reason", text_or_null(globes->no_z_reason));
     json_object_set_new(section, "limit_ml", hundredths_or_null(globes->limit_ml));
     json_object_set_new(section, "adult_assumed", json_boolean(globes->adult_assumed));
+    json_object_set_new(section, "diameter", lengths_json(globes->diameter_mm));
+    json_object_set_new(section, "protrusion", lengths_json(globes->protrusion_mm));
+    json_object_set_new(section, "protrusion_reason", text_or_null(globes->no_protrusion_reason));
 }
 
 /* The part of result.json that depends only on what was found. */
@@ -81,7 +100,7 @@ static json_t *findings_json(const Report *report)
     }
     json_t *result = result_new(label->series_uid, label->modality, "analysed", NULL);
     set_globes(json_object_get(result, "globes"), findings);
-    set_completion(json_object_get(result, "orbits"), &findings->orbits);
+    set_orbits(json_object_get(result, "orbits"), &findings->orbits);
     set_completion(json_object_get(result, "masses"), &findings->masses);
     g_autofree char *summary = wording_summary(findings);
     json_object_set_new(result, "summary", json_printable(summary));

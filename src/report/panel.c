@@ -100,6 +100,26 @@ static double draw_globes(cairo_t *cr, double top, const Edition *edition)
     return isnan(globes->limit_ml) ? top : draw_gauge(cr, top, globes);
 }
 
+static double draw_lengths(cairo_t *cr, double top, const char *name, const double mm[SIDE_COUNT])
+{
+    g_autoptr(GString) value = g_string_new(NULL);
+    for (Side side = 0; side < SIDE_COUNT; side++)
+        if (!isnan(mm[side]))
+            g_string_append_printf(value, " %s %.1f", side == SIDE_RIGHT ? "R" : "L", mm[side]);
+    return value->len > 0 ? draw_row(cr, top, name, g_string_append(value, " mm")->str) : top;
+}
+
+static double draw_orbits(cairo_t *cr, double top, const Edition *edition)
+{
+    const OrbitFindings *orbits = &edition->report->findings->orbits;
+    for (Side side = 0; side < SIDE_COUNT; side++)
+        top = draw_volume(cr, top, edition, wording_orbit(side), orbits->side[side].mask);
+    if (isnan(orbits->difference_ml))
+        return top;
+    g_autofree char *difference = g_strdup_printf("%+.2f mL", orbits->difference_ml);
+    return draw_row(cr, top, "Left minus right", difference);
+}
+
 /* Takes `lines`, and draws nothing if there are none. */
 static double draw_section(cairo_t *cr, double top, const char *heading, Style style, GStrv lines)
 {
@@ -150,6 +170,9 @@ double panel_draw(cairo_t *cr, const Edition *edition)
     const Findings *findings = edition->report->findings;
     double top = draw_globes(cr, 0, edition);
     top = draw_section(cr, top, "SEEN", FLAG_TEXT, wording_flags(findings));
+    top = draw_lengths(cr, top + SECTION_GAP, "Diameter", findings->globes.diameter_mm);
+    top = draw_lengths(cr, top, "Protrusion", findings->globes.protrusion_mm);
+    top = draw_orbits(cr, top, edition);
     top = draw_section(cr, top, "NOTES", BODY, wording_notes(findings));
     top = draw_section(cr, top, "NOT MEASURED", BODY, wording_omissions(findings));
     return draw_section(cr, top, "SOURCE", BODY, source_lines(edition));

@@ -108,6 +108,12 @@ static void name_algorithm(DicomItem *measurement)
     tree_text(measurement, HAS_CONCEPT_MOD, &ALGORITHM_VERSION, ORBITD_VERSION);
 }
 
+static void add_length(DicomItem *group, const Code *name, double mm)
+{
+    if (!isnan(mm))
+        name_algorithm(tree_number(group, CONTAINS, name, mm, &MILLIMETRE));
+}
+
 static void add_segment_group(DicomItem *parent, const Edition *edition, guint index)
 {
     const Segment *segment = edition_segment(edition, index);
@@ -120,13 +126,21 @@ static void add_segment_group(DicomItem *parent, const Edition *edition, guint i
     DicomItem *site = tree_code(group, HAS_CONCEPT_MOD, &FINDING_SITE, segment->site);
     tree_code(site, HAS_CONCEPT_MOD, &LATERALITY, segment->laterality);
     name_algorithm(tree_number(group, CONTAINS, &VOLUME, segment->volume_ml, &CUBIC_CENTIMETRE));
+    add_length(group, &DIAMETER, segment->diameter_mm);
+    add_length(group, &PROTRUSION, segment->protrusion_mm);
+}
+
+static DicomItem *add_difference_group(DicomItem *parent, const char *label, const Code *site)
+{
+    const Uid tracking_uid = uid_new();
+    DicomItem *group = add_group(parent, "1501", label, &tracking_uid);
+    tree_code(group, HAS_CONCEPT_MOD, &FINDING_SITE, site);
+    return group;
 }
 
 static void add_igvd_group(DicomItem *parent, const GlobeFindings *globes)
 {
-    const Uid tracking_uid = uid_new();
-    DicomItem *group = add_group(parent, "1501", "Globe volume difference", &tracking_uid);
-    tree_code(group, HAS_CONCEPT_MOD, &FINDING_SITE, &EYEBALL);
+    DicomItem *group = add_difference_group(parent, "Globe volume difference", &EYEBALL);
     DicomItem *igvd = tree_number(group, CONTAINS, &IGVD, globes->igvd_ml, &CUBIC_CENTIMETRE);
     if (!isnan(globes->z)) {
         tree_number(igvd, HAS_PROPERTIES, &POPULATION_MEAN, IGVD_NORMAL_MEAN_ML, &CUBIC_CENTIMETRE);
@@ -145,6 +159,17 @@ static void add_measurements(DicomItem *root, const Edition *edition)
         add_segment_group(measurements, edition, i);
     if (!isnan(globes->igvd_ml))
         add_igvd_group(measurements, globes);
+    if (!isnan(findings_difference(globes->diameter_mm))) {
+        DicomItem *group = add_difference_group(measurements, "Globe length differences", &EYEBALL);
+        add_length(group, &DIAMETER_DIFFERENCE, findings_difference(globes->diameter_mm));
+        add_length(group, &PROTRUSION_DIFFERENCE, findings_difference(globes->protrusion_mm));
+    }
+    const double orbits_ml = edition->report->findings->orbits.difference_ml;
+    if (!isnan(orbits_ml)) {
+        DicomItem *group = add_difference_group(measurements, "Orbit volume difference", &ORBIT);
+        name_algorithm(
+            tree_number(group, CONTAINS, &ORBIT_DIFFERENCE, orbits_ml, &CUBIC_CENTIMETRE));
+    }
 }
 
 static void add_status(DicomItem *parent, const Code *analysis, const Completion *completion)
@@ -178,7 +203,7 @@ static void add_evaluations(DicomItem *root, const Report *report)
     DicomItem *evaluations = tree_container(root, &QUALITATIVE_EVALUATIONS, NULL);
     add_lines(evaluations, &FLAG, wording_flags(findings));
     add_status(evaluations, &GLOBE_ANALYSIS, &findings->globes.completion);
-    add_status(evaluations, &ORBIT_ANALYSIS, &findings->orbits);
+    add_status(evaluations, &ORBIT_ANALYSIS, &findings->orbits.completion);
     add_status(evaluations, &MASS_ANALYSIS, &findings->masses);
     add_lines(evaluations, &NOT_MEASURED, wording_omissions(findings));
     add_provenance(evaluations, report);

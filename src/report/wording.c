@@ -29,6 +29,11 @@ const char *wording_globe(Side side)
     return side == SIDE_RIGHT ? "Right globe" : "Left globe";
 }
 
+const char *wording_orbit(Side side)
+{
+    return side == SIDE_RIGHT ? "Right orbit" : "Left orbit";
+}
+
 /* Appends a sentence of the analysis as a clause. */
 static void append_clause(GString *text, const char *sentence)
 {
@@ -98,7 +103,8 @@ GStrv wording_omissions(const Findings *findings)
     if (globes->side[SIDE_RIGHT].reason == NULL && globes->side[SIDE_LEFT].reason == NULL)
         add_reason(lines, "Volume difference", globes->completion.reason);
     add_reason(lines, "Z-score", globes->no_z_reason);
-    add_reason(lines, "Orbits", findings->orbits.reason);
+    add_reason(lines, "Protrusion", globes->no_protrusion_reason);
+    add_reason(lines, "Orbits", findings->orbits.completion.reason);
     add_reason(lines, "Masses", findings->masses.reason);
     return g_strv_builder_unref_to_strv(lines);
 }

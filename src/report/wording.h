@@ -18,6 +18,7 @@ const char *wording_headline(Verdict verdict);
 
 /* "Right globe" or "Left globe" */
 const char *wording_globe(Side side);
+const char *wording_orbit(Side side);
 
 /* The whole result in one sentence. */
 char *wording_summary(const Findings *findings);

@@ -107,6 +107,14 @@ double region_ml(const Volume *region)
     return cells * grid_voxel_mm3(&region->grid) / 1000;
 }
 
+double region_counted_ml(const Volume *region)
+{
+    double inside = 0;
+    for (size_t i = 0, count = grid_count(&region->grid); i < count; i++)
+        inside += is_inside(region, i);
+    return inside * grid_voxel_mm3(&region->grid) / 1000;
+}
+
 Vec3 region_centre(const Volume *region)
 {
     Vec3 sum = {0};

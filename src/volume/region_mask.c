@@ -68,7 +68,7 @@ static Mask *mask_of(const Candidate *voxels, guint count)
     return mask;
 }
 
-Mask *region_mask(const Volume *region, const Scan *scan)
+Mask *region_mask(const Volume *region, double volume_ml, const Scan *scan)
 {
     const Vec3 axes[3] = {scan->column_step, scan->row_step, scan->normal};
     double extents[3][2];
@@ -81,7 +81,7 @@ Mask *region_mask(const Volume *region, const Scan *scan)
 
     g_array_sort(candidates, by_falling_share);
     const Candidate *ranked = (const Candidate *)(void *)candidates->data;
-    double missing = region_ml(region) * 1000;
+    double missing = volume_ml * 1000;
     guint taken = 0;
     while (taken < candidates->len && missing > ranked[taken].mm3 / 2)
         missing -= ranked[taken++].mm3;

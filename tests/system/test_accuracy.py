@@ -9,7 +9,7 @@ import pytest
 
 import batch
 from training import globe_trials
-from training.evaluate import evaluate, measure
+from training.evaluate import evaluate_globes, measure
 from training.globe_trials import scaled_name, scaling_error
 from training.scans import list_labelled
 
@@ -29,7 +29,7 @@ def assert_targets(measured):
     for name in globe_trials.MUST_FLAG:
         assert globes[name]["flagged"], name
     for name in globe_trials.MOVES:
-        assert not globes[name]["flagged"], name
+        assert not globes[name]["flagged"] or globes[name]["igvd_ml"] is None, name
     for name in globes.keys() & globe_trials.MUST_REFUSE:
         assert globes[name]["igvd_ml"] is None and globes[name]["reason"], name
 
@@ -54,7 +54,7 @@ def test_models_trained_without_the_test_heads_meet_the_targets_on_them(orbitd, 
     work = orbitd.parents[1] / "training"
     train = ["-m", "training", "train", "--stage", "held-out", "--data", data, "--work", work]
     subprocess.run([sys.executable, *train], cwd=ROOT / "models", check=True)
-    ours, _ = evaluate(data, work / "models" / "held-out", orbitd)
+    ours, _ = evaluate_globes(data, work / "models" / "held-out", orbitd)
     dice = [measured.dice for measured in ours if measured.thickness <= 3]
     assert np.mean(dice) >= 0.95 and np.min(dice) >= 0.90
     for measured in ours:

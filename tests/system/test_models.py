@@ -107,8 +107,8 @@ def test_the_imported_network_gives_what_it_gives_on_whole_slices(orbitd, data, 
     parts, _ = ndimage.label(mask)
     voxel_ml = series.image().spacing.prod() / 1000
     expected = np.sort(np.bincount(parts.ravel())[1:])[-2:] * voxel_ml
-    assert expected.min() > 7
-    assert sorted(result.volumes) == pytest.approx(expected, rel=0.02)
+    assert expected.min() > 7 and result.json["globes"]["flagged"] is False
+    assert sorted(result.volumes) == pytest.approx(expected, rel=0.01)
     assert "umapathy-2020-globe" in [model["name"] for model in result.json["models"]]
 
 

@@ -99,7 +99,12 @@ def test_each_object_is_a_marked_series_of_the_source_study(results):
 def test_the_report_gives_the_numbers_of_the_json_and_points_at_the_segments(results):
     result = results["clean"]
     globes, groups = result.json["globes"], dicom_checks.read_measurements(result.folder / "sr.dcm")
-    assert list(groups) == ["Right globe", "Left globe", "Globe volume difference"]
+    assert list(groups) == [
+        *result.segments(),
+        "Globe volume difference",
+        "Globe length differences",
+        "Orbit volume difference",
+    ]
     assert (groups["Right globe"]["Volume"], groups["Left globe"]["Volume"]) == result.volumes
     assert groups["Globe volume difference"][IGVD] == globes["igvd_ml"] < 0
     assert groups["Globe volume difference"]["Z-Score of measurement"] == globes["z"]
@@ -132,8 +137,8 @@ def test_the_report_reads_as_text_and_gives_no_verdict(results, name):
 
 def test_a_globe_that_the_scan_cuts_has_a_reason_and_no_segment(results):
     result = results["cut"]
-    assert list(result.segments()) == ["Left globe"]
-    assert list(dicom_checks.read_measurements(result.folder / "sr.dcm")) == ["Left globe"]
+    assert list(result.segments()) == ["Left globe", "Left orbit"]
+    assert list(dicom_checks.read_measurements(result.folder / "sr.dcm")) == list(result.segments())
     assert "right globe not measured" in result.json["summary"]
     omissions = dicom_checks.read_texts(result.folder / "sr.dcm", "Not measured")
     assert result.json["globes"]["right_reason"] in omissions

@@ -37,20 +37,30 @@ typedef struct {
     double volume_ml; /* rounded to 0.01 mL */
     Mask *mask;       /* not empty; NULL exactly when there is no volume */
     char *reason;     /* why there is no volume, or NULL */
-} Globe;
+} Structure;
 
 /* Done means that both sides were judged. A globe that is absent has no volume but raises a flag.
  * When the analysis failed for one side only, the other keeps its volume and its flags. */
 typedef struct {
     Completion completion;
-    Globe side[SIDE_COUNT];
-    double igvd_ml;     /* left minus right */
-    double z;           /* NAN where the normal cohort does not apply */
-    char *no_z_reason;  /* why there is an IGVD but no z-score, or NULL */
-    double limit_ml;    /* the size of IGVD from which this scan is flagged */
-    bool adult_assumed; /* the age is unknown */
-    GArray *flags;      /* of Flag */
+    Structure side[SIDE_COUNT];
+    double igvd_ml;                 /* left minus right */
+    double z;                       /* NAN where the normal cohort does not apply */
+    char *no_z_reason;              /* why there is an IGVD but no z-score, or NULL */
+    double limit_ml;                /* the size of IGVD from which this scan is flagged */
+    bool adult_assumed;             /* the age is unknown */
+    GArray *flags;                  /* of Flag */
+    double diameter_mm[SIDE_COUNT]; /* front to back; rounded to 0.1 mm, as is the next */
+    double
+        protrusion_mm[SIDE_COUNT]; /* of the globe's front past the line between the lateral rims */
+    char *no_protrusion_reason;    /* why globes with a volume have no protrusion, or NULL */
 } GlobeFindings;
+
+typedef struct {
+    Completion completion;
+    Structure side[SIDE_COUNT];
+    double difference_ml; /* left minus right */
+} OrbitFindings;
 
 /* Where the eyes lie, or ought to lie, and how the head is turned. */
 typedef struct {
@@ -61,7 +71,7 @@ typedef struct {
 typedef struct {
     Pose pose;
     GlobeFindings globes;
-    Completion orbits;
+    OrbitFindings orbits;
     Completion masses;
 } Findings;
 
@@ -72,6 +82,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Findings, findings_free)
 
 /* "right" or "left" */
 const char *findings_side_name(Side side);
+
+/* To so many decimal places, and never to minus zero. */
+double findings_round(double value, int places);
+
+/* Left minus right, of lengths in mm. */
+double findings_difference(const double mm[SIDE_COUNT]);
 
 /* Marks an analysis as failed, and adds a sentence to its reason. */
 void findings_fail(Completion *completion, const char *reason);

@@ -50,6 +50,9 @@ const ModelInfo *model_info(const Model *model);
 const ModelInput *model_input(const Model *model);
 bool model_reads(const Model *model, Modality modality);
 
+/* Whether the walls are to be traced through the boundary map, not taken from the region. */
+bool model_wants_graph_search(const Model *model);
+
 /* Whether the manifest lists exactly these outputs, given with commas between them. */
 bool model_gives(const Model *model, const char *outputs);
 

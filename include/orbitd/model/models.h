@@ -8,15 +8,16 @@
 typedef enum {
     ROLE_LOCATOR,
     ROLE_GLOBE,
+    ROLE_ORBIT,
     ROLE_COUNT
 } Role;
 
 typedef struct Models Models;
 
-/* `folders` is a JSON object from a role ("locator", "globe") to the model folder that replaces
- * the shipped one, or NULL. `device` is "auto", "cpu", "cuda" or "cuda:N". `threads` is the
- * number of CPU threads, or 0 for all cores. A model that is missing, fails its checksum or does
- * not suit its role is ERROR_MODEL; a device that is not there is ERROR_DEVICE. */
+/* `folders` is a JSON object from a role ("locator", "globe", "orbit") to the model folder that
+ * replaces the shipped one, or NULL. `device` is "auto", "cpu", "cuda" or "cuda:N". `threads` is
+ * the number of CPU threads, or 0 for all cores. A model that is missing, fails its checksum or
+ * does not suit its role is ERROR_MODEL; a device that is not there is ERROR_DEVICE. */
 Models *models_load(const json_t *folders, const char *device, int threads, GError **error);
 void models_free(Models *models);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Models, models_free)

@@ -15,6 +15,9 @@ bool region_contains(const Volume *region, Vec3 point);
 /* The volume within the interpolated surface, so that partial voxels count. */
 double region_ml(const Volume *region);
 
+/* The volume of the voxels whose centres lie within it. */
+double region_counted_ml(const Volume *region);
+
 /* The following need a region that is not empty. */
 
 Vec3 region_centre(const Volume *region);
@@ -28,6 +31,6 @@ bool region_touches_edge(const Volume *region);
 /* How far the surface lies from a point inside, along a unit direction, in mm. */
 double region_reach(const Volume *region, Vec3 from, Vec3 direction);
 
-/* The scan's voxels that lie most within the region, as many as make up its volume. NULL if the
- * region is too small to fill one. */
-Mask *region_mask(const Volume *region, const Scan *scan);
+/* The scan's voxels that lie most within the region, as many as make up the volume. NULL if that is
+ * too small to fill one. */
+Mask *region_mask(const Volume *region, double volume_ml, const Scan *scan);

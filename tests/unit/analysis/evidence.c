@@ -73,13 +73,15 @@ static double slipped_above_the_eyes(Vec3 p)
     return still((Vec3){p.x - (p.z > 20 ? 3 : 0), p.y, p.z});
 }
 
+static const Pose POSE = {{{-32, -25, 0}, {32, -25, 0}}, {1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+
 static Motion motion_in(Field field)
 {
     g_autofree FakeScan *fake = axial_scan(field, 170, 2, 1.25);
-    const Pose pose = {{{-32, -25, 0}, {32, -25, 0}}, {1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
-    Motion motion = MOTION_POSSIBLE;
-    assert_true(motion_detect(&fake->scan, &pose, &motion, NULL));
-    return motion;
+
+    MotionSigns motion = {.globes = MOTION_POSSIBLE};
+    assert_true(motion_detect(&fake->scan, &POSE, &motion, NULL));
+    return motion.globes;
 }
 
 static void a_move_through_the_globes_is_seen(void **state G_GNUC_UNUSED)
@@ -88,6 +90,24 @@ static void a_move_through_the_globes_is_seen(void **state G_GNUC_UNUSED)
     assert_int_equal(motion_in(slipped), MOTION_CERTAIN);
     assert_int_equal(motion_in(lifted), MOTION_CERTAIN);
     assert_int_equal(motion_in(slipped_above_the_eyes), MOTION_NONE);
+}
+
+static double slipped_between_coronals(Vec3 p)
+{
+    return still((Vec3){p.x - (p.y > -24 ? 4 : 0), p.y, p.z});
+}
+
+static void a_coronal_series_is_searched_both_ways(void **state G_GNUC_UNUSED)
+{
+    const Field fields[] = {still, slipped, slipped_between_coronals};
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
+        g_autofree FakeScan *fake =
+            fake_scan(fields[i], (Vec3[]){{1, 0, 0}, {0, 0, -1}, {0, 1, 0}}, 170, 2, 1.25, 0);
+        MotionSigns motion;
+        assert_true(motion_detect(&fake->scan, &POSE, &motion, NULL));
+        assert_int_equal(motion.globes != MOTION_NONE, i > 0);
+        assert_double_equal(motion.axis.y, i == 2, 1e-9);
+    }
 }
 
 static void alignment_recovers_a_shift(void **state G_GNUC_UNUSED)
@@ -109,6 +129,7 @@ int main(void)
         cmocka_unit_test(a_cut_counts_whether_or_not_the_model_draws_on),
         cmocka_unit_test(gas_and_metal_count_inside_and_noise_does_not),
         cmocka_unit_test(a_move_through_the_globes_is_seen),
+        cmocka_unit_test(a_coronal_series_is_searched_both_ways),
         cmocka_unit_test(alignment_recovers_a_shift),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

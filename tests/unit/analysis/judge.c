@@ -110,6 +110,8 @@ static void motion_withholds_what_it_would_explain(void **state G_GNUC_UNUSED)
     expect(evidence, "");
     evidence.side[SIDE_LEFT].volume_ml = 6.5;
     expect_withheld(evidence, "");
+    evidence.side[SIDE_LEFT].width_mm *= 0.95;
+    expect_withheld(evidence, "heights_differ ");
     evidence.side[SIDE_LEFT] = sphere(6.5);
     expect(evidence, "volumes_differ ");
 

@@ -18,7 +18,7 @@ static void measure(Findings *findings, Side side, double ml, GRand *random)
     Mask *mask = mask_new((int[]){0, 0, side}, (int[]){COLUMNS, ROWS, 3});
     for (int i = 0; i < COLUMNS * ROWS * 3; i++)
         mask->voxels[i] = i == 0 || (random != NULL && g_rand_boolean(random));
-    findings->globes.side[side] = (Globe){ml, mask, NULL};
+    findings->globes.side[side] = (Structure){ml, mask, NULL};
 }
 
 static void raise_flag(Findings *findings, const char *code, const char *text)

@@ -23,6 +23,7 @@ static void any_ellipsoid_has_its_volume_and_radii(void **state G_GNUC_UNUSED)
         g_autoptr(Volume) region = volume_new(&grid);
         paint(region, centre, axes, radii, 1);
         assert_double_equal(region_ml(region) / ellipsoid_ml(radii), 1, 0.005);
+        assert_double_equal(region_counted_ml(region) / ellipsoid_ml(radii), 1, 0.005);
         assert_true(vec3_length(vec3_sub(region_centre(region), centre)) < 0.05);
         assert_double_equal(region_reach(region, centre, axes[2]), radii.z, 0.05);
         EllipsoidFit fit = ellipsoid_fit(region);
@@ -63,7 +64,7 @@ static void the_mask_has_the_volume_and_place_on_any_scan(void **state G_GNUC_UN
         g_autofree FakeScan *fake =
             fake_scan(NULL, axes, 50, pixel, step, g_rand_double_range(chance, -0.4, 0.4));
         g_autoptr(Volume) region = ball_region(centre, g_rand_double_range(chance, 7, 14));
-        g_autoptr(Mask) mask = region_mask(region, &fake->scan);
+        g_autoptr(Mask) mask = region_mask(region, region_ml(region), &fake->scan);
         double count = 0;
         for (int slice = 0; slice < fake->scan.count; slice++)
             for (int row = 0; row < fake->scan.rows; row++)
