@@ -47,6 +47,12 @@ static double draw_volume(cairo_t *cr, double top, const Edition *edition, const
     return draw_row(cr, top, name, value);
 }
 
+static double draw_difference(cairo_t *cr, double top, const char *name, double ml)
+{
+    g_autofree char *value = g_strdup_printf("%+.2f mL", ml);
+    return isnan(ml) ? top : draw_row(cr, top, name, value);
+}
+
 static double gauge_x(double ml, double reach_ml)
 {
     return PANEL_WIDTH / 2.0 + ml / reach_ml * (PANEL_WIDTH / 2.0 - GAUGE_INSET);
@@ -91,8 +97,7 @@ static double draw_globes(cairo_t *cr, double top, const Edition *edition)
         top = draw_volume(cr, top, edition, wording_globe(side), globes->side[side].mask);
     if (isnan(globes->igvd_ml))
         return top;
-    g_autofree char *igvd = g_strdup_printf("%+.2f mL", globes->igvd_ml);
-    top = draw_row(cr, top, "Left minus right (IGVD)", igvd);
+    top = draw_difference(cr, top, "Left minus right (IGVD)", globes->igvd_ml);
     if (!isnan(globes->z)) {
         g_autofree char *z = g_strdup_printf("%+.2f", globes->z);
         top = draw_row(cr, top, "Z-score", z);
@@ -114,10 +119,7 @@ static double draw_orbits(cairo_t *cr, double top, const Edition *edition)
     const OrbitFindings *orbits = &edition->report->findings->orbits;
     for (Side side = 0; side < SIDE_COUNT; side++)
         top = draw_volume(cr, top, edition, wording_orbit(side), orbits->side[side].mask);
-    if (isnan(orbits->difference_ml))
-        return top;
-    g_autofree char *difference = g_strdup_printf("%+.2f mL", orbits->difference_ml);
-    return draw_row(cr, top, "Left minus right", difference);
+    return draw_difference(cr, top, "Left minus right", orbits->difference_ml);
 }
 
 /* Takes `lines`, and draws nothing if there are none. */

@@ -81,6 +81,14 @@ static void run(Search *search, int start)
     }
 }
 
+static int cheapest(const double *costs, int count)
+{
+    int best = 0;
+    for (int i = 1; i < count; i++)
+        best = costs[i] < costs[best] ? i : best;
+    return best;
+}
+
 static void trace(const Search *search, int end, int *radii)
 {
     const PolarMap *map = search->map;
@@ -93,16 +101,15 @@ static void trace(const Search *search, int end, int *radii)
 double ring_search(const PolarMap *map, int *radii)
 {
     int cells = map->angles * map->radii;
-    g_autofree double *costs = g_new0(double, cells + map->radii);
+    g_autofree double *costs = g_malloc0_n(cells + map->radii, sizeof *costs);
     g_autofree int *previous = g_new0(int, cells + map->radii);
     g_autoptr(GArray) heap = g_array_new(FALSE, FALSE, sizeof(Entry));
     Search search = {map, costs, previous, heap};
     run(&search, ANY_RADIUS);
     g_autofree double *bounds = g_memdup2(costs + cells, map->radii * sizeof *costs);
     for (double best = INFINITY;;) {
-        int start = 0;
-        for (int radius = 1; radius < map->radii; radius++)
-            start = bounds[radius] < bounds[start] ? radius : start;
+        int start = cheapest(bounds, map->radii);
+        g_assert(start >= 0 && start < map->radii);
         if (bounds[start] >= best)
             return best;
         bounds[start] = INFINITY;
