@@ -189,7 +189,8 @@ def test_the_right_globe_is_drawn_on_the_left(results):
     warmth = views[..., 0] - views[..., 2]
     right, left = np.argwhere(warmth > 100)[:, 1], np.argwhere(warmth < -100)[:, 1]
     assert right.max() < 360 < left.min()
-    assert np.ptp(right) / 6 == pytest.approx(2 * HEAD.right.radius_mm, abs=1.5)
+    globe = np.argwhere((warmth > 100) & (views[..., 1] > 150))[:, 1]  # the orbit is redder
+    assert np.ptp(globe) / 6 == pytest.approx(2 * HEAD.right.radius_mm, abs=1.5)
 
 
 def test_real_scans_give_valid_objects_that_read_back(orbitd, data, tmp_path):
