@@ -122,7 +122,7 @@ static void motion_withholds_what_it_would_explain(void **state G_GNUC_UNUSED)
     Evidence flattened = adult(8, 8);
     flattened.side[SIDE_LEFT].volume_ml = 6.6, flattened.side[SIDE_LEFT].height_mm *= 0.82;
     expect(flattened, "volumes_differ ");
-    flattened.coarseness_mm = 5;
+    flattened.coarseness_mm = 3;
     expect_withheld(flattened, "heights_differ ");
 
     Evidence nodded = adult(8, 8);
