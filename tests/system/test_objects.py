@@ -56,6 +56,7 @@ def invalid(folder, images):
 
 
 BARE = ("PatientName", "PatientID", "PatientAge", "StudyDate", "StudyID", "FrameOfReferenceUID")
+RIGHT_GLOBE_RGB = (255, 176, 32)
 BUILDERS = {
     "invalid": invalid,
     "bare": scan_of(**dict.fromkeys((*BARE, "SliceThickness", "SeriesNumber"))),
@@ -189,7 +190,7 @@ def test_the_right_globe_is_drawn_on_the_left(results):
     warmth = views[..., 0] - views[..., 2]
     right, left = np.argwhere(warmth > 100)[:, 1], np.argwhere(warmth < -100)[:, 1]
     assert right.max() < 360 < left.min()
-    globe = np.argwhere((warmth > 100) & (views[..., 1] > 150))[:, 1]  # the orbit is redder
+    globe = np.argwhere((views == RIGHT_GLOBE_RGB).all(axis=-1))[:, 1]
     assert np.ptp(globe) / 6 == pytest.approx(2 * HEAD.right.radius_mm, abs=1.5)
 
 
