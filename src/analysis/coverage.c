@@ -19,6 +19,8 @@ static double cap_behind_face(const Volume *image, const Volume *region)
             }
         squared += (ahead * ahead + behind * behind) * vec3_dot(face, face);
     }
+    if (squared == 0)
+        return 0;
     double radius = cbrt(region_ml(region) * 1000 * 3 / (4 * G_PI));
     return squared / (4 * G_PI * radius) / 1000;
 }

@@ -13,7 +13,6 @@
 #define LEAST_SHARE_IF_MOVED 0.55
 #define SAME_WIDTH 0.035
 #define OTHER_WIDTH 0.14
-#define THICK_SLICE_MM 2.11
 #define STRETCHED 0.04
 #define OUT_OF_PROPORTION 0.09
 
@@ -111,7 +110,7 @@ static Doubt find_doubt(const Evidence *evidence, DifferenceNorm norm)
         return share > LEAST_SHARE_OF_SECTION ? DOUBT_HEIGHTS : DOUBT_MOVED;
     /* A slow roll stretches the other globe, which thick slices may not show. */
     const GlobeEvidence *larger = left->volume_ml > right->volume_ml ? left : right;
-    bool rolled = stretch(larger) > STRETCHED || evidence->coarseness_mm > THICK_SLICE_MM;
+    bool rolled = stretch(larger) > STRETCHED || evidence->coarseness_mm > NORMS_THIN_SLICE_MM;
     return rolled ? DOUBT_HEIGHTS : DOUBT_NONE;
 }
 

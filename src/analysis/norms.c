@@ -4,9 +4,6 @@
 
 #define ADULT_YEARS 18.0
 
-/* With room for thicknesses and positions that were rounded. */
-#define COHORT_SLICE_MM 2.11
-
 #define WIDER_LIMIT_ML 1.1
 
 /* The volumes of spheres somewhat smaller and larger than any sound eye of that age. */
@@ -40,7 +37,7 @@ DifferenceNorm norms_difference(Modality modality, double coarseness_mm, double 
         return (DifferenceNorm){WIDER_LIMIT_ML,
                                 "The reference cohort was measured on CT, not MRI."};
 
-    if (coarseness_mm > COHORT_SLICE_MM)
+    if (coarseness_mm > NORMS_THIN_SLICE_MM)
         return (DifferenceNorm){
             WIDER_LIMIT_ML,
             "The reference cohort was measured on slices of up to 2 mm, and these are thicker."};

@@ -3,6 +3,9 @@
 
 #include "orbitd/volume/scan.h"
 
+/* The cohort's 2 mm, with room for thicknesses and positions that were rounded. */
+#define NORMS_THIN_SLICE_MM 2.11
+
 typedef struct {
     double low_ml, high_ml;
 } VolumeRange;

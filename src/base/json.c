@@ -27,3 +27,8 @@ json_t *json_printable(const char *text)
     g_autofree char *printable = text_printable(text);
     return json_string(printable);
 }
+
+json_t *json_text_or_null(const char *text)
+{
+    return text != NULL ? json_printable(text) : json_null();
+}

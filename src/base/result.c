@@ -4,23 +4,18 @@
 
 #include <stdlib.h>
 
-static json_t *text_or_null(const char *text)
-{
-    return text != NULL ? json_printable(text) : json_null();
-}
-
 json_t *result_new(const char *series_uid, const char *modality, const char *outcome,
                    const char *reason)
 {
     const char *status = g_str_equal(outcome, "failed") ? "failed" : "not_attempted";
-    g_autoptr(json_t) why = text_or_null(reason);
+    g_autoptr(json_t) why = json_text_or_null(reason);
     json_t *globes = json_pack("{ss sO sn sn sn sn sn s[]}", "status", status, "reason", why,
                                "right_ml", "left_ml", "igvd_ml", "z", "flagged", "flag_reasons");
     json_t *orbits = json_pack("{ss sO sn sn sn}", "status", "not_attempted", "reason", why,
                                "right_ml", "left_ml", "difference_ml");
     json_t *masses = json_pack("{ss sO s[]}", "status", "not_attempted", "reason", why, "found");
-    return json_pack("{so so ss sO so so so s{sn}}", "series_uid", text_or_null(series_uid),
-                     "modality", text_or_null(modality), "outcome", outcome, "reason", why,
+    return json_pack("{so so ss sO so so so s{sn}}", "series_uid", json_text_or_null(series_uid),
+                     "modality", json_text_or_null(modality), "outcome", outcome, "reason", why,
                      "globes", globes, "orbits", orbits, "masses", masses, "seconds", "total");
 }
 

@@ -3,11 +3,6 @@
 
 #include "orbitd/base/result.h"
 
-static json_t *text_or_null(const char *text)
-{
-    return text != NULL ? json_printable(text) : json_null();
-}
-
 static json_t *hundredths_or_null(double value)
 {
     return isnan(value) ? json_null() : json_real(findings_round(value, 2));
@@ -31,7 +26,7 @@ static void set_completion(json_t *section, const Completion *completion)
         [STATUS_FAILED] = "failed",
     };
     json_object_set_new(section, "status", json_string(STATUSES[completion->status]));
-    json_object_set_new(section, "reason", text_or_null(completion->reason));
+    json_object_set_new(section, "reason", json_text_or_null(completion->reason));
 }
 
 static json_t *flag_codes(const GArray *flags)
@@ -50,8 +45,8 @@ static void set_sides(json_t *section, const Structure sides[SIDE_COUNT])
 {
     json_object_set_new(section, "right_ml", hundredths_or_null(sides[SIDE_RIGHT].volume_ml));
     json_object_set_new(section, "left_ml", hundredths_or_null(sides[SIDE_LEFT].volume_ml));
-    json_object_set_new(section, "right_reason", text_or_null(sides[SIDE_RIGHT].reason));
-    json_object_set_new(section, "left_reason", text_or_null(sides[SIDE_LEFT].reason));
+    json_object_set_new(section, "right_reason", json_text_or_null(sides[SIDE_RIGHT].reason));
+    json_object_set_new(section, "left_reason", json_text_or_null(sides[SIDE_LEFT].reason));
 }
 
 static json_t *lengths_json(const double mm[SIDE_COUNT])
@@ -80,12 +75,13 @@ static void set_globes(json_t *section, const Findings *findings)
         json_object_set_new(section, "flagged", json_boolean(verdict == VERDICT_FLAGGED));
     json_object_set_new(section, "flag_reasons", flag_codes(globes->flags));
     json_object_set_new(section, "flag_texts", lines_json(wording_flags(findings)));
-    json_object_set_new(section, "z_reason", text_or_null(globes->no_z_reason));
+    json_object_set_new(section, "z_reason", json_text_or_null(globes->no_z_reason));
     json_object_set_new(section, "limit_ml", hundredths_or_null(globes->limit_ml));
     json_object_set_new(section, "adult_assumed", json_boolean(globes->adult_assumed));
     json_object_set_new(section, "diameter", lengths_json(globes->diameter_mm));
     json_object_set_new(section, "protrusion", lengths_json(globes->protrusion_mm));
-    json_object_set_new(section, "protrusion_reason", text_or_null(globes->no_protrusion_reason));
+    json_object_set_new(section, "protrusion_reason",
+                        json_text_or_null(globes->no_protrusion_reason));
 }
 
 /* The part of result.json that depends only on what was found. */
@@ -124,10 +120,10 @@ static json_t *source_json(const Series *series)
     json_t *left_out = json_array();
     for (guint i = 0; i < series->left_out->len; i++)
         json_array_append_new(left_out, left_out_json(series->left_out->pdata[i]));
-    return json_pack("{so so so si so so}", "study_uid", text_or_null(series->label.study_uid),
-                     "series_number", text_or_null(series->label.number), "description",
-                     text_or_null(series->label.description), "images", series->scan.count, "stack",
-                     text_or_null(series->choice), "left_out", left_out);
+    return json_pack("{so so so si so so}", "study_uid", json_text_or_null(series->label.study_uid),
+                     "series_number", json_text_or_null(series->label.number), "description",
+                     json_text_or_null(series->label.description), "images", series->scan.count,
+                     "stack", json_text_or_null(series->choice), "left_out", left_out);
 }
 
 static json_t *models_json(const Report *report)
@@ -150,7 +146,7 @@ json_t *report_json(const Report *report)
     json_object_set_new(result, "disclaimer", json_string(WORDING_DISCLAIMER));
     json_object_set_new(result, "source", source_json(report->series));
     json_object_set_new(result, "replaces",
-                        text_or_null(replaces != NULL ? replaces->sop_instance_uid : NULL));
+                        json_text_or_null(replaces != NULL ? replaces->sop_instance_uid : NULL));
     json_object_set_new(result, "version", json_string(ORBITD_VERSION));
     json_object_set_new(result, "device", json_string(report->device));
     json_object_set_new(result, "models", models_json(report));

@@ -21,4 +21,7 @@ bool json_member_is(const json_t *object, const char *key, const char *text);
 /* A JSON string of text_printable(text), which unlike json_string() cannot fail. */
 json_t *json_printable(const char *text);
 
+/* The same, or JSON's null for NULL. */
+json_t *json_text_or_null(const char *text);
+
 G_END_DECLS
