@@ -58,17 +58,17 @@ static bool says_anything(const GlobeFindings *globes)
            globes->side[SIDE_LEFT].mask != NULL;
 }
 
-Findings *analysis_run(const Models *models, const Scan *scan, double age_years, GError **error)
+Findings *analysis_run(const Models *models, const Scan *scan, Request request, GError **error)
 {
     if (scan->modality != MODALITY_CT) {
         error_set(error, ERROR_UNSUITABLE, "This version analyses CT only, not MRI.");
         return NULL;
     }
     g_autoptr(Findings) findings = findings_new();
-    findings->masses.reason = g_strdup("This version does not look for masses.");
+    findings->masses.completion.reason = g_strdup("This version does not look for masses.");
     if (!find_pose(models_get(models, ROLE_LOCATOR), scan, &findings->pose, error) ||
         !check_resolution(scan, &findings->pose, error) ||
-        !measure(models, scan, age_years, findings, error))
+        !measure(models, scan, request.age_years, findings, error))
         return NULL;
     if (says_anything(&findings->globes))
         return g_steal_pointer(&findings);

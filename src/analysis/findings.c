@@ -11,6 +11,12 @@ static void clear_structure(Structure *structure)
     g_free(structure->reason);
 }
 
+static void clear_mass(void *mass)
+{
+    mask_free(((Mass *)mass)->mask);
+    g_free(((Mass *)mass)->reason);
+}
+
 Findings *findings_new(void)
 {
     Findings *findings = g_new0(Findings, 1);
@@ -23,6 +29,8 @@ Findings *findings_new(void)
     globes->igvd_ml = globes->z = globes->limit_ml = NAN;
     globes->flags = g_array_new(FALSE, FALSE, sizeof(Flag));
     g_array_set_clear_func(globes->flags, clear_flag);
+    findings->masses.found = g_array_new(FALSE, FALSE, sizeof(Mass));
+    g_array_set_clear_func(findings->masses.found, clear_mass);
     return findings;
 }
 
@@ -40,7 +48,8 @@ void findings_free(Findings *findings)
     g_free(globes->completion.reason);
     g_free(globes->no_protrusion_reason);
     g_free(findings->orbits.completion.reason);
-    g_free(findings->masses.reason);
+    g_array_unref(findings->masses.found);
+    g_free(findings->masses.completion.reason);
     g_free(findings);
 }
 

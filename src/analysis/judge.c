@@ -57,7 +57,7 @@ static double igvd_of(const Evidence *evidence)
 
 static bool volumes_differ(const Evidence *evidence, DifferenceNorm norm)
 {
-    double expected = norm.no_z_reason == NULL ? IGVD_NORMAL_MEAN_ML : 0;
+    double expected = norm.cohort != NULL ? norm.cohort->mean_ml : 0;
     return fabs(igvd_of(evidence) - expected) >= norm.limit_ml - 1e-9;
 }
 
@@ -192,8 +192,9 @@ static void judge_difference(const Evidence *evidence, DifferenceNorm norm, Glob
 {
     findings->igvd_ml = igvd_of(evidence);
     findings->no_z_reason = g_strdup(norm.no_z_reason);
-    if (norm.no_z_reason == NULL)
-        findings->z = hundredths((findings->igvd_ml - IGVD_NORMAL_MEAN_ML) / IGVD_NORMAL_SD_ML);
+    findings->cohort = norm.cohort;
+    if (norm.cohort != NULL)
+        findings->z = hundredths((findings->igvd_ml - norm.cohort->mean_ml) / norm.cohort->sd_ml);
     if (!volumes_differ(evidence, norm))
         return;
     Side smaller = findings->igvd_ml < 0 ? SIDE_LEFT : SIDE_RIGHT;

@@ -6,6 +6,10 @@
 
 #define WIDER_LIMIT_ML 1.1
 
+static const Cohort PUBLISHED = {
+    "Adults without eye injury, on CT with slices up to 2 mm (Umapathy 2020)", MODALITY_CT,
+    NORMS_THIN_SLICE_MM, -0.01, 0.33};
+
 /* The volumes of spheres somewhat smaller and larger than any sound eye of that age. */
 static const struct {
     double years;
@@ -34,14 +38,15 @@ VolumeRange norms_globe_volume(double age_years)
 DifferenceNorm norms_difference(Modality modality, double coarseness_mm, double age_years)
 {
     if (modality != MODALITY_CT)
-        return (DifferenceNorm){WIDER_LIMIT_ML,
-                                "The reference cohort was measured on CT, not MRI."};
+        return (DifferenceNorm){WIDER_LIMIT_ML, "The reference cohort was measured on CT, not MRI.",
+                                NULL};
 
     if (coarseness_mm > NORMS_THIN_SLICE_MM)
         return (DifferenceNorm){
             WIDER_LIMIT_ML,
-            "The reference cohort was measured on slices of up to 2 mm, and these are thicker."};
+            "The reference cohort was measured on slices of up to 2 mm, and these are thicker.",
+            NULL};
     if (age_years < ADULT_YEARS)
-        return (DifferenceNorm){WIDER_LIMIT_ML, "The reference cohort holds no children."};
-    return (DifferenceNorm){IGVD_FLAG_Z * IGVD_NORMAL_SD_ML, NULL};
+        return (DifferenceNorm){WIDER_LIMIT_ML, "The reference cohort holds no children.", NULL};
+    return (DifferenceNorm){IGVD_FLAG_Z * PUBLISHED.sd_ml, NULL, &PUBLISHED};
 }

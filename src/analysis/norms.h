@@ -1,7 +1,7 @@
 /* The limits past which a globe's measurements are flagged. docs/models.md explains them. */
 #pragma once
 
-#include "orbitd/volume/scan.h"
+#include "orbitd/model/records.h"
 
 /* The cohort's 2 mm, with room for thicknesses and positions that were rounded. */
 #define NORMS_THIN_SLICE_MM 2.11
@@ -12,7 +12,8 @@ typedef struct {
 
 typedef struct {
     double limit_ml;
-    const char *no_z_reason; /* NULL where the published cohort applies */
+    const char *no_z_reason; /* NULL exactly where there is a cohort */
+    const Cohort *cohort;
 } DifferenceNorm;
 
 /* An age of NAN counts as an adult's. */

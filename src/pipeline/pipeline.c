@@ -40,7 +40,8 @@ static bool read_stack(Run *run, GError **error)
 
 static bool analyse(Run *run, GError **error)
 {
-    run->findings = analysis_run(run->models, &run->series->scan, run->series->age_years, error);
+    const Request request = {.orbits = true, .masses = true, .age_years = run->series->age_years};
+    run->findings = analysis_run(run->models, &run->series->scan, request, error);
     lap(&run->stopwatch, "analysis");
     return run->findings != NULL;
 }

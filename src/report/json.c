@@ -97,7 +97,7 @@ static json_t *findings_json(const Report *report)
     json_t *result = result_new(label->series_uid, label->modality, "analysed", NULL);
     set_globes(json_object_get(result, "globes"), findings);
     set_orbits(json_object_get(result, "orbits"), &findings->orbits);
-    set_completion(json_object_get(result, "masses"), &findings->masses);
+    set_completion(json_object_get(result, "masses"), &findings->masses.completion);
     g_autofree char *summary = wording_summary(findings);
     json_object_set_new(result, "summary", json_printable(summary));
     json_object_set_new(result, "notes", lines_json(wording_notes(findings)));

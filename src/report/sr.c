@@ -143,9 +143,10 @@ static void add_igvd_group(DicomItem *parent, const GlobeFindings *globes)
     DicomItem *group = add_difference_group(parent, "Globe volume difference", &EYEBALL);
     DicomItem *igvd = tree_number(group, CONTAINS, &IGVD, globes->igvd_ml, &CUBIC_CENTIMETRE);
     if (!isnan(globes->z)) {
-        tree_number(igvd, HAS_PROPERTIES, &POPULATION_MEAN, IGVD_NORMAL_MEAN_ML, &CUBIC_CENTIMETRE);
-        tree_number(igvd, HAS_PROPERTIES, &POPULATION_SD, IGVD_NORMAL_SD_ML, &CUBIC_CENTIMETRE);
-        tree_text(igvd, HAS_PROPERTIES, &POPULATION_DESCRIPTION, WORDING_COHORT);
+        tree_number(igvd, HAS_PROPERTIES, &POPULATION_MEAN, globes->cohort->mean_ml,
+                    &CUBIC_CENTIMETRE);
+        tree_number(igvd, HAS_PROPERTIES, &POPULATION_SD, globes->cohort->sd_ml, &CUBIC_CENTIMETRE);
+        tree_text(igvd, HAS_PROPERTIES, &POPULATION_DESCRIPTION, globes->cohort->description);
         tree_number(group, CONTAINS, &Z_SCORE, globes->z, &DEVIATIONS);
     }
     name_algorithm(igvd);
@@ -204,7 +205,7 @@ static void add_evaluations(DicomItem *root, const Report *report)
     add_lines(evaluations, &FLAG, wording_flags(findings));
     add_status(evaluations, &GLOBE_ANALYSIS, &findings->globes.completion);
     add_status(evaluations, &ORBIT_ANALYSIS, &findings->orbits.completion);
-    add_status(evaluations, &MASS_ANALYSIS, &findings->masses);
+    add_status(evaluations, &MASS_ANALYSIS, &findings->masses.completion);
     add_lines(evaluations, &NOT_MEASURED, wording_omissions(findings));
     add_provenance(evaluations, report);
 }

@@ -105,7 +105,7 @@ GStrv wording_omissions(const Findings *findings)
     add_reason(lines, "Z-score", globes->no_z_reason);
     add_reason(lines, "Protrusion", globes->no_protrusion_reason);
     add_reason(lines, "Orbits", findings->orbits.completion.reason);
-    add_reason(lines, "Masses", findings->masses.reason);
+    add_reason(lines, "Masses", findings->masses.completion.reason);
     return g_strv_builder_unref_to_strv(lines);
 }
 
@@ -116,7 +116,7 @@ static char *limit_note(const GlobeFindings *globes)
                                globes->limit_ml);
     return g_strdup_printf("The difference in adults without eye injury is %.2f mL, SD %.2f mL; "
                            "it is flagged from %g SD.",
-                           IGVD_NORMAL_MEAN_ML, IGVD_NORMAL_SD_ML, IGVD_FLAG_Z);
+                           globes->cohort->mean_ml, globes->cohort->sd_ml, IGVD_FLAG_Z);
 }
 
 GStrv wording_notes(const Findings *findings)

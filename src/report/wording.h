@@ -5,7 +5,6 @@
 
 #define WORDING_DISCLAIMER                                                                         \
     "Automatic and unverified result, for research use only. Not a cleared medical device."
-#define WORDING_COHORT "Adults without eye injury, on CT with slices up to 2 mm (Umapathy 2020)"
 
 typedef enum {
     VERDICT_FLAGGED,

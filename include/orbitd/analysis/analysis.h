@@ -5,7 +5,13 @@
 #include "orbitd/model/models.h"
 #include "orbitd/volume/scan.h"
 
-/* `age_years` is NAN when unknown. Findings hold at least one volume or one flag. A scan that
+/* The globes are always analysed. */
+typedef struct {
+    bool orbits, masses;
+    double age_years; /* NAN when unknown */
+} Request;
+
+/* Findings hold at least one volume or one flag. A scan that
  * gives neither (no orbits, both globes cut, a head that moved) is ERROR_UNSUITABLE, with the
  * reason. The scan's read errors and ERROR_DEVICE pass through. */
-Findings *analysis_run(const Models *models, const Scan *scan, double age_years, GError **error);
+Findings *analysis_run(const Models *models, const Scan *scan, Request request, GError **error);

@@ -1,12 +1,10 @@
 /* What the analysis of one scan found. A number that was not measured is NAN. */
 #pragma once
 
+#include "orbitd/model/records.h"
 #include "orbitd/volume/mask.h"
 #include "orbitd/volume/vec3.h"
 
-/* The normal adult cohort of Umapathy et al. 2020, and the z-score from which it flags. */
-#define IGVD_NORMAL_MEAN_ML (-0.01)
-#define IGVD_NORMAL_SD_ML 0.33
 #define IGVD_FLAG_Z 3.0
 
 typedef enum {
@@ -46,6 +44,7 @@ typedef struct {
     Structure side[SIDE_COUNT];
     double igvd_ml;                 /* left minus right */
     double z;                       /* NAN where the normal cohort does not apply */
+    const Cohort *cohort;           /* that of the z-score, or NULL; it outlives the findings */
     char *no_z_reason;              /* why there is an IGVD but no z-score, or NULL */
     double limit_ml;                /* the size of IGVD from which this scan is flagged */
     bool adult_assumed;             /* the age is unknown */
@@ -62,6 +61,35 @@ typedef struct {
     double difference_ml; /* left minus right */
 } OrbitFindings;
 
+typedef enum {
+    MASS_INDETERMINATE,
+    MASS_BENIGN,
+    MASS_MALIGNANT
+} MassClass;
+
+typedef struct {
+    Side side;
+    double volume_ml;  /* rounded to 0.01 mL */
+    double longest_mm; /* in any direction; rounded to 0.1 mm */
+    double mean_hu;    /* rounded to 1 HU */
+    double score;      /* from 0 to 1, rounded to 0.01 */
+    MassClass class;
+    Vec3 centre;  /* a point within it */
+    Mask *mask;   /* not empty */
+    char *reason; /* why its volume, diameter and score are NAN, such as a cut; or NULL */
+} Mass;
+
+/* Done means that both orbits were searched whole. A search that failed keeps what it found. */
+typedef struct {
+    Completion completion;
+    GArray *found; /* of Mass: the right orbit's, then the left's, each from the largest down */
+    /* The segmenter was evaluated on patients. Otherwise what it finds is a "mass-like region". */
+    bool clinically_evaluated;
+    /* NULL unless the classifier may write Benign and Malignant. It outlives the findings. */
+    const DiagnosisRecord *diagnosis;
+    bool score_simulated; /* the classifier learned from simulations alone */
+} MassFindings;
+
 /* Where the eyes lie, or ought to lie, and how the head is turned. */
 typedef struct {
     Vec3 eye[SIDE_COUNT];
@@ -72,7 +100,7 @@ typedef struct {
     Pose pose;
     GlobeFindings globes;
     OrbitFindings orbits;
-    Completion masses;
+    MassFindings masses;
 } Findings;
 
 /* Nothing attempted and nothing measured, with no reasons yet. */

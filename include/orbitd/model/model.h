@@ -1,6 +1,7 @@
 /* One model folder: its manifest and its networks. docs/models.md gives the format. */
 #pragma once
 
+#include "orbitd/model/records.h"
 #include "orbitd/volume/scan.h"
 #include "orbitd/volume/volume.h"
 

@@ -1,0 +1,25 @@
+/* What a site's evaluation wrote into a manifest. docs/site.md gives the format and the rules. */
+#pragma once
+
+#include "orbitd/volume/scan.h"
+
+/* A share from 0 to 1, with its 95% confidence interval. */
+typedef struct {
+    double value, low, high;
+} Estimate;
+
+/* A classifier's evaluation on patients with a tissue diagnosis. */
+typedef struct {
+    const char *benign_diagnoses, *malignant_diagnoses; /* such as "lymphoma, metastasis" */
+    int benign_patients, malignant_patients;
+    double threshold; /* a score from this up is malignant */
+    Estimate auc, sensitivity, specificity;
+} DiagnosisRecord;
+
+/* The inter-globe volume difference in adults without eye injury. */
+typedef struct {
+    const char *description; /* a sentence that says who they were */
+    Modality modality;
+    double thickest_mm; /* of the slices that it applies to */
+    double mean_ml, sd_ml;
+} Cohort;
