@@ -63,4 +63,7 @@ analysis:
   #models:
   #  locator: ./models/our-locator
   #  globe: ./models/our-globe
+  #  globe-mr: ./models/our-globe-mr
   #  orbit: ./models/our-orbit
+  #  mass: ./models/our-mass
+  #  classifier: ./models/our-classifier

@@ -118,7 +118,8 @@ static void read_analysis(Value section, ConfigAnalysis *analysis)
     value_number(value_member(section, "job_seconds"), 0.1, HOUR_SECONDS, &analysis->job_seconds);
 
     Value models = value_member(section, "models");
-    value_expect_mapping(models, KEYS("locator", "globe", "orbit"));
+    value_expect_mapping(models,
+                         KEYS("locator", "globe", "globe-mr", "orbit", "mass", "classifier"));
     for (int i = 0; i < value_count(models); i++) {
         Value model = value_at(models, i);
         g_autofree char *folder = value_path(model);
