@@ -54,6 +54,9 @@ typedef struct {
 /* Takes `file`, and appends the image's frames, at least one, to `frames`, which owns them. A
  * header that contradicts itself is ERROR_MALFORMED. The image must outlive its frames. */
 Image *image_read(DicomFile *file, const char *path, GPtrArray *frames, GError **error);
+
+/* Only the path and the identity, from the start of a file that is damaged further on. */
+Image *image_identify(DicomItem *root, const char *path);
 void image_free(Image *image);
 void frame_free(Frame *frame);
 

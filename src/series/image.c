@@ -238,15 +238,21 @@ static bool read_frames(const Image *image, DicomItem *root, GPtrArray *frames)
     return usable;
 }
 
+Image *image_identify(DicomItem *root, const char *path)
+{
+    Image *image = g_new0(Image, 1);
+    image->path = g_strdup(path);
+    image->identity = read_identity(root);
+    return image;
+}
+
 Image *image_read(DicomFile *file, const char *path, GPtrArray *frames, GError **error)
 {
     g_autoptr(DicomFile) owned = file;
     DicomItem *root = dicom_file_root(file);
-    Image *image = g_new0(Image, 1);
-    image->path = g_strdup(path);
+    Image *image = image_identify(root, path);
     image->sop_class_uid = dicom_get_utf8(root, TAG_SOP_CLASS_UID);
     image->sop_instance_uid = dicom_get_utf8(root, TAG_SOP_INSTANCE_UID);
-    image->identity = read_identity(root);
     read_encoding(image, root);
 
     const char *objection = read_class(image)

@@ -1,15 +1,17 @@
 #include "orbitd/series/series.h"
 
 #include "age.h"
+#include "body.h"
 #include "gaps.h"
 #include "stack.h"
 
 #include "orbitd/dicom/tags.h"
 
 struct SeriesFiles {
-    GPtrArray *images; /* of Image */
-    GPtrArray *frames; /* of Frame: all of them */
-    GPtrArray *stack;  /* of Frame: the scan's slices, borrowed */
+    GPtrArray *images;  /* of Image */
+    GPtrArray *damaged; /* of Image, identified only */
+    GPtrArray *frames;  /* of Frame: all of them */
+    GPtrArray *stack;   /* of Frame: the scan's slices, borrowed */
     ScanSlice *slices;
     DicomFile *header;
 };
@@ -29,6 +31,7 @@ Series *series_new(void)
     series->age_years = NAN;
     series->files = g_new0(struct SeriesFiles, 1);
     series->files->images = g_ptr_array_new_with_free_func((GDestroyNotify)image_free);
+    series->files->damaged = g_ptr_array_new_with_free_func((GDestroyNotify)image_free);
     series->files->frames = g_ptr_array_new_with_free_func((GDestroyNotify)frame_free);
     return series;
 }
@@ -50,6 +53,7 @@ void series_free(Series *series)
     g_clear_pointer(&files->stack, g_ptr_array_unref);
     g_ptr_array_unref(files->frames);
     g_ptr_array_unref(files->images);
+    g_ptr_array_unref(files->damaged);
     g_free(files->slices);
     dicom_file_free(files->header);
     g_free(files);
@@ -60,14 +64,16 @@ void series_free(Series *series)
     g_free(series);
 }
 
-static void read_label(SeriesLabel *label, DicomItem *root)
+static void read_label(Series *series, DicomItem *root)
 {
+    SeriesLabel *label = &series->label;
     clear_label(label);
     label->series_uid = dicom_get_utf8(root, TAG_SERIES_INSTANCE_UID);
     label->study_uid = dicom_get_utf8(root, TAG_STUDY_INSTANCE_UID);
     label->modality = dicom_get_utf8(root, TAG_MODALITY);
     label->number = dicom_get_utf8(root, TAG_SERIES_NUMBER);
     label->description = dicom_get_utf8(root, TAG_SERIES_DESCRIPTION);
+    series->body_part = body_part_read(root);
 }
 
 static bool blame(const char *path, GError **error)
@@ -77,26 +83,30 @@ static bool blame(const char *path, GError **error)
     return false;
 }
 
-/* For a file that is damaged further on. */
-static void salvage_label(Series *series, const char *path)
+/* The start of a damaged file still says whose it is. */
+static void salvage(Series *series, const char *path)
 {
     g_autoptr(DicomFile) start = dicom_file_read_through(path, TAG_SERIES_NUMBER, NULL);
-    if (start != NULL && series->label.series_uid == NULL)
-        read_label(&series->label, dicom_file_root(start));
+    if (start == NULL)
+        return;
+    DicomItem *root = dicom_file_root(start);
+    if (series->label.series_uid == NULL)
+        read_label(series, root);
+    g_autofree char *study = dicom_get_string(root, TAG_STUDY_INSTANCE_UID);
+    if (study != NULL)
+        g_ptr_array_add(series->files->damaged, image_identify(root, path));
 }
 
 static bool read_image(Series *series, const char *path, GError **error)
 {
     DicomFile *file = dicom_file_read(path, error);
-    if (file == NULL) {
-        salvage_label(series, path);
+    if (file != NULL && series->label.series_uid == NULL)
+        read_label(series, dicom_file_root(file));
+    Image *image = file != NULL ? image_read(file, path, series->files->frames, error) : NULL;
+    if (image == NULL) {
+        salvage(series, path);
         return blame(path, error);
     }
-    if (series->label.series_uid == NULL)
-        read_label(&series->label, dicom_file_root(file));
-    Image *image = image_read(file, path, series->files->frames, error);
-    if (image == NULL)
-        return blame(path, error);
     g_ptr_array_add(series->files->images, image);
     return true;
 }
@@ -108,15 +118,18 @@ static bool check_size(size_t images, GError **error)
                      SERIES_MAX_IMAGES);
 }
 
+/* Goes on after a damaged file, to learn whether the others are of the same patient. */
 static bool read_images(Series *series, const char *const *paths, int count, GError **error)
 {
     if (count == 0)
         return error_set(error, ERROR_UNSUITABLE, "The series has no images.");
-    for (int i = 0; i < count; i++)
-        if (!read_image(series, paths[i], error) ||
-            !check_size(MAX(series->files->frames->len, (guint)count), error))
+    bool sound = true;
+    for (int i = 0; i < count; i++) {
+        sound = read_image(series, paths[i], sound ? error : NULL) && sound;
+        if (!check_size(MAX(series->files->frames->len, (guint)count), sound ? error : NULL))
             return false;
-    return true;
+    }
+    return sound;
 }
 
 /* The position is part of the key because some anonymisers give every file one UID. */
@@ -144,12 +157,23 @@ static GPtrArray *usable_frames(const GPtrArray *frames)
     return usable;
 }
 
-static bool check_one_patient(const GPtrArray *frames, GError **error)
+/* The images that say whose series this is. A screenshot has a say only if there is no slice. */
+static GPtrArray *witnesses(const struct SeriesFiles *files)
 {
-    g_autoptr(GPtrArray) usable = usable_frames(frames);
-    for (guint i = 1; i < usable->len; i++)
-        if (!g_str_equal(((Frame *)usable->pdata[0])->image->identity,
-                         ((Frame *)usable->pdata[i])->image->identity))
+    g_autoptr(GPtrArray) usable = usable_frames(files->frames);
+    const GPtrArray *frames = usable->len > 0 ? usable : files->frames;
+    GPtrArray *images = g_ptr_array_new();
+    for (guint i = 0; i < frames->len; i++)
+        g_ptr_array_add(images, (void *)((Frame *)frames->pdata[i])->image);
+    g_ptr_array_extend(images, files->damaged, NULL, NULL);
+    return images;
+}
+
+static bool check_one_patient(const GPtrArray *images, GError **error)
+{
+    for (guint i = 1; i < images->len; i++)
+        if (!g_str_equal(((Image *)images->pdata[0])->identity,
+                         ((Image *)images->pdata[i])->identity))
             return error_set(error, ERROR_UNSUITABLE,
                              "The images of this series name more than one patient or study. "
                              "Correct them and send the whole series again.");
@@ -270,14 +294,16 @@ static void list_sources(Series *series)
     }
 }
 
-static bool open_header(Series *series, GError **error)
+static bool open_header(Series *series, const Image *image, GError **error)
 {
-    const Image *image = ((Frame *)series->files->stack->pdata[0])->image;
-    series->files->header = dicom_file_read(image->path, error);
-    if (series->files->header == NULL)
+    DicomFile *file = dicom_file_read(image->path, NULL);
+    if (file == NULL)
+        file = dicom_file_read_through(image->path, TAG_SERIES_NUMBER, error);
+    if (file == NULL)
         return blame(image->path, error);
-    series->header = dicom_file_root(series->files->header);
-    read_label(&series->label, series->header);
+    series->files->header = file;
+    series->header = dicom_file_root(file);
+    read_label(series, series->header);
 
     g_autofree char *age = dicom_get_string(series->header, TAG_PATIENT_AGE);
     g_autofree char *birth = dicom_get_string(series->header, TAG_PATIENT_BIRTH_DATE);
@@ -288,10 +314,16 @@ static bool open_header(Series *series, GError **error)
 
 bool series_read(Series *series, const char *const *paths, int count, GError **error)
 {
-    if (!read_images(series, paths, count, error) ||
-        !check_one_patient(series->files->frames, error) || !choose_stack(series, error))
+    const bool sound = read_images(series, paths, count, error);
+    g_autoptr(GPtrArray) images = witnesses(series->files);
+    if (!check_one_patient(images, sound ? error : NULL))
         return false;
+    if (!sound || !choose_stack(series, error)) {
+        if (images->len > 0)
+            open_header(series, images->pdata[0], NULL);
+        return false;
+    }
     build_scan(series);
     list_sources(series);
-    return open_header(series, error);
+    return open_header(series, ((Frame *)series->files->stack->pdata[0])->image, error);
 }

@@ -18,6 +18,13 @@ typedef struct {
     char *description;
 } SeriesLabel;
 
+/* What the header's texts name. Unknown if they name nothing, or the head and another part. */
+typedef enum {
+    BODY_UNKNOWN,
+    BODY_HEAD,
+    BODY_OTHER
+} BodyPart;
+
 /* The image that a slice came from. */
 typedef struct {
     const char *sop_class_uid;
@@ -35,6 +42,10 @@ typedef struct {
 /* Read-only for its users. */
 typedef struct {
     SeriesLabel label;
+    BodyPart body_part;
+    /* Of the first slice's file, or without a stack, of any file whose start can be read. NULL if
+     * there is none, or if the files name more than one patient or study. */
+    DicomItem *header;
     GPtrArray *left_out; /* of LeftOut */
 
     /* Set by a series_read() that succeeds. */
@@ -43,7 +54,6 @@ typedef struct {
     char *choice;         /* which stack this is, such as "acquisition 2", if there were several */
     double age_years;     /* NAN when unknown */
     double orientation[6], pixel_spacing[2]; /* as the source states them */
-    DicomItem *header;                       /* of the first slice's file */
 
     struct SeriesFiles *files;
 } Series;
@@ -54,6 +64,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Series, series_free)
 
 /* Reads the headers, once for each Series; the scan decodes pixels later, from the same files.
  * Of two copies of an image, the later in `paths` counts. Images that give no stack are
- * ERROR_UNSUITABLE, and a damaged file is ERROR_MALFORMED, with its name. The label and left_out
- * hold what was learnt even then. */
+ * ERROR_UNSUITABLE, and a damaged file is ERROR_MALFORMED, with its name. The label, body part,
+ * header and left_out hold what was learnt even then. */
 bool series_read(Series *series, const char *const *paths, int count, GError **error);
