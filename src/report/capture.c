@@ -44,7 +44,7 @@ DicomFile *capture_build(const Edition *edition, cairo_surface_t *picture)
 {
     DicomFile *file = object_new(edition, OBJECT_SUMMARY);
     DicomItem *root = dicom_file_root(file);
-    g_autofree char *summary = wording_summary(edition->report->findings);
+    g_autofree char *summary = wording_summary(edition->report);
     dicom_put_string(root, TAG_IMAGE_TYPE, "DERIVED\\SECONDARY");
     dicom_put_string(root, TAG_CONVERSION_TYPE, "WSD");
     dicom_put_string(root, TAG_BODY_PART_EXAMINED, "HEAD");

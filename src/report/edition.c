@@ -100,6 +100,8 @@ Edition *edition_new(const Report *report)
     for (ObjectKind kind = 0; kind < OBJECT_COUNT; kind++)
         edition->objects[kind] = (ObjectIds){SOP_CLASSES[kind], uid_new(), uid_new()};
     edition->segments = g_array_new(FALSE, FALSE, sizeof(Segment));
+    if (report->findings == NULL)
+        return edition;
     add_globes(edition->segments, &report->findings->globes);
     add_orbits(edition->segments, &report->findings->orbits);
     return edition;

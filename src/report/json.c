@@ -98,9 +98,9 @@ static json_t *findings_json(const Report *report)
     set_globes(json_object_get(result, "globes"), findings);
     set_orbits(json_object_get(result, "orbits"), &findings->orbits);
     set_completion(json_object_get(result, "masses"), &findings->masses.completion);
-    g_autofree char *summary = wording_summary(findings);
+    g_autofree char *summary = wording_summary(report);
     json_object_set_new(result, "summary", json_printable(summary));
-    json_object_set_new(result, "notes", lines_json(wording_notes(findings)));
+    json_object_set_new(result, "notes", lines_json(wording_notes(report)));
     return result;
 }
 
@@ -142,7 +142,7 @@ static json_t *models_json(const Report *report)
 json_t *report_json(const Report *report)
 {
     json_t *result = findings_json(report);
-    const Predecessor *replaces = report->findings != NULL ? report->replaces : NULL;
+    const Predecessor *replaces = report->replaces;
     json_object_set_new(result, "disclaimer", json_string(WORDING_DISCLAIMER));
     json_object_set_new(result, "source", source_json(report->series));
     json_object_set_new(result, "replaces",

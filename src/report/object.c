@@ -2,6 +2,8 @@
 
 #include "wording.h"
 
+#include "orbitd/base/text.h"
+
 enum {
     FIRST_SERIES_NUMBER = 9000,
     LONG_STRING_LENGTH = 64,
@@ -33,11 +35,11 @@ static const struct {
 };
 
 static const struct {
-    const char *modality, *description;
+    const char *modality, *noun;
 } KINDS[OBJECT_COUNT] = {
-    [OBJECT_SEG] = {"SEG", "ORBITD RESEARCH segmentation (automatic, unverified)"},
-    [OBJECT_SR] = {"SR", "ORBITD RESEARCH report (automatic, unverified)"},
-    [OBJECT_SUMMARY] = {"OT", "ORBITD RESEARCH summary (automatic, unverified)"},
+    [OBJECT_SEG] = {"SEG", "segmentation"},
+    [OBJECT_SR] = {"SR", "report"},
+    [OBJECT_SUMMARY] = {"OT", "summary"},
 };
 
 static bool is_valid(DicomItem *source, DicomTag tag)
@@ -54,6 +56,16 @@ static bool is_valid(DicomItem *source, DicomTag tag)
 bool object_copy_if_valid(DicomItem *root, const Series *series, DicomTag tag)
 {
     return is_valid(series->header, tag) && dicom_copy(root, series->header, tag);
+}
+
+char *object_quote(const Series *series, DicomTag tag)
+{
+    if (!is_valid(series->header, tag))
+        return NULL;
+    g_autofree char *text = dicom_get_utf8(series->header, tag);
+    g_autofree char *printable = text_printable(text);
+    const bool sound = g_str_equal(text, printable) && strstr(text, "\uFFFD") == NULL;
+    return sound ? dicom_get_string(series->header, tag) : NULL;
 }
 
 static void copy_patient_and_study(DicomItem *root, const Edition *edition)
@@ -89,7 +101,10 @@ static void put_series(DicomItem *root, const Edition *edition, ObjectKind kind)
     dicom_put_string(root, TAG_SOP_INSTANCE_UID, ids->sop_instance_uid.text);
     dicom_put_string(root, TAG_SERIES_INSTANCE_UID, ids->series_uid.text);
     dicom_put_string(root, TAG_MODALITY, KINDS[kind].modality);
-    dicom_put_string(root, TAG_SERIES_DESCRIPTION, KINDS[kind].description);
+    g_autofree char *description =
+        g_strdup_printf("ORBITD RESEARCH %s%s (automatic, unverified)", KINDS[kind].noun,
+                        edition->report->findings == NULL ? ": NOT ANALYSED" : "");
+    dicom_put_string(root, TAG_SERIES_DESCRIPTION, description);
     put_integer(root, TAG_SERIES_NUMBER, FIRST_SERIES_NUMBER + (int)kind);
     put_integer(root, TAG_INSTANCE_NUMBER, 1);
     put_time(root, TAG_SERIES_DATE, TAG_SERIES_TIME, edition->time);

@@ -12,6 +12,10 @@ DicomFile *object_new(const Edition *edition, ObjectKind kind);
 /* Copies an attribute of the source, unless it is absent, empty or invalid. */
 bool object_copy_if_valid(DicomItem *root, const Series *series, DicomTag tag);
 
+/* A text of the source in its own character set, which our objects share, or NULL unless it is
+ * valid and printable. The caller frees it. */
+char *object_quote(const Series *series, DicomTag tag);
+
 /* Names this version of the software, wherever it runs. */
 Uid object_device_uid(void);
 

@@ -2,8 +2,6 @@
 
 #include "wording.h"
 
-#include "orbitd/base/text.h"
-
 enum {
     ROW_HEIGHT = 34,
     SWATCH = 16,
@@ -16,6 +14,7 @@ enum {
 
 static const Style ROW_NAME = {22, WHITE, ALIGN_LEFT, false};
 static const Style ROW_VALUE = {22, WHITE, ALIGN_RIGHT, false};
+static const Style REASON_TEXT = {26, WHITE, ALIGN_LEFT, false};
 static const Style FLAG_TEXT = {20, WHITE, ALIGN_LEFT, false};
 static const Style HEADING = {16, WHITE, ALIGN_LEFT, false};
 static const Style BODY = {15, LIGHT_GREY, ALIGN_LEFT, false};
@@ -123,59 +122,56 @@ static double draw_orbits(cairo_t *cr, double top, const Edition *edition)
 }
 
 /* Takes `lines`, and draws nothing if there are none. */
-static double draw_section(cairo_t *cr, double top, const char *heading, Style style, GStrv lines)
+static double draw_section(cairo_t *cr, double top, double width, const char *heading, Style style,
+                           GStrv lines)
 {
     if (lines[0] != NULL) {
-        pen_box(cr, DARK_GREY, 0, top + SECTION_GAP, PANEL_WIDTH, 1);
-        top = pen_paragraph(cr, HEADING, 0, top + SECTION_GAP + 8, PANEL_WIDTH, heading);
+        pen_box(cr, DARK_GREY, 0, top + SECTION_GAP, width, 1);
+        top = pen_paragraph(cr, HEADING, 0, top + SECTION_GAP + 8, width, heading);
     }
     for (GStrv line = lines; *line != NULL; line++)
-        top = pen_paragraph(cr, style, 0, top + PARAGRAPH_GAP, PANEL_WIDTH, *line);
+        top = pen_paragraph(cr, style, 0, top + PARAGRAPH_GAP, width, *line);
     g_strfreev(lines);
     return top;
 }
 
-static void append_excerpt(GString *text, const char *before, const char *quoted)
-{
-    if (quoted == NULL)
-        return;
-    g_autofree char *printable = text_printable(quoted);
-    g_autofree char *excerpt = g_utf8_truncate_middle(printable, DESCRIPTION_CHARACTERS);
-    g_string_append_printf(text, "%s%s", before, excerpt);
-}
-
-static GStrv source_lines(const Edition *edition)
+static GStrv source_lines(cairo_t *cr, const Edition *edition)
 {
     const Report *report = edition->report;
-    const Series *series = report->series;
-    GStrvBuilder *lines = g_strv_builder_new();
-    GString *source =
-        g_string_new(series->scan.modality == MODALITY_CT ? "CT series" : "MR series");
-    append_excerpt(source, " ", series->label.number);
-    append_excerpt(source, ", ", series->label.description);
-    g_autofree char *images = wording_images(series);
-    g_string_append_printf(source, ": %s", images);
-    g_strv_builder_take(lines, g_string_free_and_steal(source));
-
-    g_autofree char *time = g_date_time_format(edition->time, "%Y-%m-%d %H:%M");
-    g_strv_builder_take(lines, g_strdup_printf("Analysed %s by orbitd %s.", time, ORBITD_VERSION));
-    if (report->replaces != NULL) {
-        GString *earlier = g_string_new("This result replaces an earlier one");
-        append_excerpt(earlier, ", SR ", report->replaces->sop_instance_uid);
-        g_strv_builder_take(lines, g_string_free_and_steal(g_string_append_c(earlier, '.')));
+    g_autofree char *description = NULL;
+    if (report->series->label.description != NULL) {
+        g_autofree char *legible = pen_legible(cr, report->series->label.description);
+        description = g_utf8_truncate_middle(legible, DESCRIPTION_CHARACTERS);
     }
+    GStrvBuilder *lines = g_strv_builder_new();
+    g_strv_builder_take(lines, wording_source(report->series, description));
+    g_autofree char *time = g_date_time_format(edition->time, "%Y-%m-%d %H:%M");
+    g_strv_builder_take(lines, g_strdup_printf("Made %s by orbitd %s.", time, ORBITD_VERSION));
+    if (report->replaces != NULL)
+        g_strv_builder_take(lines, wording_replacement(report->replaces));
     return g_strv_builder_unref_to_strv(lines);
+}
+
+double panel_draw_notice(cairo_t *cr, const Edition *edition, double width)
+{
+    const Report *report = edition->report;
+    g_autofree char *reason = wording_reason(report->error);
+    char *advice[] = {(char *)wording_advice(report->error), NULL};
+    double top = pen_paragraph(cr, REASON_TEXT, 0, 0, width, reason);
+    top = draw_section(cr, top, width, "WHAT TO SEND", FLAG_TEXT, g_strdupv(advice));
+    top = draw_section(cr, top, width, "NOTES", FLAG_TEXT, wording_notes(report));
+    return draw_section(cr, top, width, "SOURCE", FLAG_TEXT, source_lines(cr, edition));
 }
 
 double panel_draw(cairo_t *cr, const Edition *edition)
 {
     const Findings *findings = edition->report->findings;
     double top = draw_globes(cr, 0, edition);
-    top = draw_section(cr, top, "SEEN", FLAG_TEXT, wording_flags(findings));
+    top = draw_section(cr, top, PANEL_WIDTH, "SEEN", FLAG_TEXT, wording_flags(findings));
     top = draw_lengths(cr, top + SECTION_GAP, "Diameter", findings->globes.diameter_mm);
     top = draw_lengths(cr, top, "Protrusion", findings->globes.protrusion_mm);
     top = draw_orbits(cr, top, edition);
-    top = draw_section(cr, top, "NOTES", BODY, wording_notes(findings));
-    top = draw_section(cr, top, "NOT MEASURED", BODY, wording_omissions(findings));
-    return draw_section(cr, top, "SOURCE", BODY, source_lines(edition));
+    top = draw_section(cr, top, PANEL_WIDTH, "NOTES", BODY, wording_notes(edition->report));
+    top = draw_section(cr, top, PANEL_WIDTH, "NOT MEASURED", BODY, wording_omissions(findings));
+    return draw_section(cr, top, PANEL_WIDTH, "SOURCE", BODY, source_lines(cr, edition));
 }

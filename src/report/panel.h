@@ -10,3 +10,6 @@ enum {
 
 /* Draws from the origin, and returns the height that it took. */
 double panel_draw(cairo_t *cr, const Edition *edition);
+
+/* The same for a series that was not analysed, whose picture has words alone. */
+double panel_draw_notice(cairo_t *cr, const Edition *edition, double width);

@@ -1,6 +1,7 @@
 #include "pen.h"
 
 #include "orbitd/base/paths.h"
+#include "orbitd/base/text.h"
 
 #include <cairo-ft.h>
 
@@ -44,6 +45,31 @@ void pen_box(cairo_t *cr, const uint8_t rgb[3], double x, double y, double width
     pen_colour(cr, rgb);
     cairo_rectangle(cr, x, y, width, height);
     cairo_fill(cr);
+}
+
+static bool is_legible(FT_Face face, gunichar character)
+{
+    const GUnicodeScript script = g_unichar_get_script(character);
+    return script != G_UNICODE_SCRIPT_ARABIC && script != G_UNICODE_SCRIPT_HEBREW &&
+           FT_Get_Char_Index(face, character) != 0;
+}
+
+char *pen_legible(cairo_t *cr, const char *text)
+{
+    g_autofree char *printable = text_printable(text);
+    cairo_scaled_font_t *font = cairo_get_scaled_font(cr);
+    FT_Face face = cairo_ft_scaled_font_lock_face(font);
+    GString *legible = g_string_new(NULL);
+    for (const char *at = printable; *at != '\0'; at = g_utf8_next_char(at)) {
+        if (is_legible(face, g_utf8_get_char(at)))
+            g_string_append_unichar(legible, g_utf8_get_char(at));
+        else if (g_str_has_suffix(legible->str, "… "))
+            g_string_truncate(legible, legible->len - 1);
+        else if (!g_str_has_suffix(legible->str, "…"))
+            g_string_append(legible, "…");
+    }
+    cairo_ft_scaled_font_unlock_face(font);
+    return g_string_free_and_steal(legible);
 }
 
 static double text_width(cairo_t *cr, Style style, const char *text)

@@ -33,6 +33,10 @@ cairo_font_face_t *pen_load_font(GError **error);
 void pen_colour(cairo_t *cr, const uint8_t rgb[3]);
 void pen_box(cairo_t *cr, const uint8_t rgb[3], double x, double y, double width, double height);
 
+/* A copy of a source's text in which "…" stands for each stretch that would come out wrong: what
+ * the font lacks, and scripts that run from right to left. The caller frees it. */
+char *pen_legible(cairo_t *cr, const char *text);
+
 /* One line of valid UTF-8, whose baseline is at y. */
 void pen_text(cairo_t *cr, Style style, double x, double y, const char *text);
 

@@ -23,11 +23,26 @@ static cairo_t *start_drawing(cairo_surface_t *surface, cairo_font_face_t *font)
     return cr;
 }
 
-static int measure_panel(const Edition *edition, cairo_font_face_t *font)
+static int measure_body(const Edition *edition, cairo_font_face_t *font)
 {
     g_autoptr(cairo_surface_t) nowhere = cairo_image_surface_create(CAIRO_FORMAT_RGB24, 1, 1);
     g_autoptr(cairo_t) cr = start_drawing(nowhere, font);
-    return (int)ceil(panel_draw(cr, edition));
+    if (edition->report->findings == NULL)
+        return (int)ceil(panel_draw_notice(cr, edition, WIDTH - 2 * MARGIN));
+    return (int)ceil(fmax(VIEWS_HEIGHT, panel_draw(cr, edition)));
+}
+
+static bool draw_body(cairo_t *cr, const Edition *edition, GError **error)
+{
+    if (edition->report->findings == NULL) {
+        panel_draw_notice(cr, edition, WIDTH - 2 * MARGIN);
+        return true;
+    }
+    if (!views_draw(cr, edition, error))
+        return false;
+    cairo_translate(cr, PANEL_LEFT - MARGIN, 0);
+    panel_draw(cr, edition);
+    return true;
 }
 
 static void draw_warning_sign(cairo_t *cr, double left)
@@ -44,7 +59,7 @@ static void draw_warning_sign(cairo_t *cr, double left)
 /* A flag turns the banner from dark to bright, which also shows on a grey monitor. */
 static void draw_banner(cairo_t *cr, Verdict verdict)
 {
-    const bool flagged = verdict == VERDICT_FLAGGED;
+    const bool flagged = verdict == VERDICT_FLAGGED || verdict == VERDICT_NOT_ANALYSED;
     const uint8_t *ink = flagged ? BLACK : WHITE;
     pen_box(cr, flagged ? ALERT_YELLOW : DARK_GREY, 0, 0, WIDTH, BANNER_HEIGHT);
     if (flagged)
@@ -66,8 +81,7 @@ cairo_surface_t *picture_draw(const Edition *edition, GError **error)
     g_autoptr(cairo_font_face_t) font = pen_load_font(error);
     if (font == NULL)
         return NULL;
-    const int panel_height = measure_panel(edition, font);
-    const int height = BODY_TOP + MAX(VIEWS_HEIGHT, panel_height) + MARGIN + FOOTER_HEIGHT;
+    const int height = BODY_TOP + measure_body(edition, font) + MARGIN + FOOTER_HEIGHT;
     g_autoptr(cairo_surface_t) picture =
         cairo_image_surface_create(CAIRO_FORMAT_RGB24, WIDTH, height);
     g_autoptr(cairo_t) cr = start_drawing(picture, font);
@@ -75,11 +89,8 @@ cairo_surface_t *picture_draw(const Edition *edition, GError **error)
     draw_banner(cr, wording_verdict(edition->report->findings));
     draw_footer(cr, height);
     cairo_translate(cr, MARGIN, BODY_TOP);
-    if (!views_draw(cr, edition, error))
+    if (!draw_body(cr, edition, error))
         return NULL;
-    cairo_translate(cr, PANEL_LEFT - MARGIN, 0);
-    panel_draw(cr, edition);
-
     if (cairo_status(cr) != CAIRO_STATUS_SUCCESS) {
         error_set(error, ERROR_IO, "cannot draw the summary picture: %s",
                   cairo_status_to_string(cairo_status(cr)));

@@ -56,6 +56,11 @@ static json_t *write_objects(const Edition *edition, cairo_surface_t *picture, c
 
 json_t *report_write_objects(const Report *report, const char *folder, GError **error)
 {
+    if (report->series->header == NULL) {
+        error_set(error, ERROR_MALFORMED,
+                  "No file of the series could be read, so no report can name its patient.");
+        return NULL;
+    }
     g_autoptr(Edition) edition = edition_new(report);
     g_autoptr(cairo_surface_t) picture = picture_draw(edition, error);
     if (picture == NULL)

@@ -18,13 +18,37 @@ static DicomItem *refer_to_seg(DicomItem *item, const Edition *edition)
                          seg->sop_instance_uid.text);
 }
 
+/* Of a series that gave no stack, only the file that lent its header is known. */
+static void refer_to_header(DicomItem *item, const Series *series)
+{
+    g_autofree char *class_uid = dicom_get_string(series->header, TAG_SOP_CLASS_UID);
+    g_autofree char *instance_uid = dicom_get_string(series->header, TAG_SOP_INSTANCE_UID);
+    put_reference(item, TAG_REFERENCED_SOP_SEQUENCE, class_uid, instance_uid);
+}
+
+static bool names_itself(DicomItem *header)
+{
+    static const DicomTag TAGS[] = {TAG_SERIES_INSTANCE_UID, TAG_SOP_CLASS_UID,
+                                    TAG_SOP_INSTANCE_UID};
+    for (size_t i = 0; i < G_N_ELEMENTS(TAGS); i++) {
+        g_autofree char *uid = dicom_get_string(header, TAGS[i]);
+        if (uid == NULL)
+            return false;
+    }
+    return true;
+}
+
 static void put_evidence(DicomItem *root, const Edition *edition)
 {
     const Series *series = edition->report->series;
+    if (series->scan.count == 0 && !names_itself(series->header))
+        return;
     DicomItem *study = dicom_add_item(root, TAG_CURRENT_REQUESTED_PROCEDURE_EVIDENCE_SEQUENCE);
     dicom_copy(study, root, TAG_STUDY_INSTANCE_UID);
-    object_list_sources(add_series(study, series->label.series_uid), TAG_REFERENCED_SOP_SEQUENCE,
-                        series);
+    DicomItem *source = add_series(study, series->label.series_uid);
+    if (series->scan.count == 0)
+        refer_to_header(source, series);
+    object_list_sources(source, TAG_REFERENCED_SOP_SEQUENCE, series);
     if (edition->segments->len > 0)
         refer_to_seg(add_series(study, edition->objects[OBJECT_SEG].series_uid.text), edition);
 }
@@ -51,15 +75,21 @@ static void describe_document(DicomItem *root, const Edition *edition)
         put_predecessor(root, edition->report->replaces);
 }
 
-static void add_context(DicomItem *root, Modality modality)
+static const Code *procedure_of(const Series *series)
+{
+    if (series->scan.count > 0)
+        return series->scan.modality == MODALITY_CT ? &CT_PROCEDURE : &MR_PROCEDURE;
+    return &IMAGING_PROCEDURE;
+}
+
+static void add_context(DicomItem *root, const Series *series)
 {
     const Uid device = object_device_uid();
     tree_code(root, HAS_CONCEPT_MOD, &LANGUAGE, &ENGLISH);
     tree_code(root, HAS_OBS_CONTEXT, &OBSERVER_TYPE, &DEVICE);
     tree_uid(root, HAS_OBS_CONTEXT, &DEVICE_UID, device.text);
     tree_text(root, HAS_OBS_CONTEXT, &DEVICE_NAME, OBJECT_SOFTWARE);
-    tree_code(root, HAS_CONCEPT_MOD, &PROCEDURE_REPORTED,
-              modality == MODALITY_CT ? &CT_PROCEDURE : &MR_PROCEDURE);
+    tree_code(root, HAS_CONCEPT_MOD, &PROCEDURE_REPORTED, procedure_of(series));
 }
 
 /* Takes `lines`. */
@@ -70,25 +100,43 @@ static void add_lines(DicomItem *parent, const Code *name, GStrv lines)
     g_strfreev(lines);
 }
 
-/* The template is extensible, and a plain viewer shows items in order: the answer goes first. */
-static void add_summary(DicomItem *root, const Findings *findings)
+static void add_source(DicomItem *root, const Report *report)
 {
-    g_autofree char *summary = wording_summary(findings);
+    g_autofree char *description = object_quote(report->series, TAG_SERIES_DESCRIPTION);
+    g_autofree char *source = wording_source(report->series, description);
+    const Code *name = report->findings != NULL ? &IMAGES_USED : &IMAGES_RECEIVED;
+    tree_quotation(root, CONTAINS, name, source);
+    if (report->replaces != NULL) {
+        g_autofree char *replacement = wording_replacement(report->replaces);
+        tree_text(root, CONTAINS, &COMMENT, replacement);
+    }
+}
+
+/* The template is extensible, and a plain viewer shows items in order: the answer goes first. */
+static void add_summary(DicomItem *root, const Report *report)
+{
+    g_autofree char *summary = wording_summary(report);
     tree_text(root, CONTAINS, &SUMMARY, summary);
-    add_lines(root, &COMMENT, wording_notes(findings));
+    if (report->findings == NULL)
+        tree_text(root, CONTAINS, &WHAT_TO_SEND, wording_advice(report->error));
+    add_source(root, report);
+    add_lines(root, &COMMENT, wording_notes(report));
     tree_text(root, CONTAINS, &COMMENT, WORDING_DISCLAIMER);
 }
 
-/* The slices through the segments: a list of all would bury the measurements. */
+/* The slices through the segments, or else the middle one: a list of all would bury the rest. */
 static void add_image_library(DicomItem *root, const Edition *edition)
 {
     const Series *series = edition->report->series;
     DicomItem *library = tree_container(root, &IMAGE_LIBRARY, NULL);
+    if (series->scan.count == 0)
+        return;
     DicomItem *group = tree_container(library, &IMAGE_LIBRARY_GROUP, NULL);
     tree_code(group, HAS_ACQ_CONTEXT, &IMAGE_MODALITY,
               series->scan.modality == MODALITY_CT ? &CT_MODALITY : &MR_MODALITY);
     for (int i = 0; i < series->scan.count; i++)
-        if (edition->segments->len == 0 || edition_uses_slice(edition, i))
+        if (edition->segments->len == 0 ? i == series->scan.count / 2
+                                        : edition_uses_slice(edition, i))
             object_refer_to_slice(tree_image(group, NULL), TAG_REFERENCED_SOP_SEQUENCE,
                                   &series->sources[i]);
 }
@@ -185,10 +233,8 @@ static void add_status(DicomItem *parent, const Code *analysis, const Completion
     tree_code(item, HAS_CONCEPT_MOD, &ANALYSIS, analysis);
 }
 
-static void add_provenance(DicomItem *parent, const Report *report)
+static void add_models(DicomItem *parent, const Report *report)
 {
-    g_autofree char *images = wording_images(report->series);
-    tree_text(parent, CONTAINS, &IMAGES_USED, images);
     for (int i = 0; i < report->model_count; i++) {
         const ModelInfo *model = &report->models[i];
         g_autofree char *text =
@@ -202,12 +248,17 @@ static void add_evaluations(DicomItem *root, const Report *report)
 {
     const Findings *findings = report->findings;
     DicomItem *evaluations = tree_container(root, &QUALITATIVE_EVALUATIONS, NULL);
+    if (findings == NULL) {
+        const bool skipped = g_error_matches(report->error, ORBITD_ERROR, ERROR_UNSUITABLE);
+        tree_code(evaluations, CONTAINS, &SUMMARY_OF_ANALYSES, skipped ? &NOT_ATTEMPTED : &FAILED);
+        return;
+    }
     add_lines(evaluations, &FLAG, wording_flags(findings));
     add_status(evaluations, &GLOBE_ANALYSIS, &findings->globes.completion);
     add_status(evaluations, &ORBIT_ANALYSIS, &findings->orbits.completion);
     add_status(evaluations, &MASS_ANALYSIS, &findings->masses.completion);
     add_lines(evaluations, &NOT_MEASURED, wording_omissions(findings));
-    add_provenance(evaluations, report);
+    add_models(evaluations, report);
 }
 
 DicomFile *sr_build(const Edition *edition)
@@ -217,8 +268,8 @@ DicomFile *sr_build(const Edition *edition)
     DicomItem *root = dicom_file_root(file);
     describe_document(root, edition);
     tree_root(root, &MEASUREMENT_REPORT, "1500");
-    add_context(root, report->series->scan.modality);
-    add_summary(root, report->findings);
+    add_context(root, report->series);
+    add_summary(root, report);
     add_image_library(root, edition);
     if (edition->segments->len > 0)
         add_measurements(root, edition);

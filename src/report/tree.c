@@ -50,6 +50,11 @@ DicomItem *tree_text(DicomItem *parent, Relationship how, const Code *name, cons
     return child;
 }
 
+void tree_quotation(DicomItem *parent, Relationship how, const Code *name, const char *text)
+{
+    dicom_put_string(add_child(parent, how, "TEXT", name), TAG_TEXT_VALUE, text);
+}
+
 DicomItem *tree_code(DicomItem *parent, Relationship how, const Code *name, const Code *value)
 {
     DicomItem *child = add_child(parent, how, "CODE", name);

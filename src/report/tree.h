@@ -18,6 +18,10 @@ void tree_root(DicomItem *root, const Code *title, const char *template_id);
 DicomItem *tree_container(DicomItem *parent, const Code *name, const char *template_id);
 
 DicomItem *tree_text(DicomItem *parent, Relationship how, const Code *name, const char *text);
+
+/* `text` is in the character set of the source, and is written as it is. */
+void tree_quotation(DicomItem *parent, Relationship how, const Code *name, const char *text);
+
 DicomItem *tree_code(DicomItem *parent, Relationship how, const Code *name, const Code *value);
 DicomItem *tree_uid(DicomItem *parent, Relationship how, const Code *name, const char *uid);
 

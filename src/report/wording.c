@@ -1,13 +1,24 @@
 #include "wording.h"
 
+#include "orbitd/base/text.h"
+
 #define OTHER_CAUSES                                                                               \
     "A flag is not a diagnosis. Besides injury, its causes include myopia, earlier surgery, a "    \
     "shrunken eye and a prosthesis."
 #define NO_EXCLUSION "Equal volumes do not exclude an open globe."
 #define ADULT_ASSUMED "The age is unknown, so an adult was assumed."
+#define NOTHING_EXCLUDED                                                                           \
+    "Nothing was measured, so this excludes no injury and no mass. A severe injury can itself "    \
+    "prevent the analysis: read the images."
+
+enum {
+    LABEL_CHARACTERS = 16
+};
 
 Verdict wording_verdict(const Findings *findings)
 {
+    if (findings == NULL)
+        return VERDICT_NOT_ANALYSED;
     if (findings->globes.flags->len > 0)
         return VERDICT_FLAGGED;
     const bool judged = findings->globes.completion.status == STATUS_DONE;
@@ -20,6 +31,7 @@ const char *wording_headline(Verdict verdict)
         [VERDICT_FLAGGED] = "Flagged for review",
         [VERDICT_UNFLAGGED] = "No flag raised",
         [VERDICT_INCOMPLETE] = "Globes not compared",
+        [VERDICT_NOT_ANALYSED] = "Not analysed",
     };
     return HEADLINES[verdict];
 }
@@ -45,11 +57,8 @@ static void append_clause(GString *text, const char *sentence)
         text->str[start] = g_ascii_tolower(sentence[0]);
 }
 
-char *wording_summary(const Findings *findings)
+static void append_globes(GString *text, const GlobeFindings *globes)
 {
-    const GlobeFindings *globes = &findings->globes;
-    GString *text = g_string_new(wording_headline(wording_verdict(findings)));
-    g_string_append(text, ": ");
     for (guint i = 0; i < globes->flags->len; i++) {
         append_clause(text, g_array_index(globes->flags, Flag, i).text);
         g_string_append(text, "; ");
@@ -63,6 +72,18 @@ char *wording_summary(const Findings *findings)
     }
     if (!isnan(globes->igvd_ml))
         g_string_append_printf(text, ", left minus right %+.2f mL", globes->igvd_ml);
+}
+
+char *wording_summary(const Report *report)
+{
+    GString *text = g_string_new(wording_headline(wording_verdict(report->findings)));
+    g_string_append(text, ": ");
+    if (report->findings == NULL) {
+        g_autofree char *reason = wording_reason(report->error);
+        append_clause(text, reason);
+    } else {
+        append_globes(text, &report->findings->globes);
+    }
     g_string_append_c(text, '.');
     return g_string_free_and_steal(text);
 }
@@ -119,8 +140,11 @@ static char *limit_note(const GlobeFindings *globes)
                            globes->cohort->mean_ml, globes->cohort->sd_ml, IGVD_FLAG_Z);
 }
 
-GStrv wording_notes(const Findings *findings)
+GStrv wording_notes(const Report *report)
 {
+    const Findings *findings = report->findings;
+    if (findings == NULL)
+        return g_strdupv((char *[]){NOTHING_EXCLUDED, NULL});
     const GlobeFindings *globes = &findings->globes;
     GStrvBuilder *lines = g_strv_builder_new();
     if (wording_verdict(findings) == VERDICT_FLAGGED)
@@ -133,10 +157,38 @@ GStrv wording_notes(const Findings *findings)
     return g_strv_builder_unref_to_strv(lines);
 }
 
-char *wording_images(const Series *series)
+char *wording_reason(const GError *error)
+{
+    return text_printable(error->message);
+}
+
+const char *wording_advice(const GError *error)
+{
+    if (g_error_matches(error, ORBITD_ERROR, ERROR_UNSUITABLE))
+        return "Send a whole CT or MRI series that covers both orbits: the thinnest original "
+               "slices, and for CT a soft-tissue kernel.";
+    return "Send the whole series again. If it fails again, tell whoever looks after orbitd.";
+}
+
+static void append_label(GString *text, const char *before, const char *label, const char *after)
+{
+    if (label == NULL)
+        return;
+    g_autofree char *printable = text_printable(label);
+    g_autofree char *ascii = g_str_to_ascii(printable, "C");
+    g_string_append_printf(text, "%s%.*s%s", before, LABEL_CHARACTERS, ascii, after);
+}
+
+char *wording_source(const Series *series, const char *description)
 {
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "%d images", series->scan.count);
+    append_label(text, "", series->label.modality, " ");
+    g_string_append(text, text->len > 0 ? "series" : "Series");
+    append_label(text, " ", series->label.number, "");
+    if (description != NULL)
+        g_string_append_printf(text, ", \"%s\"", description);
+    if (series->scan.count > 0)
+        g_string_append_printf(text, ": %d images", series->scan.count);
     if (series->choice != NULL)
         g_string_append_printf(text, " (%s)", series->choice);
     for (guint i = 0; i < series->left_out->len; i++) {
@@ -145,4 +197,10 @@ char *wording_images(const Series *series)
     }
     g_string_append_c(text, '.');
     return g_string_free_and_steal(text);
+}
+
+char *wording_replacement(const Predecessor *earlier)
+{
+    return g_strdup_printf("This result replaces an earlier one, SR %s.",
+                           earlier->sop_instance_uid);
 }

@@ -10,8 +10,10 @@ typedef enum {
     VERDICT_FLAGGED,
     VERDICT_UNFLAGGED,
     VERDICT_INCOMPLETE, /* nothing was flagged, but not everything was judged */
+    VERDICT_NOT_ANALYSED,
 } Verdict;
 
+/* `findings` may be NULL. */
 Verdict wording_verdict(const Findings *findings);
 const char *wording_headline(Verdict verdict);
 
@@ -20,7 +22,7 @@ const char *wording_globe(Side side);
 const char *wording_orbit(Side side);
 
 /* The whole result in one sentence. */
-char *wording_summary(const Findings *findings);
+char *wording_summary(const Report *report);
 
 /* What was seen, a sentence for each flag. */
 GStrv wording_flags(const Findings *findings);
@@ -29,7 +31,13 @@ GStrv wording_flags(const Findings *findings);
 GStrv wording_omissions(const Findings *findings);
 
 /* What a reader must know to weigh the numbers. */
-GStrv wording_notes(const Findings *findings);
+GStrv wording_notes(const Report *report);
 
-/* Which images were measured and which were left out. It quotes no text of the source. */
-char *wording_images(const Series *series);
+/* For a series that was not analysed: why, and what its sender can do. */
+char *wording_reason(const GError *error);
+const char *wording_advice(const GError *error);
+
+/* The source series and its images, then the result that this one replaces, if any.
+ * `description` is quoted as it is, and may be NULL. */
+char *wording_source(const Series *series, const char *description);
+char *wording_replacement(const Predecessor *earlier);

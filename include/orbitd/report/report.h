@@ -25,14 +25,18 @@ typedef struct {
 /* Fails with ERROR_CONFIG if the font of the summary picture does not load. */
 bool report_check(GError **error);
 
-/* For an analysed series, writes seg.dcm (unless there is no mask), sr.dcm, summary.dcm and
- * summary.png durably into `folder`, which exists. Returns an array that has "kind", "file",
- * "sop_class_uid", "sop_instance_uid" and "series_uid" for each DICOM object, in the order in
- * which to send them. On failure some of the files may be there. */
+/* Writes seg.dcm (unless there is no mask), sr.dcm, summary.dcm and summary.png durably into
+ * `folder`, which exists. Returns an array that has "kind", "file", "sop_class_uid",
+ * "sop_instance_uid" and "series_uid" for each DICOM object, in the order in which to send them.
+ * On failure some of the files may be there.
+ *
+ * Without findings, the objects say NOT ANALYSED, why, and what to send. That reads no pixels, and
+ * of the series it needs only the label and the header; with no header it is ERROR_MALFORMED. */
 json_t *report_write_objects(const Report *report, const char *folder, GError **error);
 
 /* The content of result.json, with its `seconds` still to be filled in. */
 json_t *report_json(const Report *report);
 
-/* A hex digest of the identifiers, the source images and the findings. The caller frees it. */
+/* A hex digest of the identifiers, the source images, and the findings or the reason why there are
+ * none. The caller frees it. */
 char *report_fingerprint(const Report *report);

@@ -93,12 +93,60 @@ static void frames_are_one_continuous_stream_of_bits(void **state)
                          findings->globes.side[i / each].mask->voxels[i % each]);
 }
 
+static bool refuse_pixels(void *source, int slice, float *pixels, GError **error)
+{
+    (void)source, (void)pixels;
+    return error_set(error, ERROR_MALFORMED, "slice %d was read", slice);
+}
+
+static void assert_not_analysed(const Report *report, const char *folder, const char *advice)
+{
+    g_autoptr(json_t) objects = report_write_objects(report, folder, NULL);
+    assert_int_equal(json_array_size(objects), 2);
+    assert_true(json_member_is(json_array_get(objects, 0), "kind", "sr"));
+    assert_true(json_member_is(json_array_get(objects, 1), "kind", "summary"));
+    g_autofree char *path = g_build_filename(folder, "sr.dcm", NULL);
+    g_autofree char *bytes = NULL;
+    gsize size = 0;
+    assert_true(g_file_get_contents(path, &bytes, &size, NULL));
+    const char *const said[] = {"Not analysed: no eyes were found.", advice, "SR 2.25.77."};
+    for (size_t i = 0; i < G_N_ELEMENTS(said); i++)
+        assert_non_null(memmem(bytes, size, said[i], strlen(said[i])));
+}
+
+static void a_series_that_was_not_analysed_needs_only_its_header(void **state)
+{
+    g_autoptr(Series) series = write_and_read(*state, &AXIAL);
+    series->scan.read = refuse_pixels;
+    g_autoptr(GError) why = g_error_new(ORBITD_ERROR, ERROR_UNSUITABLE, "No eyes were found.");
+    const Predecessor earlier = {"1.2", "1.3", "1.2.840.10008.5.1.4.1.1.88.33", "2.25.77"};
+    Report report = {.series = series, .error = why, .replaces = &earlier};
+    assert_not_analysed(&report, *state, "covers both orbits");
+    g_autofree char *skipped = report_fingerprint(&report);
+    g_autofree char *again = report_fingerprint(&report);
+    assert_string_equal(skipped, again);
+
+    why->code = ERROR_MALFORMED;
+    g_autofree char *failed = report_fingerprint(&report);
+    assert_string_not_equal(skipped, failed);
+    Series unread = {
+        .label = series->label, .left_out = series->left_out, .header = series->header};
+    report.series = &unread;
+    assert_not_analysed(&report, *state, "Send the whole series again.");
+
+    unread.header = NULL;
+    g_autoptr(GError) error = NULL;
+    assert_null(report_write_objects(&report, *state, &error));
+    assert_true(g_error_matches(error, ORBITD_ERROR, ERROR_MALFORMED));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(half_a_judgement_is_neither_flagged_nor_unflagged),
         cmocka_unit_test(with_no_mask_there_is_a_flag_and_no_seg),
         cmocka_unit_test(frames_are_one_continuous_stream_of_bits),
+        cmocka_unit_test(a_series_that_was_not_analysed_needs_only_its_header),
     };
     return cmocka_run_group_tests(tests, make_folder, remove_folder);
 }
