@@ -2,6 +2,7 @@
 
 ENV := $(CURDIR)/.env
 STAMP := .env/.complete
+DCMJS := tests/system/dcmjs
 BUILD ?= build
 export PATH := $(ENV)/bin:$(PATH)
 export PYTHONNOUSERSITE := 1
@@ -28,7 +29,11 @@ $(STAMP): environment.yml
 configure: $(STAMP)
 	@test -f "$(BUILD)/build.ninja" || $(CONFIGURE) -B "$(BUILD)"
 
-test: all
+# Without npm's registry, the one test that needs dcmjs is skipped.
+$(DCMJS)/node_modules: $(DCMJS)/package.json | $(STAMP)
+	-npm install --prefix $(DCMJS) --silent --no-package-lock --ignore-scripts --no-audit && touch $@
+
+test: all $(DCMJS)/node_modules
 	ctest --test-dir "$(BUILD)" --output-on-failure --no-tests=error
 	python -m pytest -m "not long" $(PYTEST_FLAGS)
 

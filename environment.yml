@@ -39,5 +39,6 @@ dependencies:
   - pytest=9.1
   - pydicom=3.0
   - pynetdicom=3.0
+  - nodejs=24
   - ruff=0.16
   - mypy=1.20
