@@ -27,7 +27,7 @@ def scan_ct(draw: Draw, image: Tensor, normal: Tensor) -> Tensor:
     shading = draw.uniform(-14, 14) + draw.uniform(0, 7) * draw.smooth(20)
     image = image + tissue * (shading + image.clamp(-150, 150) * draw.uniform(-0.2, 0.2))
     noise = draw.uniform(0, 12) + draw.chance(0.35) * draw.uniform(0, 45)
-    image = _acquire(draw, image, _grain(draw) * noise + _streaks(draw, normal), normal, 5.5)
+    image = _acquire(draw, image, draw.grain() * noise + _streaks(draw, normal), normal, 5.5)
     return image.clamp(-1024, 3071)
 
 
@@ -38,7 +38,7 @@ def scan_mr(draw: Draw, image: Tensor, globe: Tensor, normal: Tensor) -> Tensor:
         * (draw.uniform(0, 0.2) * draw.smooth(45) + dot(draw.points, draw.vector(0.006))).exp()
     )
     noise = draw.log_uniform(0.003, 0.06)
-    image = _acquire(draw, image, _grain(draw) * noise, normal, 3.5)
+    image = _acquire(draw, image, draw.grain() * noise, normal, 3.5)
     return (image**2 + (noise * draw.white() / 2) ** 2).sqrt()
 
 
@@ -84,11 +84,6 @@ def _acquire(draw: Draw, image: Tensor, noise: Tensor, normal: Tensor, thickest:
     below = draw.points - normal * (past * step)[..., None]
     thick = mix(draw.lookup(slab, below), draw.lookup(slab, below + normal * step[..., None]), past)
     return mix(image + noise, thick, draw.chance(0.5))
-
-
-def _grain(draw: Draw) -> Tensor:
-    white = draw.white()
-    return mix(white, blur(white) * 4, draw.uniform(0, 1) ** 2)
 
 
 def _streaks(draw: Draw, normal: Tensor) -> Tensor:

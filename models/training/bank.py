@@ -30,6 +30,7 @@ class Entry:
     source: Source
     landmarks: Tensor  # [eye or depth, side, 3]
     radii: Tensor
+    slice_mm: Tensor  # from one of the scan's slices to the next
     coarse: Placed
     fine: Placed | None
     distance: Placed | None
@@ -57,6 +58,7 @@ class Bank:
             source,
             self._tensor(landmarks),
             self._tensor(source.radii if has_orbits else np.ones(2)),
+            self._tensor(source.fine_affine[:3, 2] if has_orbits else np.ones(3)),
             self._place(self._intensities(source, source.coarse)[None], source.coarse_affine),
             self._place(self._intensities(source, source.fine)[None], source.fine_affine)
             if has_orbits

@@ -54,6 +54,11 @@ class Draw:
     def white(self) -> Tensor:
         return torch.randn(self.batch, *self.shape, device=self.device)
 
+    def grain(self) -> Tensor:
+        """Noise with a deviation of about one, from fine to coarse."""
+        white = self.white()
+        return mix(white, blur(white) * 4, self.uniform(0, 1) ** 2)
+
     def smooth(self, wavelength_mm: float) -> Tensor:
         """A field with a deviation of about one, that changes over the given distance."""
         cells = [int(n * self.spacing / wavelength_mm) + 2 for n in self.shape]

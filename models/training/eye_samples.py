@@ -1,14 +1,14 @@
-"""Batches of simulated scans of one orbit, for the globe and orbit networks."""
+"""Batches of simulated scans of one orbit, for the networks that look at one."""
 
 import torch
 from torch import Tensor
 
-from training import acquisition, fractures, injuries
+from training import acquisition, fractures, injuries, lesions
 from training.bank import Bank, read
 from training.draw import Draw, dot, mix, transform
 from training.injuries import Patch
 from training.inputs import Input
-from training.tissues import TISSUES
+from training.tissues import TISSUES, Tissues
 
 
 class Eyes:
@@ -23,6 +23,8 @@ class Eyes:
         self.radius = torch.stack([e.radii[side] for e, side in chosen])[:, None, None, None]
         mirror = [draw.constant(1 - 2 * side, 1, 1) for _, side in chosen]
         self.mirror = torch.stack(mirror)[:, None, None, None]
+        steps = torch.stack([entry.slice_mm for entry in entries])
+        self.slice_mm = steps[:, None, None, None] * self.mirror
 
     def patch(self, points: Tensor) -> tuple[Patch, Tensor]:
         """What lies at the points, and whether the scan covers them."""
@@ -33,13 +35,33 @@ class Eyes:
 
 
 def simulate_eyes(
-    bank: Bank, draw: Draw, spec: Input, injured_share: float, fractured_share: float
+    bank: Bank,
+    draw: Draw,
+    spec: Input,
+    injured_share: float,
+    fractured_share: float,
+    mass_share: float = 0,
 ) -> tuple[Tensor, Patch]:
     """The network's input, and the image with its true outlines."""
-    tissues, eyes = TISSUES[bank.modality], Eyes(bank, draw)
-    points = _pose(draw, spec)
+    tissues, eyes, points = TISSUES[bank.modality], Eyes(bank, draw), pose(draw, spec)
     intact, covered = eyes.patch(points)
+    if bank.modality == "CT" and bank.rng.random() < mass_share:
+        patch, _, _ = with_mass(draw, eyes, points, intact, False)
+    else:
+        patch = injure(draw, tissues, eyes, points, intact, injured_share, fractured_share)
+    patch.image = injuries.disturb_surroundings(draw, tissues, patch, points, 0.2)
+    return acquire(draw, spec, bank.modality, patch, points, covered), patch
 
+
+def injure(
+    draw: Draw,
+    tissues: Tissues,
+    eyes: Eyes,
+    points: Tensor,
+    intact: Patch,
+    injured_share: float,
+    fractured_share: float,
+) -> Patch:
     source, injured = injuries.reshape_globe(draw, points, eyes.radius, injured_share)
     fracture = fractures.plan_fracture(draw, points, fractured_share)
     source = fractures.displace_wall(draw, fracture, source, intact.orbit)
@@ -50,20 +72,39 @@ def simulate_eyes(
 
     patch = fractures.paint_fracture(draw, tissues, fracture, patch)
     patch.image = injuries.change_contents(draw, tissues, patch, source, injured)
-    patch = injuries.remove_globe(draw, tissues, patch, points, 0.07)
-    patch.image = injuries.disturb_surroundings(draw, tissues, patch, points)
+    return injuries.remove_globe(draw, tissues, patch, points, 0.07)
 
-    normal = acquisition.slice_normal(draw, bank.modality)
-    if bank.modality == "CT":
-        patch.image = acquisition.scan_ct(draw, patch.image, normal)
+
+def with_mass(
+    draw: Draw, eyes: Eyes, points: Tensor, intact: Patch, thick_muscles: bool
+) -> tuple[Patch, Tensor, Tensor]:
+    """Also gives the distance to the mass, and whether it has the lymphoma pattern."""
+    growth = lesions.plan_growth(draw, points, intact, eyes.radius)
+    patch, _ = eyes.patch(growth.source)
+    patch.orbit = intact.orbit
+    distance = lesions.outline(draw, growth, points, patch)
+    if thick_muscles:
+        patch.image = lesions.thicken_muscles(draw, patch, points)
+    density = lesions.mass_density(draw, growth)
+    patch.image = lesions.paint(draw, patch, distance, density, eyes.slice_mm)
+    return patch, distance, growth.lymphoma
+
+
+def acquire(
+    draw: Draw, spec: Input, modality: str, patch: Patch, points: Tensor, covered: Tensor
+) -> Tensor:
+    """The network's input from a scan of the patch."""
+    normal = acquisition.slice_normal(draw, modality)
+    if modality == "CT":
+        image = acquisition.scan_ct(draw, patch.image, normal)
     else:
-        patch.image = acquisition.scan_mr(draw, patch.image, patch.globe, normal)
-        patch.image = patch.image * _face_kept(draw, points)
+        image = acquisition.scan_mr(draw, patch.image, patch.globe, normal)
+        image = image * _face_kept(draw, points)
     covered = covered * acquisition.cut(draw, normal, 0.2, 2, max(spec.size) * spec.spacing_mm / 2)
-    return spec.encode(patch.image, covered, bank.modality), patch
+    return spec.encode(image, covered, modality)
 
 
-def _pose(draw: Draw, spec: Input) -> Tensor:
+def pose(draw: Draw, spec: Input) -> Tensor:
     """Heads differ in size and shape, and the locator is a little off."""
     size = mix(draw.uniform(0.88, 1.14), draw.uniform(1.1, 1.45), draw.chance(0.1))
     stretch = (draw.vector(0.04).exp() * size[..., None]).flatten(1)

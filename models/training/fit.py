@@ -8,7 +8,6 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from training.bank import Bank
 from training.draw import Draw
@@ -60,7 +59,7 @@ def fit(
         inputs, truth = next(batches)
         with torch.autocast(device, torch.bfloat16, enabled=halved):
             logits = learner(inputs)
-        loss = _loss(logits.float(), truth)
+        loss = recipe.loss(logits.float(), truth)
         network.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(network.parameters(), 1.0)
@@ -96,13 +95,6 @@ def _batches(
                 yield inputs[chosen], truth[chosen]
 
 
-def _loss(logits: Tensor, truth: Tensor) -> Tensor:
-    """Cross-entropy, and a Dice loss in the form whose optimum is a soft label itself."""
-    guess, axes = logits.sigmoid(), [0, *range(2, logits.dim())]
-    dice = 2 * (guess * truth).sum(axes) / ((guess**2 + truth**2).sum(axes) + 1)
-    return 4 * functional.binary_cross_entropy_with_logits(logits, truth) + 1 - dice.mean()
-
-
 def _restore(
     network: nn.Module, optimiser: Optimiser, checkpoint: Path, start: Path | None
 ) -> State:
@@ -114,7 +106,9 @@ def _restore(
         earlier = torch.load(start, map_location="cpu")
         state |= {key: earlier[key] for key in ("network", "samples", "heads")}
     if "network" in state:
-        network.load_state_dict(state["network"])
+        own = network.state_dict()
+        fitting = {k: v for k, v in state["network"].items() if v.shape == own[k].shape}
+        network.load_state_dict(own | fitting)
     return state
 
 

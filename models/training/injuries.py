@@ -108,8 +108,10 @@ def remove_globe(draw: Draw, tissues: Tissues, patch: Patch, points: Tensor, sha
     return Patch(mix(patch.image, fill, socket * gone), mix(patch.globe, 24.0, gone), patch.orbit)
 
 
-def disturb_surroundings(draw: Draw, tissues: Tissues, patch: Patch, points: Tensor) -> Tensor:
-    """Swollen lids, stranded fat, a haematoma or mass, and air in the orbit."""
+def disturb_surroundings(
+    draw: Draw, tissues: Tissues, patch: Patch, points: Tensor, haematoma_share: float
+) -> Tensor:
+    """Swollen lids, stranded fat, a haematoma, and air in the orbit."""
     image, outside = patch.image, 1 - inside(patch.globe)
     soft = draw.uniform(*tissues.soft) + tissues.mottle * (draw.white() + draw.smooth(5))
     lids = draw.blob(points, draw.vector(6, 2, 6) + draw.constant(0, -9, 0), draw.uniform(8, 18))
@@ -120,6 +122,6 @@ def disturb_surroundings(draw: Draw, tissues: Tissues, patch: Patch, points: Ten
     strands = ramp(draw.smooth(4), -1.0, 2.0) * draw.uniform(0, 0.9)
     image = mix(image, soft, strands * within * draw.chance(0.15))
     mass = draw.blob(points, draw.vector(8, 9, 8) + draw.constant(2, 14, 0), draw.uniform(4, 15))
-    image = mix(image, soft, inside(mass + draw.smooth(8)) * within * draw.chance(0.2))
+    image = mix(image, soft, inside(mass + draw.smooth(8)) * within * draw.chance(haematoma_share))
     air = inside(draw.smooth(6) + draw.uniform(1.2, 2.4), 0.3) * (1 - inside(patch.globe - 0.7))
     return mix(image, tissues.air, air * inside(patch.orbit) * draw.chance(0.08))

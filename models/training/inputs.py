@@ -29,13 +29,14 @@ class Input:
     centre_mm: tuple[float, float, float]
     windows: tuple[Window, ...]
     coverage_channel: bool
+    mask_channel: bool = False
 
     @property
     def channels(self) -> int:
-        return len(self.windows) + self.coverage_channel
+        return len(self.windows) + self.coverage_channel + self.mask_channel
 
     def encode(self, image: Tensor, covered: Tensor, modality: str) -> Tensor:
-        """[B, C, Z, Y, X] from a batch of volumes."""
+        """[B, C, Z, Y, X] from a batch of volumes. The caller adds any mask."""
         seen = covered > 0
         if modality == "MR":
             values = torch.where(seen, image, torch.nan)[:, ::3, ::3, ::3].flatten(1)

@@ -8,7 +8,13 @@ from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 
-class Residual(nn.Module):
+class Foldable(nn.Module):
+    def folded(self) -> nn.Module:
+        """The same layer for inference, with its normalisation merged into its convolution."""
+        raise NotImplementedError
+
+
+class Residual(Foldable):
     """The residual element of Umapathy et al.: a 3 x 3 and a 1 x 1 convolution, summed."""
 
     def __init__(self, before: int, after: int):
@@ -99,7 +105,7 @@ class Slicewise(nn.Module):
         return total / len(self.axes)
 
 
-class Block(nn.Module):
+class Block(Foldable):
     def __init__(self, before: int, after: int, stride: int = 1):
         super().__init__()
         self.convolution = nn.Conv3d(before, after, 3, stride, 1, bias=False)
@@ -150,9 +156,7 @@ def channels_last(network: nn.Module) -> nn.Module:
 
 
 def fold(network: nn.Module) -> nn.Module:
-    """Merges each normalisation into its convolution, in place, for inference."""
+    """Folds each layer, in place."""
     for name, child in network.eval().named_children():
-        setattr(
-            network, name, child.folded() if isinstance(child, Residual | Block) else fold(child)
-        )
+        setattr(network, name, child.folded() if isinstance(child, Foldable) else fold(child))
     return network

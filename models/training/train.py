@@ -46,7 +46,9 @@ def train(options: argparse.Namespace) -> list[tuple[str, str, Path]]:
         steps = options.steps or RECIPES[role].steps
         if options.stage != "all":
             schedule = Schedule(steps, options.seconds, options.rate, options.seed)
-            start = options.start / f"{role}.pt" if options.start else None
+            start = first.with_stem(parent) if (parent := RECIPES[role].parent) else None
+            if options.start:
+                start = options.start / f"{role}.pt"
             fit(RECIPES[role], held_out, schedule, first, start)
             done.append(("held-out", role, first))
         if options.stage != "held-out":
