@@ -1,18 +1,67 @@
 #include "orbitd/analysis/analysis.h"
 
+#include "defacing.h"
 #include "globes.h"
 #include "locate.h"
+#include "masses.h"
 #include "orbits.h"
 #include "protrusion.h"
 
-/* The thickest slices and largest pixels that the models were trained for, with a little room. */
-#define THICKEST_CT_MM 6.1
+/* The largest pixels and thickest slices that the models were trained for, with a little room. MR
+ * slices of 3 mm usually have a gap between them. */
 #define LARGEST_PIXEL_MM 2.1
+static const struct {
+    double allowed_mm, advised_mm;
+} thickest[] = {[MODALITY_CT] = {6.1, 6}, [MODALITY_MR] = {3.65, 3}};
 
-static bool find_pose(const Model *locator, const Scan *scan, Pose *pose, GError **error)
+#define NOT_CHOSEN "This analysis is not switched on for the sender."
+
+/* One scan on its way through the stages. */
+typedef struct {
+    const Models *models;
+    const Scan *scan;
+    Request request;
+    Findings *findings;
+    MotionSigns motion;
+    Outlines globes, orbits;
+} Work;
+
+bool analysis_uses(Role role, Modality modality, Request request)
 {
-    g_autoptr(GArray) peaks = heatmaps_find_peaks(locator, scan, error);
-    return peaks != NULL && locate_pose(peaks, pose, error);
+    bool masses = request.masses && modality == MODALITY_CT;
+    const bool used[ROLE_COUNT] = {
+        [ROLE_LOCATOR] = true,
+        [ROLE_GLOBE] = modality == MODALITY_CT,
+        [ROLE_GLOBE_MR] = modality == MODALITY_MR,
+        [ROLE_ORBIT] = request.orbits || masses,
+        [ROLE_MASS] = masses,
+        [ROLE_CLASSIFIER] = masses,
+    };
+    return used[role];
+}
+
+static bool uses(const Work *work, Role role)
+{
+    return analysis_uses(role, work->scan->modality, work->request);
+}
+
+/* A site's own locator or orbit model may know CT alone. */
+static bool check_models(const Work *work, GError **error)
+{
+    for (Role role = 0; role < ROLE_COUNT; role++) {
+        const Model *model = models_get(work->models, role);
+        if (uses(work, role) && !model_reads(model, work->scan->modality))
+            return error_set(error, ERROR_UNSUITABLE, "The model %s was not made for MRI.",
+                             model_info(model)->name);
+    }
+    return true;
+}
+
+static bool find_pose(Work *work, GError **error)
+{
+    g_autoptr(GArray) peaks =
+        heatmaps_find_peaks(models_get(work->models, ROLE_LOCATOR), work->scan, error);
+    return peaks != NULL && locate_pose(peaks, &work->findings->pose, error);
 }
 
 static bool check_resolution(const Scan *scan, const Pose *pose, GError **error)
@@ -25,53 +74,92 @@ static bool check_resolution(const Scan *scan, const Pose *pose, GError **error)
                          pixel);
     double slices = fmax(scan_coarseness(scan, pose->eye[SIDE_RIGHT], 0),
                          scan_coarseness(scan, pose->eye[SIDE_LEFT], 0));
-    if (slices > THICKEST_CT_MM)
+    if (slices > thickest[scan->modality].allowed_mm)
         return error_set(error, ERROR_UNSUITABLE,
                          "The slices through the eyes are %.1f mm thick or apart, too coarse to "
                          "measure them. Send slices of %.0f mm or less.",
-                         slices, THICKEST_CT_MM);
+                         slices, thickest[scan->modality].advised_mm);
     return true;
 }
 
-static bool measure(const Models *models, const Scan *scan, double age_years, Findings *findings,
-                    GError **error)
+static bool draw(Work *work, Role role, Outlines *outlines, GError **error)
 {
-    const Pose *pose = &findings->pose;
-    MotionSigns motion = {0};
-    g_auto(Outlines) globes = {0};
-    g_auto(Outlines) orbits = {0};
-    if (!motion_detect(scan, pose, &motion, error) ||
-        !outlines_draw(models_get(models, ROLE_GLOBE), scan, pose, &globes, error) ||
-        !outlines_draw(models_get(models, ROLE_ORBIT), scan, pose, &orbits, error))
-        return false;
-    globes_measure(&globes, scan, pose, motion, age_years, &findings->globes);
-    bool moved =
-        motion.orbits == MOTION_CERTAIN ||
-        (motion.globes == MOTION_POSSIBLE && findings->globes.completion.status != STATUS_DONE);
-    orbits_measure(&orbits, scan, moved, &findings->orbits);
-    return protrusion_measure(scan, pose, &globes, &findings->globes, error);
+    return !uses(work, role) || outlines_draw(models_get(work->models, role), work->scan,
+                                              &work->findings->pose, outlines, error);
 }
 
-static bool says_anything(const GlobeFindings *globes)
+static bool outline_ct(Work *work, GError **error)
 {
+    return motion_detect(work->scan, &work->findings->pose, &work->motion, error) &&
+           draw(work, ROLE_GLOBE, &work->globes, error) &&
+           draw(work, ROLE_ORBIT, &work->orbits, error);
+}
+
+/* An MR scanner does not pass along the head, so a move leaves no step between slices. */
+static bool outline_mr(Work *work, GError **error)
+{
+    const Pose *pose = &work->findings->pose;
+    work->motion.axis = pose->up;
+    if (!draw(work, ROLE_GLOBE_MR, &work->globes, error) ||
+        !draw(work, ROLE_ORBIT, &work->orbits, error))
+        return false;
+    if (defacing_of_globes(&work->globes, work->scan, pose) ||
+        (uses(work, ROLE_ORBIT) && defacing_of_orbits(&work->orbits, work->scan)))
+        return error_set(error, ERROR_UNSUITABLE,
+                         "The images are blank over part of the eyes or orbits, as they are after "
+                         "defacing. Send the series as it came from the scanner.");
+    return true;
+}
+
+static bool orbits_moved(const Work *work)
+{
+    return work->motion.orbits == MOTION_CERTAIN ||
+           (work->motion.globes == MOTION_POSSIBLE &&
+            work->findings->globes.completion.status != STATUS_DONE);
+}
+
+static bool measure(Work *work, GError **error)
+{
+    const Scan *scan = work->scan;
+    Findings *findings = work->findings;
+    globes_measure(&work->globes, scan, &findings->pose, work->motion, work->request.age_years,
+                   &findings->globes);
+    if (work->request.orbits)
+        orbits_measure(&work->orbits, scan, orbits_moved(work), &findings->orbits);
+    else
+        findings->orbits.completion.reason = g_strdup(NOT_CHOSEN);
+    return protrusion_measure(scan, &findings->pose, &work->globes, &findings->globes, error);
+}
+
+static bool look_for_masses(Work *work, GError **error)
+{
+    MassFindings *masses = &work->findings->masses;
+    if (uses(work, ROLE_MASS))
+        return masses_find(work->models, work->scan, &work->findings->pose, &work->orbits,
+                           orbits_moved(work), masses, error);
+    masses->completion.reason = g_strdup(
+        work->scan->modality == MODALITY_CT ? NOT_CHOSEN : "They are looked for on CT only.");
+    return true;
+}
+
+static bool check_says_anything(const Findings *findings, GError **error)
+{
+    const GlobeFindings *globes = &findings->globes;
     return globes->flags->len > 0 || globes->side[SIDE_RIGHT].mask != NULL ||
-           globes->side[SIDE_LEFT].mask != NULL;
+           globes->side[SIDE_LEFT].mask != NULL || findings->masses.found->len > 0 ||
+           error_set(error, ERROR_UNSUITABLE, "%s", globes->completion.reason);
 }
 
 Findings *analysis_run(const Models *models, const Scan *scan, Request request, GError **error)
 {
-    if (scan->modality != MODALITY_CT) {
-        error_set(error, ERROR_UNSUITABLE, "This version analyses CT only, not MRI.");
-        return NULL;
-    }
     g_autoptr(Findings) findings = findings_new();
-    findings->masses.completion.reason = g_strdup("This version does not look for masses.");
-    if (!find_pose(models_get(models, ROLE_LOCATOR), scan, &findings->pose, error) ||
-        !check_resolution(scan, &findings->pose, error) ||
-        !measure(models, scan, request.age_years, findings, error))
-        return NULL;
-    if (says_anything(&findings->globes))
-        return g_steal_pointer(&findings);
-    error_set(error, ERROR_UNSUITABLE, "%s", findings->globes.completion.reason);
-    return NULL;
+    Work work = {.models = models, .scan = scan, .request = request, .findings = findings};
+    bool ok = check_models(&work, error) && find_pose(&work, error) &&
+              check_resolution(scan, &findings->pose, error) &&
+              (scan->modality == MODALITY_CT ? outline_ct : outline_mr)(&work, error) &&
+              measure(&work, error) && look_for_masses(&work, error) &&
+              check_says_anything(findings, error);
+    outlines_clear(&work.globes);
+    outlines_clear(&work.orbits);
+    return ok ? g_steal_pointer(&findings) : NULL;
 }

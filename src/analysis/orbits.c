@@ -7,16 +7,16 @@
 #define SMALLEST_ML 5.0
 #define SPARE_ML 0.1
 
-static char *why_not(const Outline *outline, const Scan *scan, const char *side)
+char *orbits_why_unseen(const Outline *outline, const Scan *scan, Side side, bool moved)
 {
-    if (outline->volume_ml >= SMALLEST_ML) {
-        Coverage coverage = coverage_of_region(scan, outline->image, outline->region, SPARE_ML);
-        if (coverage != COVERAGE_WHOLE)
-            return coverage_reason(coverage, side, "orbit");
-        if (!region_touches_edge(outline->region))
-            return NULL;
-    }
-    return g_strdup_printf("The outline of the %s orbit could not be closed.", side);
+    if (moved)
+        return g_strdup(ORBITS_MOVED);
+    if (outline->volume_ml < SMALLEST_ML)
+        return g_strdup_printf("The %s orbit could not be outlined.", findings_side_name(side));
+    Coverage coverage = coverage_of_region(scan, outline->image, outline->region, SPARE_ML);
+    return coverage == COVERAGE_WHOLE
+               ? NULL
+               : coverage_reason(coverage, findings_side_name(side), "orbit");
 }
 
 void orbits_measure(const Outlines *outlines, const Scan *scan, bool moved, OrbitFindings *findings)
@@ -25,9 +25,10 @@ void orbits_measure(const Outlines *outlines, const Scan *scan, bool moved, Orbi
     for (Side side = 0; side < SIDE_COUNT; side++) {
         const Outline *outline = &outlines->side[side];
         Structure *orbit = &findings->side[side];
-        orbit->reason =
-            !moved ? why_not(outline, scan, findings_side_name(side))
-                   : g_strdup("The head seems to have moved while the orbits were scanned.");
+        orbit->reason = orbits_why_unseen(outline, scan, side, moved);
+        if (orbit->reason == NULL && region_touches_edge(outline->region))
+            orbit->reason = g_strdup_printf("The outline of the %s orbit could not be closed.",
+                                            findings_side_name(side));
         if (orbit->reason != NULL) {
             findings_fail(&findings->completion, orbit->reason);
             continue;

@@ -3,6 +3,11 @@
 
 #include "outline.h"
 
+#define ORBITS_MOVED "The head seems to have moved while the orbits were scanned."
+
+/* NULL if the scan shows the whole orbit, at rest. */
+char *orbits_why_unseen(const Outline *outline, const Scan *scan, Side side, bool moved);
+
 /* Fills in new findings. */
 void orbits_measure(const Outlines *outlines, const Scan *scan, bool moved,
                     OrbitFindings *findings);

@@ -20,4 +20,3 @@ typedef struct {
 bool outlines_draw(const Model *model, const Scan *scan, const Pose *pose, Outlines *outlines,
                    GError **error);
 void outlines_clear(Outlines *outlines);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outlines, outlines_clear)

@@ -57,6 +57,11 @@ static bool find_rim(const Volume *image, Vec3 *rim)
 bool protrusion_measure(const Scan *scan, const Pose *pose, const Outlines *globes,
                         GlobeFindings *findings, GError **error)
 {
+    if (scan->modality != MODALITY_CT) {
+        findings->no_protrusion_reason =
+            g_strdup("It is measured on CT only, since MRI does not show the bony rim sharply.");
+        return true;
+    }
     const Grid grids[SIDE_COUNT] = {box_grid(pose, SIDE_RIGHT), box_grid(pose, SIDE_LEFT)};
     Volume *images[SIDE_COUNT];
     if (!resample_scan(scan, grids, SIDE_COUNT, images, error))

@@ -17,11 +17,12 @@ static void apply_window(const Window *window, const Volume *image, double unit,
     }
 }
 
-Tensor encode_image(const ModelInput *input, Modality modality, const Volume *image)
+Tensor encode_image(const ModelInput *input, Modality modality, const Volume *image,
+                    const Volume *mask)
 {
     const int *size = image->grid.size;
     size_t count = grid_count(&image->grid);
-    int channels = input->window_count + input->coverage_channel;
+    int channels = input->window_count + input->coverage_channel + input->mask_channel;
     Tensor tensor = {{1, channels, size[2], size[1], size[0]}, g_new0(float, count *channels)};
     double unit = 1;
     if (modality == MODALITY_MR)
@@ -32,5 +33,7 @@ Tensor encode_image(const ModelInput *input, Modality modality, const Volume *im
     if (input->coverage_channel)
         for (size_t i = 0; i < count; i++)
             tensor.values[count * input->window_count + i] = isnan(image->voxels[i]) ? 0 : 1;
+    if (input->mask_channel)
+        memcpy(tensor.values + count * (channels - 1), mask->voxels, count * sizeof(float));
     return tensor;
 }

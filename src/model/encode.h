@@ -5,4 +5,5 @@
 #include "orbitd/model/model.h"
 
 /* The caller frees the values. */
-Tensor encode_image(const ModelInput *input, Modality modality, const Volume *image);
+Tensor encode_image(const ModelInput *input, Modality modality, const Volume *image,
+                    const Volume *mask);

@@ -48,16 +48,17 @@ static bool read_input(json_t *value, ModelInput *input, GError **error)
 {
     const char *frame = NULL;
     json_t *windows = NULL;
-    int coverage = 0, *size = input->size;
+    int coverage = 0, mask = 0, *size = input->size;
     Vec3 *centre = &input->centre_mm;
-    if (!unpack(value, "input", error, "{s:s, s:F, s:[iii!], s:[FFF!], s:o, s:b}", "frame", &frame,
-                "spacing_mm", &input->spacing_mm, "size", &size[0], &size[1], &size[2], "centre_mm",
-                &centre->x, &centre->y, &centre->z, "windows", &windows, "coverage_channel",
-                &coverage) ||
+    if (!unpack(value, "input", error, "{s:s, s:F, s:[iii!], s:[FFF!], s:o, s:b, s?b}", "frame",
+                &frame, "spacing_mm", &input->spacing_mm, "size", &size[0], &size[1], &size[2],
+                "centre_mm", &centre->x, &centre->y, &centre->z, "windows", &windows,
+                "coverage_channel", &coverage, "mask_channel", &mask) ||
         !read_frame(frame, &input->frame, error) ||
         !has_items(windows, "input.windows", MODEL_MOST_WINDOWS, error))
         return false;
     input->coverage_channel = coverage;
+    input->mask_channel = mask;
     if (input->spacing_mm < 0.2 || input->spacing_mm > 8)
         return error_set(error, ERROR_MODEL, "input.spacing_mm must be from 0.2 to 8");
     if (vec3_length(*centre) > 100)

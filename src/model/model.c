@@ -96,11 +96,10 @@ bool model_gives(const Model *model, const char *outputs)
     return g_str_equal(model->manifest.outputs, outputs);
 }
 
-static bool check_output(const Model *model, const Tensor *input, const Tensor *output,
-                         GError **error)
+static bool check_output(const Model *model, const Grid *grid, const Tensor *output, GError **error)
 {
-    Tensor expected = *input;
-    expected.shape[1] = model->manifest.output_count;
+    const Tensor expected = {
+        {1, model->manifest.output_count, grid->size[2], grid->size[1], grid->size[0]}, NULL};
     if (memcmp(expected.shape, output->shape, sizeof expected.shape) != 0)
         return error_set(error, ERROR_MODEL, "its output is not what its manifest describes");
     size_t count = 1;
@@ -127,22 +126,41 @@ static Volume *vote(const Tensor *results, int members, int output, const Grid *
     return volume;
 }
 
-bool model_predict(const Model *model, Modality modality, const Volume *image, Volume **outputs,
-                   GError **error)
+/* Takes the input's values. The outputs are on `grid`. */
+static bool run_members(const Model *model, Tensor input, const Grid *grid, Volume **outputs,
+                        GError **error)
 {
     const Manifest *manifest = &model->manifest;
-    Tensor input = encode_image(&manifest->input, modality, image);
     Tensor results[MANIFEST_MOST_MEMBERS] = {0};
     bool ok = true;
     for (int i = 0; ok && i < manifest->member_count; i++)
         ok = network_run(model->networks[i], &input, &results[i], error) &&
-             check_output(model, &input, &results[i], error);
+             check_output(model, grid, &results[i], error);
     for (int output = 0; ok && output < manifest->output_count; output++)
-        outputs[output] = vote(results, manifest->member_count, output, &image->grid);
+        outputs[output] = vote(results, manifest->member_count, output, grid);
     if (!ok)
         g_prefix_error(error, "model %s: ", manifest->info.name);
     for (int i = 0; i < manifest->member_count; i++)
         g_free(results[i].values);
     g_free(input.values);
     return ok;
+}
+
+bool model_predict(const Model *model, Modality modality, const Volume *image, Volume **outputs,
+                   GError **error)
+{
+    return run_members(model, encode_image(model_input(model), modality, image, NULL), &image->grid,
+                       outputs, error);
+}
+
+bool model_score(const Model *model, Modality modality, const Volume *image, const Volume *mask,
+                 double *score, GError **error)
+{
+    const Grid one = {.size = {1, 1, 1}};
+    g_autoptr(Volume) result = NULL;
+    if (!run_members(model, encode_image(model_input(model), modality, image, mask), &one, &result,
+                     error))
+        return false;
+    *score = result->voxels[0];
+    return true;
 }

@@ -18,7 +18,10 @@ static const struct {
 } roles[ROLE_COUNT] = {
     [ROLE_LOCATOR] = {"locator", "eye,depth", MODALITY_CT, 1U << FRAME_PATIENT},
     [ROLE_GLOBE] = {"globe", "globe", MODALITY_CT, 1U << FRAME_EYE | 1U << FRAME_SLICES},
+    [ROLE_GLOBE_MR] = {"globe-mr", "globe", MODALITY_MR, 1U << FRAME_EYE},
     [ROLE_ORBIT] = {"orbit", "orbit,boundary", MODALITY_CT, 1U << FRAME_EYE},
+    [ROLE_MASS] = {"mass", "mass", MODALITY_CT, 1U << FRAME_EYE},
+    [ROLE_CLASSIFIER] = {"classifier", "score", MODALITY_CT, 1U << FRAME_EYE},
 };
 
 static bool choose_device(const char *name, int *device, GError **error)
@@ -52,7 +55,8 @@ static Model *load_role(Role role, const json_t *folders, int device, GError **e
     if (model == NULL)
         return NULL;
     if (model_gives(model, roles[role].outputs) && model_reads(model, roles[role].modality) &&
-        roles[role].frames & 1U << model_input(model)->frame)
+        roles[role].frames & 1U << model_input(model)->frame &&
+        model_input(model)->mask_channel == (role == ROLE_CLASSIFIER))
         return g_steal_pointer(&model);
     error_set(error, ERROR_MODEL, "%s holds %s, whose input or outputs do not suit this role",
               folder, model_info(model)->name);

@@ -11,7 +11,10 @@ typedef struct {
     double age_years; /* NAN when unknown */
 } Request;
 
-/* Findings hold at least one volume or one flag. A scan that
- * gives neither (no orbits, both globes cut, a head that moved) is ERROR_UNSUITABLE, with the
+/* Whether the model of a role takes part. */
+bool analysis_uses(Role role, Modality modality, Request request);
+
+/* Findings hold at least one volume, flag or mass. A scan that
+ * gives none (no orbits, both globes cut, a head that moved) is ERROR_UNSUITABLE, with the
  * reason. The scan's read errors and ERROR_DEVICE pass through. */
 Findings *analysis_run(const Models *models, const Scan *scan, Request request, GError **error);

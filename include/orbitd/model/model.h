@@ -38,6 +38,7 @@ typedef struct {
     Window windows[MODEL_MOST_WINDOWS];
     int window_count;
     bool coverage_channel;
+    bool mask_channel;
 } ModelInput;
 
 typedef struct Model Model;
@@ -62,3 +63,8 @@ bool model_gives(const Model *model, const char *outputs);
  * The image is NAN where the scan does not cover it. */
 bool model_predict(const Model *model, Modality modality, const Volume *image, Volume **outputs,
                    GError **error);
+
+/* For a model with a mask channel, which gives one probability: the median of its members'. The
+ * mask holds zeros and ones, on the image's grid. */
+bool model_score(const Model *model, Modality modality, const Volume *image, const Volume *mask,
+                 double *score, GError **error);

@@ -8,13 +8,16 @@
 typedef enum {
     ROLE_LOCATOR,
     ROLE_GLOBE,
+    ROLE_GLOBE_MR,
     ROLE_ORBIT,
+    ROLE_MASS,
+    ROLE_CLASSIFIER,
     ROLE_COUNT
 } Role;
 
 typedef struct Models Models;
 
-/* `folders` is a JSON object from a role ("locator", "globe", "orbit") to the model folder that
+/* `folders` is a JSON object from a role's name, such as "globe-mr", to the model folder that
  * replaces the shipped one, or NULL. `device` is "auto", "cpu", "cuda" or "cuda:N". `threads` is
  * the number of CPU threads, or 0 for all cores. A model that is missing, fails its checksum or
  * does not suit its role is ERROR_MODEL; a device that is not there is ERROR_DEVICE. */

@@ -10,6 +10,14 @@
 /* Removes all but the connected part with the most voxels, and fills the holes in that. */
 void region_keep_largest(Volume *region);
 
+/* Moves that part out of the region, into a new one that is empty if there is none. */
+Volume *region_take_largest(Volume *region);
+
+/* The median, and the least, of each voxel and the six across its faces. This median removes spikes
+ * and pits, and leaves a smooth surface where it is. */
+Volume *region_median(const Volume *region);
+Volume *region_eroded(const Volume *region);
+
 bool region_contains(const Volume *region, Vec3 point);
 
 /* The volume within the interpolated surface, so that partial voxels count. */
@@ -21,6 +29,12 @@ double region_counted_ml(const Volume *region);
 /* The following need a region that is not empty. */
 
 Vec3 region_centre(const Volume *region);
+
+/* Its voxel that is nearest to its centre. */
+Vec3 region_inner_centre(const Volume *region);
+
+/* The greatest distance between two points of its surface. It must not touch the grid's edge. */
+double region_longest(const Volume *region);
 
 /* The least and the greatest of point . direction over its voxels. */
 void region_extent(const Volume *region, Vec3 direction, double *low, double *high);

@@ -1,0 +1,51 @@
+#include "defacing.h"
+
+#include "coverage.h"
+
+/* Scanners blank the air too, and an outline touches that at the cornea and the sinuses. */
+#define GLOBE_SPARE_ML 0.1
+#define ORBIT_SPARE_ML 0.4
+
+#define EYE_CORE_MM 8.0
+
+/* Tissue always has noise, so many voxels at exactly the lowest value were put there. The result is
+ * NAN at those, as if the scan did not cover them, and zero elsewhere. */
+static Volume *blanks_of(const Volume *image)
+{
+    size_t count = grid_count(&image->grid);
+    float lowest = INFINITY, highest = -INFINITY;
+    for (size_t i = 0; i < count; i++)
+        lowest = fminf(lowest, image->voxels[i]), highest = fmaxf(highest, image->voxels[i]);
+    Volume *blanks = volume_new(&image->grid);
+    for (size_t i = 0; i < count; i++)
+        blanks->voxels[i] = image->voxels[i] <= lowest + 1e-6F * (highest - lowest) ? NAN : 0;
+    return blanks;
+}
+
+static bool cuts(const Volume *blanks, const Outline *outline, const Scan *scan, double spare_ml)
+{
+    return outline->volume_ml > 0 &&
+           coverage_of_region(scan, blanks, outline->region, spare_ml) == COVERAGE_CUT;
+}
+
+bool defacing_of_globes(const Outlines *globes, const Scan *scan, const Pose *pose)
+{
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        g_autoptr(Volume) blanks = blanks_of(globes->side[side].image);
+        if (cuts(blanks, &globes->side[side], scan, GLOBE_SPARE_ML) ||
+            coverage_of_ball(scan, blanks, pose->eye[side], EYE_CORE_MM, GLOBE_SPARE_ML) ==
+                COVERAGE_CUT)
+            return true;
+    }
+    return false;
+}
+
+bool defacing_of_orbits(const Outlines *orbits, const Scan *scan)
+{
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        g_autoptr(Volume) blanks = blanks_of(orbits->side[side].image);
+        if (cuts(blanks, &orbits->side[side], scan, ORBIT_SPARE_ML))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,11 @@
+/* From a segmenter's map to separate masses: the clean-up of Shao et al. 2023, in 3D. */
+#pragma once
+
+#include "orbitd/volume/volume.h"
+
+/* Smooths the map, drops what is tiny or faint, and fills holes. Gives a region for each part that
+ * is left, from the largest down. */
+GPtrArray *lumps_split(const Volume *map);
+
+/* Of the voxels away from its surface, where it has any. NAN if the image covers none of it. */
+double lumps_mean(const Volume *region, const Volume *image);

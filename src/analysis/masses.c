@@ -1,0 +1,117 @@
+#include "masses.h"
+
+#include "coverage.h"
+#include "crop.h"
+#include "lumps.h"
+#include "orbitd/volume/region.h"
+#include "orbitd/volume/resample.h"
+#include "orbits.h"
+
+#define SPARE_ML 0.05
+
+/* One orbit's search. */
+typedef struct {
+    const Models *models;
+    const Scan *scan;
+    const Pose *pose;
+    Side side;
+    bool moved;
+    const Volume *image; /* what the segmenter saw */
+} Search;
+
+static bool score(const Search *search, const Volume *region, double *value, GError **error)
+{
+    const Model *classifier = models_get(search->models, ROLE_CLASSIFIER);
+    Grid grid = crop_grid(model_input(classifier), search->scan, search->pose, search->side);
+    g_autoptr(Volume) image = NULL;
+    if (!resample_scan(search->scan, &grid, 1, &image, error))
+        return false;
+    g_autoptr(Volume) mask = volume_new(&grid);
+    for (size_t i = 0, count = grid_count(&grid); i < count; i++)
+        mask->voxels[i] = region_contains(region, grid_point_at(&grid, i)) ? 1 : 0;
+    return model_score(classifier, search->scan->modality, image, mask, value, error);
+}
+
+static char *why_unmeasured(const Search *search, const Volume *region)
+{
+    if (search->moved)
+        return g_strdup(ORBITS_MOVED);
+    Coverage coverage = coverage_of_region(search->scan, search->image, region, SPARE_ML);
+    if (coverage == COVERAGE_GAP)
+        return g_strdup("Slices are missing through it.");
+    if (coverage == COVERAGE_CUT)
+        return g_strdup("The scan cuts it.");
+    return region_touches_edge(region) ? g_strdup("It reaches beyond the region that is searched.")
+                                       : NULL;
+}
+
+static MassClass class_of(double value, const DiagnosisRecord *diagnosis)
+{
+    if (diagnosis == NULL || isnan(value))
+        return MASS_INDETERMINATE;
+    return value >= diagnosis->threshold ? MASS_MALIGNANT : MASS_BENIGN;
+}
+
+/* The two searches overlap at the nose, and each keeps to its own half of the head. */
+static bool is_on_side(const Search *search, Vec3 point)
+{
+    const Pose *pose = search->pose;
+    Vec3 middle = vec3_scale(vec3_add(pose->eye[SIDE_RIGHT], pose->eye[SIDE_LEFT]), 0.5);
+    return (vec3_dot(vec3_sub(point, middle), pose->left) > 0) == (search->side == SIDE_LEFT);
+}
+
+static bool add_mass(const Search *search, const Volume *region, MassFindings *findings,
+                     GError **error)
+{
+    double volume_ml = region_ml(region), mean_hu = lumps_mean(region, search->image);
+    Mass mass = {search->side, NAN,
+                 NAN,          findings_round(mean_hu, 0),
+                 NAN,          .centre = region_inner_centre(region)};
+    if (isnan(mean_hu) || !is_on_side(search, mass.centre))
+        return true;
+    mass.mask = region_mask(region, volume_ml, search->scan);
+    if (mass.mask == NULL)
+        return true;
+    mass.reason = why_unmeasured(search, region);
+    bool ok = mass.reason != NULL || score(search, region, &mass.score, error);
+    if (mass.reason == NULL) {
+        mass.volume_ml = findings_round(volume_ml, 2);
+        mass.longest_mm = findings_round(region_longest(region), 1);
+        mass.score = findings_round(mass.score, 2);
+    }
+    mass.class = class_of(mass.score, findings->diagnosis);
+    g_array_append_val(findings->found, mass);
+    return ok;
+}
+
+static bool search_orbit(Search search, MassFindings *findings, GError **error)
+{
+    const Model *segmenter = models_get(search.models, ROLE_MASS);
+    Grid grid = crop_grid(model_input(segmenter), search.scan, search.pose, search.side);
+    g_autoptr(Volume) image = NULL;
+    g_autoptr(Volume) map = NULL;
+    if (!resample_scan(search.scan, &grid, 1, &image, error) ||
+        !model_predict(segmenter, search.scan->modality, image, &map, error))
+        return false;
+    search.image = image;
+    g_autoptr(GPtrArray) lumps = lumps_split(map);
+    for (guint i = 0; i < lumps->len; i++)
+        if (!add_mass(&search, lumps->pdata[i], findings, error))
+            return false;
+    return true;
+}
+
+bool masses_find(const Models *models, const Scan *scan, const Pose *pose, const Outlines *orbits,
+                 bool moved, MassFindings *findings, GError **error)
+{
+    findings->completion.status = STATUS_DONE;
+    findings->score_simulated = true;
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        if (!search_orbit((Search){models, scan, pose, side, moved, NULL}, findings, error))
+            return false;
+        g_autofree char *unseen = orbits_why_unseen(&orbits->side[side], scan, side, moved);
+        if (unseen != NULL)
+            findings_fail(&findings->completion, unseen);
+    }
+    return true;
+}
