@@ -71,6 +71,15 @@ static int mr_skin(const Ray *ray, float air)
     return 0;
 }
 
+/* Muscle under fat is dark too, but thicker. */
+static bool mr_band_ends(const float *start)
+{
+    for (int depth = 1; depth <= COVERING / 2; depth++)
+        if (*start < MR_SKULL_SHARE * start[-depth])
+            return true;
+    return false;
+}
+
 /* Bone gives no signal: the skull is a dark band between the scalp and the brain. */
 static int mr_brain_length(const Ray *ray, float air)
 {
@@ -82,7 +91,7 @@ static int mr_brain_length(const Ray *ray, float air)
     float scalp = 0;
     for (int i = skin - 1; i > skin - COVERING * 2 / 3; i--) {
         if (values[i] < MR_SKULL_SHARE * fminf(scalp, brain))
-            return i;
+            return mr_band_ends(values + i) ? i : 0;
         scalp = fmaxf(scalp, values[i]);
     }
     return 0;

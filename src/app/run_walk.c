@@ -25,6 +25,14 @@ static bool starts_as_dicom(const uint8_t *start)
     return bare || memcmp(start + PREAMBLE_BYTES, "DICM", MAGIC_BYTES) == 0;
 }
 
+/* macOS puts a "._" file of attributes beside each file that it copies to a foreign disk. */
+static bool is_named_as_dicom(const char *path)
+{
+    g_autofree char *name = g_path_get_basename(path);
+    return !g_str_has_prefix(name, "._") &&
+           (g_str_has_suffix(name, ".dcm") || g_str_has_suffix(name, ".DCM"));
+}
+
 static bool visit_file(Walk *walk, const char *path, GError **error)
 {
     uint8_t start[PREAMBLE_BYTES + MAGIC_BYTES] = {0};
@@ -38,7 +46,7 @@ static bool visit_file(Walk *walk, const char *path, GError **error)
         return false;
     if (starts_as_dicom(start))
         g_ptr_array_add(walk->files, g_strdup(path));
-    else if (g_str_has_suffix(path, ".dcm") || g_str_has_suffix(path, ".DCM"))
+    else if (is_named_as_dicom(path))
         return error_set(error, ERROR_MALFORMED, "%s is not a DICOM file", path);
     return true;
 }

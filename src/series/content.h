@@ -1,12 +1,11 @@
 /* Whether a frame's values are anatomy that can be measured. */
 #pragma once
 
-#include "view.h"
-
-#include "orbitd/volume/scan.h"
-
-/* Image Type and Frame Type, as one text. The caller frees it. */
-char *content_type(const FrameView *view, Modality modality);
+#include "marks.h"
 
 /* What the frame shows instead, completing "left out as ..."; or NULL if it is a plain slice. */
-const char *content_objection(const FrameView *view, Modality modality);
+const char *content_objection(const FrameView *view, const Marks *marks, Modality modality);
+
+/* Whether an objection is to the whole acquisition, some of whose images may carry no mark: the
+ * b = 0 images of a diffusion series, or the magnitude images of a field map. */
+bool content_is_of_acquisition(const char *objection);

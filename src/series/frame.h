@@ -60,8 +60,8 @@ Image *image_identify(DicomItem *root, const char *path);
 void image_free(Image *image);
 void frame_free(Frame *frame);
 
-/* As a ScanReader does. */
-bool frame_read_pixels(const Frame *frame, float *pixels, GError **error);
+/* The frame's rows * columns stored words, which values.h converts. The error names the file. */
+GBytes *frame_read_words(const Frame *frame, GError **error);
 
 static inline Vec3 frame_along_row(const Frame *frame)
 {

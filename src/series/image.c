@@ -77,7 +77,9 @@ static void read_encoding(Image *image, DicomItem *root)
     const int limit = get_integer(root, TAG_PIXEL_PADDING_RANGE_LIMIT, padding);
     const int ends[] = {as_stored(padding, encoding->is_signed),
                         as_stored(limit, encoding->is_signed)};
-    encoding->has_padding = padding != INT_MIN;
+    /* In MR, zero is also the air in front of the eyes, and means the same: no signal. */
+    encoding->has_padding =
+        padding != INT_MIN && (image->modality == MODALITY_CT || ends[0] != 0 || ends[1] != 0);
     encoding->padding[0] = MIN(ends[0], ends[1]);
     encoding->padding[1] = MAX(ends[0], ends[1]);
 }
@@ -170,9 +172,8 @@ static const char *read_rescale(Frame *frame, const FrameView *view)
     return valid ? NULL : "an image without a valid rescale slope and intercept";
 }
 
-static char *read_reconstruction(const Frame *frame, const FrameView *view)
+static char *read_reconstruction(const Frame *frame, const FrameView *view, const char *type)
 {
-    g_autofree char *type = content_type(view, frame->image->modality);
     g_autofree char *kernel =
         dicom_get_string(view_group(view, TAG_CT_RECONSTRUCTION_SEQUENCE), TAG_CONVOLUTION_KERNEL);
     g_autofree char *stack =
@@ -182,7 +183,7 @@ static char *read_reconstruction(const Frame *frame, const FrameView *view)
                            space ? space : "", frame->thickness);
 }
 
-static void read_traits(Frame *frame, const FrameView *view)
+static void read_traits(Frame *frame, const FrameView *view, const char *type)
 {
     DicomItem *root = view->root;
     DicomItem *content = view_group(view, TAG_FRAME_CONTENT_SEQUENCE);
@@ -195,7 +196,7 @@ static void read_traits(Frame *frame, const FrameView *view)
                          dicom_get_number(root, TAG_TEMPORAL_POSITION_IDENTIFIER, 0));
     frame->traits[TRAIT_ACQUISITION] = dicom_get_number(
         content, TAG_FRAME_ACQUISITION_NUMBER, dicom_get_number(root, TAG_ACQUISITION_NUMBER, 0));
-    frame->reconstruction = read_reconstruction(frame, view);
+    frame->reconstruction = read_reconstruction(frame, view, type);
     frame->time = dicom_get_number(root, TAG_ACQUISITION_TIME, 0);
     frame->number = frame->image->multiframe ? get_integer(content, TAG_IN_STACK_POSITION_NUMBER, 0)
                                              : get_integer(root, TAG_INSTANCE_NUMBER, 0);
@@ -217,13 +218,14 @@ static void read_frame(Frame *frame, DicomItem *root)
         view.shared = dicom_get_item(root, TAG_SHARED_FUNCTIONAL_GROUPS_SEQUENCE, 0);
         view.own = dicom_get_item(root, TAG_PER_FRAME_FUNCTIONAL_GROUPS_SEQUENCE, frame->index);
     }
-    frame->unusable = content_objection(&view, frame->image->modality);
+    g_auto(Marks) marks = marks_read(&view, frame->image->modality);
+    frame->unusable = content_objection(&view, &marks, frame->image->modality);
     if (frame->unusable == NULL)
         frame->unusable = read_geometry(frame, &view);
     if (frame->unusable == NULL)
         frame->unusable = read_rescale(frame, &view);
     if (frame->unusable == NULL)
-        read_traits(frame, &view);
+        read_traits(frame, &view, marks.type);
 }
 
 /* Returns whether any is usable. */
@@ -253,9 +255,10 @@ Image *image_read(DicomFile *file, const char *path, GPtrArray *frames, GError *
     Image *image = image_identify(root, path);
     image->sop_class_uid = dicom_get_utf8(root, TAG_SOP_CLASS_UID);
     image->sop_instance_uid = dicom_get_utf8(root, TAG_SOP_INSTANCE_UID);
+    const bool is_slice = read_class(image);
     read_encoding(image, root);
 
-    const char *objection = read_class(image)
+    const char *objection = is_slice
                                 ? image_objection(image, file)
                                 : "not a CT or MR slice, but a screenshot, report or other object";
     if (objection != NULL) {

@@ -2,10 +2,16 @@
 
 #include "age.h"
 #include "body.h"
+#include "cache.h"
+#include "content.h"
 #include "gaps.h"
 #include "stack.h"
+#include "values.h"
 
 #include "orbitd/dicom/tags.h"
+
+/* Of decoded slices: 256 of 512 x 512. */
+#define CACHE_BYTES ((size_t)128 << 20)
 
 struct SeriesFiles {
     GPtrArray *images;  /* of Image */
@@ -13,6 +19,7 @@ struct SeriesFiles {
     GPtrArray *frames;  /* of Frame: all of them */
     GPtrArray *stack;   /* of Frame: the scan's slices, borrowed */
     ScanSlice *slices;
+    SliceCache *cache;
     DicomFile *header;
 };
 
@@ -55,6 +62,7 @@ void series_free(Series *series)
     g_ptr_array_unref(files->images);
     g_ptr_array_unref(files->damaged);
     g_free(files->slices);
+    cache_free(files->cache);
     dicom_file_free(files->header);
     g_free(files);
     clear_label(&series->label);
@@ -132,18 +140,24 @@ static bool read_images(Series *series, const char *const *paths, int count, GEr
     return sound;
 }
 
-/* The position is part of the key because some anonymisers give every file one UID. */
+/* Some anonymisers give every file one UID, so the place and the pass are part of the key. */
+static char *copy_key(const Frame *frame)
+{
+    const Vec3 at = frame->position;
+    GString *key = g_string_new(frame->image->sop_instance_uid);
+    g_string_append_printf(key, " %d %.2f %.2f %.2f %s", frame->index, at.x, at.y, at.z,
+                           frame->reconstruction);
+    for (Trait trait = 0; trait < TRAIT_COUNT; trait++)
+        g_string_append_printf(key, " %g", frame->traits[trait]);
+    return g_string_free_and_steal(key);
+}
+
 static void mark_copies(const GPtrArray *frames)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = frames->len; i-- > 0;) {
         Frame *frame = frames->pdata[i];
-        if (frame->unusable != NULL)
-            continue;
-        const Vec3 at = frame->position;
-        if (!g_hash_table_add(seen, g_strdup_printf("%s %d %.2f %.2f %.2f",
-                                                    frame->image->sop_instance_uid, frame->index,
-                                                    at.x, at.y, at.z)))
+        if (frame->unusable == NULL && !g_hash_table_add(seen, copy_key(frame)))
             frame->unusable = "a second copy of an image";
     }
 }
@@ -155,6 +169,23 @@ static GPtrArray *usable_frames(const GPtrArray *frames)
         if (((Frame *)frames->pdata[i])->unusable == NULL)
             g_ptr_array_add(usable, frames->pdata[i]);
     return usable;
+}
+
+/* One stray diffusion image does not condemn a series, but as many as there are others do. */
+static void mark_unmarked(const GPtrArray *frames)
+{
+    const char *objection = NULL;
+    guint marked = 0;
+    for (guint i = 0; i < frames->len; i++) {
+        const Frame *frame = frames->pdata[i];
+        if (content_is_of_acquisition(frame->unusable)) {
+            objection = frame->unusable;
+            marked++;
+        }
+    }
+    g_autoptr(GPtrArray) usable = usable_frames(frames);
+    for (guint i = 0; usable->len <= marked && i < usable->len; i++)
+        ((Frame *)usable->pdata[i])->unusable = objection;
 }
 
 /* The images that say whose series this is. A screenshot has a say only if there is no slice. */
@@ -227,6 +258,7 @@ static bool choose_stack(Series *series, GError **error)
 {
     struct SeriesFiles *files = series->files;
     mark_copies(files->frames);
+    mark_unmarked(files->frames);
     g_autoptr(GPtrArray) usable = usable_frames(files->frames);
     if (usable->len > 0) {
         files->stack = stack_choose(usable, &series->choice, error);
@@ -239,8 +271,17 @@ static bool choose_stack(Series *series, GError **error)
 
 static bool read_slice(void *source, int slice, float *pixels, GError **error)
 {
-    const GPtrArray *stack = source;
-    return frame_read_pixels(stack->pdata[slice], pixels, error);
+    const struct SeriesFiles *files = source;
+    const Frame *frame = files->stack->pdata[slice];
+    g_autoptr(GBytes) words = cache_get(files->cache, slice);
+    if (words == NULL) {
+        words = frame_read_words(frame, error);
+        if (words == NULL)
+            return false;
+        cache_offer(files->cache, slice, words);
+    }
+    values_from_words(frame, g_bytes_get_data(words, NULL), pixels);
+    return true;
 }
 
 static ScanSlice *place_slices(const GPtrArray *stack)
@@ -266,17 +307,20 @@ static void build_scan(Series *series)
     const Vec3 normal = frame_normal(first);
     const Vec3 along_row = vec3_unit(frame_along_row(first));
     series->files->slices = place_slices(stack);
+    const DicomLayout *layout = &first->image->layout;
+    const size_t slice_bytes = sizeof(uint16_t) * layout->rows * layout->columns;
+    series->files->cache = cache_new((int)stack->len, (int)(CACHE_BYTES / slice_bytes));
     series->scan = (Scan){
         .modality = first->image->modality,
-        .columns = first->image->layout.columns,
-        .rows = first->image->layout.rows,
+        .columns = layout->columns,
+        .rows = layout->rows,
         .column_step = vec3_scale(along_row, first->pixel_spacing[1]),
         .row_step = vec3_scale(vec3_cross(normal, along_row), first->pixel_spacing[0]),
         .normal = normal,
         .count = (int)stack->len,
         .slices = series->files->slices,
         .read = read_slice,
-        .source = stack,
+        .source = series->files,
     };
     memcpy(series->orientation, first->orientation, sizeof series->orientation);
     memcpy(series->pixel_spacing, first->pixel_spacing, sizeof series->pixel_spacing);

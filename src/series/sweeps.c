@@ -2,6 +2,8 @@
  * however often a trait changes on the way; runs over the same region are different sweeps. */
 #include "sweeps.h"
 
+#include "values.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -88,10 +90,14 @@ static guint count_at_position(const GPtrArray *run, guint first)
 /* Frames in no known order may be dealt out to sweeps only if it makes no difference. */
 static bool check_interchangeable(const Frame *a, const Frame *b, GError **error)
 {
+    g_autoptr(GBytes) first = frame_read_words(a, error);
+    g_autoptr(GBytes) second = first != NULL ? frame_read_words(b, error) : NULL;
+    if (second == NULL)
+        return false;
     const size_t count = (size_t)a->image->layout.rows * a->image->layout.columns;
     g_autofree float *pixels = g_new(float, 2 * count);
-    if (!frame_read_pixels(a, pixels, error) || !frame_read_pixels(b, pixels + count, error))
-        return false;
+    values_from_words(a, g_bytes_get_data(first, NULL), pixels);
+    values_from_words(b, g_bytes_get_data(second, NULL), pixels + count);
     return memcmp(pixels, pixels + count, count * sizeof *pixels) == 0 ||
            error_set(error, ERROR_UNSUITABLE,
                      "The series has different images at the same position, and nothing says "

@@ -29,9 +29,8 @@ static bool is_declared_padding(const Encoding *encoding, uint16_t word)
 static bool padding_looks_real(const Frame *frame)
 {
     const double value = frame->image->encoding.padding[1] * frame->slope + frame->intercept;
-    if (frame->image->modality == MODALITY_MR)
-        return value == 0;
-    return value > LOWEST_REAL_HU && value < HIGHEST_REAL_HU;
+    return frame->image->modality == MODALITY_CT && value > LOWEST_REAL_HU &&
+           value < HIGHEST_REAL_HU;
 }
 
 static bool may_be_padding(const Image *image, uint16_t word, float pixel)
@@ -72,18 +71,16 @@ void values_from_words(const Frame *frame, const uint16_t *words, float *pixels)
         convert_row(frame, words + row * layout->columns, pixels + row * layout->columns);
 }
 
-bool frame_read_pixels(const Frame *frame, float *pixels, GError **error)
+GBytes *frame_read_words(const Frame *frame, GError **error)
 {
     const Image *image = frame->image;
     g_autoptr(DicomFile) reopened = image->file ? NULL : dicom_file_read(image->path, error);
     DicomFile *file = image->file ? image->file : reopened;
-    g_autofree uint16_t *words =
-        g_new0(uint16_t, (size_t)image->layout.rows * image->layout.columns);
-    if (file == NULL || !dicom_pixels_decode(file, &image->layout, frame->index, words, error)) {
-        g_autofree char *name = g_filename_display_basename(image->path);
-        g_prefix_error(error, "The file %s %s", name, file == NULL ? "" : "is damaged: ");
-        return false;
-    }
-    values_from_words(frame, words, pixels);
-    return true;
+    const size_t count = (size_t)image->layout.rows * image->layout.columns;
+    g_autofree uint16_t *words = g_new0(uint16_t, count);
+    if (file != NULL && dicom_pixels_decode(file, &image->layout, frame->index, words, error))
+        return g_bytes_new_take(g_steal_pointer(&words), count * sizeof *words);
+    g_autofree char *name = g_filename_display_basename(image->path);
+    g_prefix_error(error, "The file %s %s", name, file == NULL ? "" : "is damaged: ");
+    return NULL;
 }

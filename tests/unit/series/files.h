@@ -52,9 +52,9 @@ static inline void put_slice_pixels(DicomItem *root, const Layout *layout, int s
     dicom_put_bytes(root, TAG_PIXEL_DATA, (const uint8_t *)words, sizeof words);
 }
 
-static inline char *write_slice(const char *folder, const Layout *layout, int slice)
+static inline DicomFile *make_slice(const Layout *layout, int slice)
 {
-    g_autoptr(DicomFile) file = dicom_file_new();
+    DicomFile *file = dicom_file_new();
     DicomItem *root = dicom_file_root(file);
     const Vec3 u = layout->along_row, v = layout->along_column, at = layout->positions[slice];
     put(root, TAG_SOP_CLASS_UID, "1.2.840.10008.5.1.4.1.1.2");
@@ -65,12 +65,24 @@ static inline char *write_slice(const char *folder, const Layout *layout, int sl
     put(root, TAG_IMAGE_POSITION_PATIENT, "%f\\%f\\%f", at.x, at.y, at.z);
     put(root, TAG_PIXEL_SPACING, "%f\\%f", layout->spacing[0], layout->spacing[1]);
     put_slice_pixels(root, layout, slice);
+    return file;
+}
+
+/* Leaves out the file's last `cut` bytes. */
+static inline char *save_slice(const char *folder, DicomFile *file, int slice, int cut)
+{
     g_autoptr(GBytes) bytes = dicom_file_encode(file, NULL);
     char *path = g_strdup_printf("%s/%d", folder, slice);
     assert_true(g_file_set_contents_full(path, g_bytes_get_data(bytes, NULL),
-                                         (gssize)g_bytes_get_size(bytes), G_FILE_SET_CONTENTS_NONE,
-                                         0600, NULL));
+                                         (gssize)g_bytes_get_size(bytes) - cut,
+                                         G_FILE_SET_CONTENTS_NONE, 0600, NULL));
     return path;
+}
+
+static inline char *write_slice(const char *folder, const Layout *layout, int slice)
+{
+    g_autoptr(DicomFile) file = make_slice(layout, slice);
+    return save_slice(folder, file, slice, 0);
 }
 
 static inline Series *write_and_read(const char *folder, const Layout *layout)

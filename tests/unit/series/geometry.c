@@ -48,6 +48,17 @@ static void every_pixel_lands_where_it_was_in_the_patient(void **state)
     }
 }
 
+static void a_slice_that_was_read_needs_its_file_no_more(void **state)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(2);
+    const Layout layout = random_layout(random, 0);
+    g_autoptr(Series) series = write_and_read(*state, &layout);
+    assert_pixels_in_place(&series->scan, 1);
+    g_autofree char *path = g_build_filename(*state, "1", NULL);
+    assert_true(durable_remove(path, NULL));
+    assert_pixels_in_place(&series->scan, 1);
+}
+
 static void too_many_files_are_refused_at_the_first(void **state)
 {
     const Layout layout = {AXES[0], AXES[1], {1, 1}, {{0, 0, 0}}};
@@ -66,6 +77,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_pixel_lands_where_it_was_in_the_patient),
+        cmocka_unit_test(a_slice_that_was_read_needs_its_file_no_more),
         cmocka_unit_test(too_many_files_are_refused_at_the_first),
     };
     return cmocka_run_group_tests(tests, make_folder, remove_folder);
