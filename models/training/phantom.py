@@ -6,6 +6,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from training.scans import Image
+
 type Array = NDArray[np.floating]
 type Triple = tuple[float, float, float]
 
@@ -14,6 +16,16 @@ EDGE_MM = 0.7  # the width over which one tissue blends into the next
 EYE_Y = -70.0
 RIM_Y = -72.0
 APEX = (14.0, -31.0, 3.0)
+
+
+@dataclass(frozen=True)
+class Mass:
+    """An ellipsoid, less what lies in the globe or outside the orbit. The centre is as in the left
+    orbit, and is mirrored for the right. The default fills the cone behind a protruding globe."""
+
+    centre: Triple = (25.0, -51.0, 0.0)
+    radii: Triple = (8.0, 9.5, 7.5)
+    hu: float = 80.0
 
 
 @dataclass(frozen=True)
@@ -27,6 +39,7 @@ class Eye:
     forward_mm: float = 0.0
     content: Literal["gas", "metal"] | None = None
     present: bool = True
+    masses: tuple[Mass, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -61,6 +74,21 @@ class Head:
         p = _mirrored(self._local(points), 2 * side - 1)
         return np.maximum(self._cavity(p), self._before_rim(p))
 
+    def mass_distance(self, points: Array, side: int, mass: Mass) -> Array:
+        """The same for one of that side's masses."""
+        eye = (self.right, self.left)[side]
+        return self._mass(_mirrored(self._local(points), 2 * side - 1), eye, mass)
+
+    def labels(self, side: int) -> tuple[Image, Image]:
+        """The globe and the orbit, as zeros and ones."""
+        affine = np.diag([0.7 * (2 * side - 1), 0.7, 0.7, 1])
+        affine[:3, 3] = (5 * (2 * side - 1), -95, -24)
+        affine[:3] = rotation(self.angles_deg) @ affine[:3]
+        affine[:3, 3] += self.shift_mm
+        points = Image(np.empty((70, 96, 74)), affine).points()
+        globe, orbit = self.globe_distance(points, side), self.orbit_distance(points, side)
+        return Image(np.uint8(1) * (globe < 0), affine), Image(np.uint8(1) * (orbit < 0), affine)
+
     def globe_ml(self, side: int) -> float:
         """The true volume of the right (0) or left (1) globe."""
         eye = (self.right, self.left)[side]
@@ -84,6 +112,11 @@ class Head:
         radius = 2 + 17 * (1 - depth**1.7)
         across = np.hypot(p[0] - axis, (p[2] - APEX[2] * depth) * 1.03) - radius
         return np.maximum(across * (1 - 0.3 * depth), p[1] - APEX[1])
+
+    def _mass(self, p: Array, eye: Eye, mass: Mass) -> Array:
+        orbit = np.maximum(self._cavity(p), self._before_rim(p))
+        room = np.maximum(orbit, -_globe(p, self._centre(eye), eye))
+        return np.maximum(_ellipsoid(p, mass.centre, mass.radii), room)
 
     def _half(self, p: Array, eye: Eye) -> Array:
         centre = self._centre(eye)
@@ -124,6 +157,8 @@ class Head:
         for dx, dz in ((reach, 0), (-reach, 0), (0, reach), (0, -reach)):
             _paint(values, _rod(p, (x + dx, y + 3, z + dz), APEX, 1.7), MUSCLE)
         _paint(values, _rod(p, centre, APEX, 2.2), BRAIN)
+        for mass in eye.masses:
+            _paint(values, self._mass(p, eye, mass), mass.hu)
         if not eye.present:
             _paint(values, _ellipsoid(p, (x, y - 4, z), (10, 6, 8)), MUSCLE)
             return values
