@@ -33,6 +33,18 @@ static const struct {
     {"seconds", "seconds", "total"},
 };
 
+/* Members of each mass that was found. */
+static const struct {
+    const char *heading, *member;
+} MASS_COLUMNS[] = {
+    {"mass_sides", "side"},
+    {"mass_volumes_ml", "volume_ml"},
+    {"mass_longest_mm", "longest_mm"},
+    {"mass_mean_hu", "mean_hu"},
+    {"mass_scores", "score"},
+    {"mass_classes", "class"},
+};
+
 char *output_folder_name(const FoundSeries *series)
 {
     if (g_regex_match_simple("^[0-9][0-9.]{0,63}\\z", series->uid, 0, 0))
@@ -91,6 +103,42 @@ static void append_value(GString *row, const json_t *value)
         g_string_append(row, json_is_true(value) ? "true" : "false");
 }
 
+/* One mass gives a plain cell; several give their values in order, with NA for null. */
+static void append_each(GString *row, const json_t *masses, const char *member)
+{
+    if (json_array_size(masses) <= 1) {
+        append_value(row, json_object_get(json_array_get(masses, 0), member));
+        return;
+    }
+    g_autoptr(GString) joined = g_string_new(NULL);
+    for (size_t i = 0; i < json_array_size(masses); i++) {
+        const json_t *value = json_object_get(json_array_get(masses, i), member);
+        g_string_append(joined, i > 0 ? "; " : "");
+        if (json_is_number(value))
+            g_string_append_printf(joined, "%g", json_number_value(value));
+        else
+            g_string_append(joined, json_is_string(value) ? json_string_value(value) : "NA");
+    }
+    append_text(row, joined->str);
+}
+
+static void append_masses(GString *row, const json_t *masses)
+{
+    const json_t *found = json_object_get(masses, "found");
+    append_value(row, json_object_get(masses, "status"));
+    g_string_append_c(row, ',');
+    append_value(row, json_object_get(masses, "reason"));
+    g_string_append_c(row, ',');
+    if (json_array_size(found) > 0 || json_member_is(masses, "status", "done"))
+        g_string_append_printf(row, "%zu", json_array_size(found));
+    g_string_append_c(row, ',');
+    for (size_t i = 0; i < G_N_ELEMENTS(MASS_COLUMNS); i++) {
+        append_each(row, found, MASS_COLUMNS[i].member);
+        g_string_append_c(row, ',');
+    }
+    append_value(row, json_object_get(masses, "notes"));
+}
+
 static void append_row(GString *table, const FoundSeries *series)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(COLUMNS); i++) {
@@ -103,6 +151,8 @@ static void append_row(GString *table, const FoundSeries *series)
     append_text(table, folder);
     g_string_append_c(table, ',');
     append_text(table, series->location);
+    g_string_append_c(table, ',');
+    append_masses(table, json_object_get(series->result, "masses"));
     g_string_append(table, "\r\n");
 }
 
@@ -111,7 +161,10 @@ bool output_write_table(const char *path, const GPtrArray *found, GError **error
     g_autoptr(GString) table = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(COLUMNS); i++)
         g_string_append_printf(table, "%s,", COLUMNS[i].heading);
-    g_string_append(table, "folder,source\r\n");
+    g_string_append(table, "folder,source,masses_status,masses_reason,mass_count,");
+    for (size_t i = 0; i < G_N_ELEMENTS(MASS_COLUMNS); i++)
+        g_string_append_printf(table, "%s,", MASS_COLUMNS[i].heading);
+    g_string_append(table, "mass_notes\r\n");
     for (guint i = 0; i < found->len; i++)
         append_row(table, found->pdata[i]);
     return durable_write(path, table->str, table->len, error);

@@ -11,6 +11,8 @@ typedef struct {
 static const Code ANATOMICAL_STRUCTURE = {"SCT", "91723000", "Anatomical Structure"};
 static const Code EYEBALL = {"SCT", "79652003", "Eyeball"};
 static const Code ORBIT = {"SCT", "363654007", "Orbital structure"};
+static const Code ABNORMAL_STRUCTURE = {"SCT", "49755003", "Morphologically Abnormal Structure"};
+static const Code MASS = {"SCT", "4147007", "Mass"};
 static const Code LATERALITY = {"SCT", "272741003", "Laterality"};
 static const Code RIGHT = {"SCT", "24028007", "Right"};
 static const Code LEFT = {"SCT", "7771000", "Left"};
@@ -62,12 +64,21 @@ static const Code PROTRUSION = {PRIVATE_SCHEME, "PROTRUSION",
                                 "Protrusion past the line between the lateral rims"};
 static const Code PROTRUSION_DIFFERENCE = {PRIVATE_SCHEME, "PROTRUSION_DIFF",
                                            "Protrusion difference, left minus right"};
+static const Code LONG_AXIS = {"SCT", "103339001", "Long axis"};
+static const Code ATTENUATION = {"DCM", "112031", "Attenuation Coefficient"};
+static const Code DERIVATION = {"DCM", "121401", "Derivation"};
+static const Code MEAN = {"SCT", "373098007", "Mean"};
+static const Code PATTERN_SCORE = {PRIVATE_SCHEME, "PATTERN_SCORE",
+                                   "Resemblance to simulated lymphoma rather than haemangioma"};
+static const Code CLASSIFIER_SCORE = {PRIVATE_SCHEME, "CLASSIFIER_SCORE", "Classifier score"};
 static const Code Z_SCORE = {"DCM", "121416", "Z-Score of measurement"};
 static const Code POPULATION_MEAN = {"SCT", "373098007", "Mean Value of population"};
 static const Code POPULATION_SD = {"DCM", "121414", "Standard deviation of population"};
 static const Code POPULATION_DESCRIPTION = {"DCM", "121405", "Population description"};
 static const Code CUBIC_CENTIMETRE = {"UCUM", "cm3", "cubic centimeter"};
 static const Code MILLIMETRE = {"UCUM", "mm", "millimeter"};
+static const Code HOUNSFIELD_UNIT = {"UCUM", "[hnsf'U]", "Hounsfield unit"};
+static const Code ZERO_TO_ONE = {"UCUM", "{0:1}", "range: 0:1"};
 static const Code DEVIATIONS = {"UCUM", "{SD}", "standard deviations"};
 
 /* Words */
@@ -75,6 +86,11 @@ static const Code SUMMARY = {"DCM", "121111", "Summary"};
 static const Code COMMENT = {"DCM", "121106", "Comment"};
 static const Code QUALITATIVE_EVALUATIONS = {"UMLS", "C0034375", "Qualitative Evaluations"};
 static const Code FLAG = {PRIVATE_SCHEME, "FLAG", "Flag for review"};
+static const Code MASS_SEARCH = {PRIVATE_SCHEME, "MASS_SEARCH", "Search for masses"};
+static const Code CLASS = {PRIVATE_SCHEME, "CLASS", "Class"};
+static const Code BENIGN = {"SCT", "30807003", "Benign"};
+static const Code MALIGNANT = {"SCT", "21594007", "Malignant"};
+static const Code INDETERMINATE = {"SCT", "280416009", "Indeterminate"};
 static const Code NOT_MEASURED = {PRIVATE_SCHEME, "NOT_MEASURED", "Not measured"};
 static const Code IMAGES_USED = {PRIVATE_SCHEME, "IMAGES_USED", "Images used"};
 static const Code IMAGES_RECEIVED = {PRIVATE_SCHEME, "IMAGES_RECEIVED", "Images received"};

@@ -25,14 +25,15 @@ typedef struct {
     Uid sop_instance_uid, series_uid;
 } ObjectIds;
 
-/* A measured structure: a segment of the SEG, a group of the SR and a contour of the picture. */
+/* An outlined structure: a segment of the SEG, a group of the SR and a contour of the picture. */
 typedef struct {
-    const char *label;
+    char *label;
     const Code *category, *type, *site, *laterality;
     const uint8_t *rgb;
     const Mask *mask;
-    double volume_ml;
-    double diameter_mm, protrusion_mm; /* NAN where not measured */
+    double volume_ml, diameter_mm, protrusion_mm; /* NAN where not measured */
+    const Mass *mass;                             /* NULL for anatomy */
+    guint mass_index;
     Uid tracking_uid;
 } Segment;
 
@@ -52,6 +53,9 @@ static inline const Segment *edition_segment(const Edition *edition, guint index
 {
     return &g_array_index(edition->segments, Segment, index);
 }
+
+/* NULL if no segment has this mask. */
+const Segment *edition_segment_of(const Edition *edition, const Mask *mask);
 
 /* Whether the slice lies within the extent of any segment. */
 bool edition_uses_slice(const Edition *edition, int slice);

@@ -1,3 +1,4 @@
+#include "mass_wording.h"
 #include "object.h"
 #include "wording.h"
 
@@ -63,10 +64,18 @@ static void set_orbits(json_t *section, const OrbitFindings *orbits)
     json_object_set_new(section, "difference_ml", hundredths_or_null(orbits->difference_ml));
 }
 
+static json_t *cohort_json(const Cohort *cohort)
+{
+    if (cohort == NULL)
+        return json_null();
+    return json_pack("{so sf sf}", "description", json_printable(cohort->description), "mean_ml",
+                     cohort->mean_ml, "sd_ml", cohort->sd_ml);
+}
+
 static void set_globes(json_t *section, const Findings *findings)
 {
     const GlobeFindings *globes = &findings->globes;
-    const Verdict verdict = wording_verdict(findings);
+    const Verdict verdict = wording_globe_verdict(globes);
     set_completion(section, &globes->completion);
     set_sides(section, globes->side);
     json_object_set_new(section, "igvd_ml", hundredths_or_null(globes->igvd_ml));
@@ -76,12 +85,61 @@ static void set_globes(json_t *section, const Findings *findings)
     json_object_set_new(section, "flag_reasons", flag_codes(globes->flags));
     json_object_set_new(section, "flag_texts", lines_json(wording_flags(findings)));
     json_object_set_new(section, "z_reason", json_text_or_null(globes->no_z_reason));
+    json_object_set_new(section, "cohort", cohort_json(globes->cohort));
     json_object_set_new(section, "limit_ml", hundredths_or_null(globes->limit_ml));
     json_object_set_new(section, "adult_assumed", json_boolean(globes->adult_assumed));
     json_object_set_new(section, "diameter", lengths_json(globes->diameter_mm));
     json_object_set_new(section, "protrusion", lengths_json(globes->protrusion_mm));
     json_object_set_new(section, "protrusion_reason",
                         json_text_or_null(globes->no_protrusion_reason));
+}
+
+static json_t *mass_json(const MassFindings *masses, guint index)
+{
+    const Mass *mass = mass_at(masses, index);
+    g_autofree char *label = mass_label(index);
+    g_autofree char *class = g_ascii_strdown(mass_class(masses, mass)->meaning, -1);
+    const Vec3 at = mass->centre;
+    return json_pack(
+        "{ss ss so so so so ss s[fff] so}", "label", label, "side", findings_side_name(mass->side),
+        "volume_ml", hundredths_or_null(mass->volume_ml), "longest_mm",
+        hundredths_or_null(mass->longest_mm), "mean_hu", hundredths_or_null(mass->mean_hu), "score",
+        hundredths_or_null(mass->score), "class", class, "position_mm", findings_round(at.x, 1),
+        findings_round(at.y, 1), findings_round(at.z, 1), "reason",
+        json_text_or_null(mass->reason));
+}
+
+static json_t *estimate_json(Estimate estimate)
+{
+    return json_pack("{sf sf sf}", "value", estimate.value, "low", estimate.low, "high",
+                     estimate.high);
+}
+
+static json_t *evaluation_json(const DiagnosisRecord *record)
+{
+    if (record == NULL)
+        return json_null();
+    return json_pack(
+        "{so so si si sf so so so}", "benign_diagnoses", json_printable(record->benign_diagnoses),
+        "malignant_diagnoses", json_printable(record->malignant_diagnoses), "benign_patients",
+        record->benign_patients, "malignant_patients", record->malignant_patients, "threshold",
+        record->threshold, "auc", estimate_json(record->auc), "sensitivity",
+        estimate_json(record->sensitivity), "specificity", estimate_json(record->specificity));
+}
+
+static void set_masses(json_t *section, const MassFindings *masses)
+{
+    set_completion(section, &masses->completion);
+    if (masses->completion.status == STATUS_NOT_ATTEMPTED)
+        return;
+    for (guint i = 0; i < masses->found->len; i++)
+        json_array_append_new(json_object_get(section, "found"), mass_json(masses, i));
+    json_object_set_new(section, "term", json_string(mass_noun(masses)));
+    json_object_set_new(section, "clinically_evaluated",
+                        json_boolean(masses->clinically_evaluated));
+    json_object_set_new(section, "score_name", json_string(mass_score_name(masses)->meaning));
+    json_object_set_new(section, "evaluation", evaluation_json(masses->diagnosis));
+    json_object_set_new(section, "notes", lines_json(mass_notes(masses)));
 }
 
 /* The part of result.json that depends only on what was found. */
@@ -97,7 +155,7 @@ static json_t *findings_json(const Report *report)
     json_t *result = result_new(label->series_uid, label->modality, "analysed", NULL);
     set_globes(json_object_get(result, "globes"), findings);
     set_orbits(json_object_get(result, "orbits"), &findings->orbits);
-    set_completion(json_object_get(result, "masses"), &findings->masses.completion);
+    set_masses(json_object_get(result, "masses"), &findings->masses);
     g_autofree char *summary = wording_summary(report);
     json_object_set_new(result, "summary", json_printable(summary));
     json_object_set_new(result, "notes", lines_json(wording_notes(report)));

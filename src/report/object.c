@@ -169,6 +169,13 @@ DicomItem *object_refer_to_slice(DicomItem *item, DicomTag sequence, const Slice
     return reference;
 }
 
+DicomItem *object_refer_to_seg(DicomItem *item, const Edition *edition)
+{
+    const ObjectIds *seg = &edition->objects[OBJECT_SEG];
+    return put_reference(item, TAG_REFERENCED_SOP_SEQUENCE, seg->sop_class_uid,
+                         seg->sop_instance_uid.text);
+}
+
 void object_inherit_lossiness(DicomItem *root, const Series *series)
 {
     const bool lossy = dicom_get_number(series->header, TAG_LOSSY_IMAGE_COMPRESSION, 0) == 1;

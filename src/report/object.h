@@ -25,6 +25,9 @@ void object_list_sources(DicomItem *item, DicomTag sequence, const Series *serie
 /* Appends a reference to one slice to a sequence, and returns its item. */
 DicomItem *object_refer_to_slice(DicomItem *item, DicomTag sequence, const SliceSource *source);
 
+/* Appends a reference to the SEG to the Referenced SOP Sequence, and returns its item. */
+DicomItem *object_refer_to_seg(DicomItem *item, const Edition *edition);
+
 /* Says that an image comes from lossy images, if it does. */
 void object_inherit_lossiness(DicomItem *root, const Series *series);
 

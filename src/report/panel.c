@@ -5,8 +5,8 @@
 enum {
     ROW_HEIGHT = 34,
     SWATCH = 16,
-    PARAGRAPH_GAP = 5,
-    SECTION_GAP = 14,
+    GROUP_GAP = 14,
+    GAUGE_GAP = 5,
     GAUGE_INSET = 12,
     GAUGE_BAR = 14,
     DESCRIPTION_CHARACTERS = 64,
@@ -16,8 +16,6 @@ static const Style ROW_NAME = {22, WHITE, ALIGN_LEFT, false};
 static const Style ROW_VALUE = {22, WHITE, ALIGN_RIGHT, false};
 static const Style REASON_TEXT = {26, WHITE, ALIGN_LEFT, false};
 static const Style FLAG_TEXT = {20, WHITE, ALIGN_LEFT, false};
-static const Style HEADING = {16, WHITE, ALIGN_LEFT, false};
-static const Style BODY = {15, LIGHT_GREY, ALIGN_LEFT, false};
 
 static double draw_row(cairo_t *cr, double top, const char *name, const char *value)
 {
@@ -26,19 +24,11 @@ static double draw_row(cairo_t *cr, double top, const char *name, const char *va
     return top + ROW_HEIGHT;
 }
 
-static const Segment *segment_of(const Edition *edition, const Mask *mask)
-{
-    for (guint i = 0; i < edition->segments->len; i++)
-        if (edition_segment(edition, i)->mask == mask)
-            return edition_segment(edition, i);
-    return NULL;
-}
-
 /* `mask` is NULL for a structure that was not measured. */
 static double draw_volume(cairo_t *cr, double top, const Edition *edition, const char *name,
                           const Mask *mask)
 {
-    const Segment *segment = segment_of(edition, mask);
+    const Segment *segment = edition_segment_of(edition, mask);
     if (segment == NULL)
         return draw_row(cr, top, name, "not measured");
     pen_box(cr, segment->rgb, 0, top + 6, SWATCH, SWATCH);
@@ -71,22 +61,23 @@ static void draw_pointer(cairo_t *cr, double x, double tip)
 static double draw_gauge(cairo_t *cr, double top, const GlobeFindings *globes)
 {
     static const uint8_t RANGE_GREY[3] = {140, 140, 140};
-    const double reach = fmax(2.5 * globes->limit_ml, 1.1 * fabs(globes->igvd_ml));
-    const double low = gauge_x(-globes->limit_ml, reach);
-    const double high = gauge_x(globes->limit_ml, reach);
+    const double mean_ml = globes->cohort != NULL ? globes->cohort->mean_ml : 0;
+    const double low_ml = mean_ml - globes->limit_ml, high_ml = mean_ml + globes->limit_ml;
+    const double reach = fmax(2.5 * fmax(-low_ml, high_ml), 1.1 * fabs(globes->igvd_ml));
+    const double low = gauge_x(low_ml, reach), high = gauge_x(high_ml, reach);
     const double bar = top + 16;
     pen_box(cr, DARK_GREY, 0, bar, PANEL_WIDTH, GAUGE_BAR);
     pen_box(cr, RANGE_GREY, low, bar, high - low, GAUGE_BAR);
     draw_pointer(cr, gauge_x(globes->igvd_ml, reach), bar);
 
     const double baseline = bar + GAUGE_BAR + 19;
-    g_autofree char *range = g_strdup_printf("flagged from ±%.2f mL", globes->limit_ml);
-    pen_text(cr, BODY, 0, baseline, "left smaller");
-    pen_text(cr, (Style){BODY.size, BODY.rgb, ALIGN_CENTRE, false}, PANEL_WIDTH / 2.0, baseline,
-             range);
-    pen_text(cr, (Style){BODY.size, BODY.rgb, ALIGN_RIGHT, false}, PANEL_WIDTH, baseline,
-             "right smaller");
-    return baseline + PARAGRAPH_GAP;
+    g_autofree char *range = g_strdup_printf("flagged outside %+.2f to %+.2f", low_ml, high_ml);
+    pen_text(cr, SMALL_PRINT, 0, baseline, "left smaller");
+    pen_text(cr, (Style){SMALL_PRINT.size, SMALL_PRINT.rgb, ALIGN_CENTRE, false}, PANEL_WIDTH / 2.0,
+             baseline, range);
+    pen_text(cr, (Style){SMALL_PRINT.size, SMALL_PRINT.rgb, ALIGN_RIGHT, false}, PANEL_WIDTH,
+             baseline, "right smaller");
+    return baseline + GAUGE_GAP;
 }
 
 static double draw_globes(cairo_t *cr, double top, const Edition *edition)
@@ -121,20 +112,6 @@ static double draw_orbits(cairo_t *cr, double top, const Edition *edition)
     return draw_difference(cr, top, "Left minus right", orbits->difference_ml);
 }
 
-/* Takes `lines`, and draws nothing if there are none. */
-static double draw_section(cairo_t *cr, double top, double width, const char *heading, Style style,
-                           GStrv lines)
-{
-    if (lines[0] != NULL) {
-        pen_box(cr, DARK_GREY, 0, top + SECTION_GAP, width, 1);
-        top = pen_paragraph(cr, HEADING, 0, top + SECTION_GAP + 8, width, heading);
-    }
-    for (GStrv line = lines; *line != NULL; line++)
-        top = pen_paragraph(cr, style, 0, top + PARAGRAPH_GAP, width, *line);
-    g_strfreev(lines);
-    return top;
-}
-
 static GStrv source_lines(cairo_t *cr, const Edition *edition)
 {
     const Report *report = edition->report;
@@ -158,20 +135,38 @@ double panel_draw_notice(cairo_t *cr, const Edition *edition, double width)
     g_autofree char *reason = wording_reason(report->error);
     char *advice[] = {(char *)wording_advice(report->error), NULL};
     double top = pen_paragraph(cr, REASON_TEXT, 0, 0, width, reason);
-    top = draw_section(cr, top, width, "WHAT TO SEND", FLAG_TEXT, g_strdupv(advice));
-    top = draw_section(cr, top, width, "NOTES", FLAG_TEXT, wording_notes(report));
-    return draw_section(cr, top, width, "SOURCE", FLAG_TEXT, source_lines(cr, edition));
+    top = pen_section(cr, top, width, "WHAT TO SEND", FLAG_TEXT, g_strdupv(advice));
+    top = pen_section(cr, top, width, "NOTES", FLAG_TEXT, wording_notes(report));
+    return pen_section(cr, top, width, "SOURCE", FLAG_TEXT, source_lines(cr, edition));
+}
+
+/* Masses that were found have a column of their own. */
+static double draw_masses(cairo_t *cr, double top, const MassFindings *masses)
+{
+    static const char *const WITHOUT_ANY[] = {
+        [STATUS_NOT_ATTEMPTED] = "not searched for",
+        [STATUS_DONE] = "none found",
+        [STATUS_FAILED] = "search failed",
+    };
+    if (masses->found->len > 0)
+        return top;
+    return draw_row(cr, top, "Masses", WITHOUT_ANY[masses->completion.status]);
 }
 
 double panel_draw(cairo_t *cr, const Edition *edition)
 {
     const Findings *findings = edition->report->findings;
-    double top = draw_globes(cr, 0, edition);
-    top = draw_section(cr, top, PANEL_WIDTH, "SEEN", FLAG_TEXT, wording_flags(findings));
-    top = draw_lengths(cr, top + SECTION_GAP, "Diameter", findings->globes.diameter_mm);
+    GStrv notes = findings->masses.found->len > 0 ? wording_globe_notes(&findings->globes)
+                                                  : wording_notes(edition->report);
+    double top =
+        pen_section(cr, -GROUP_GAP, PANEL_WIDTH, "SEEN", FLAG_TEXT, wording_flags(findings));
+    top = draw_globes(cr, top + GROUP_GAP, edition);
+    top = draw_lengths(cr, top + GROUP_GAP, "Diameter", findings->globes.diameter_mm);
     top = draw_lengths(cr, top, "Protrusion", findings->globes.protrusion_mm);
     top = draw_orbits(cr, top, edition);
-    top = draw_section(cr, top, PANEL_WIDTH, "NOTES", BODY, wording_notes(edition->report));
-    top = draw_section(cr, top, PANEL_WIDTH, "NOT MEASURED", BODY, wording_omissions(findings));
-    return draw_section(cr, top, PANEL_WIDTH, "SOURCE", BODY, source_lines(cr, edition));
+    top = draw_masses(cr, top, &findings->masses);
+    top =
+        pen_section(cr, top, PANEL_WIDTH, "NOT MEASURED", SMALL_PRINT, wording_omissions(findings));
+    top = pen_section(cr, top, PANEL_WIDTH, "NOTES", SMALL_PRINT, notes);
+    return pen_section(cr, top, PANEL_WIDTH, "SOURCE", SMALL_PRINT, source_lines(cr, edition));
 }

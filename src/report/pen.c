@@ -7,6 +7,13 @@
 
 #define LINE_HEIGHT 1.32
 
+enum {
+    PARAGRAPH_GAP = 5,
+    SECTION_GAP = 14,
+};
+
+static const Style HEADING = {16, WHITE, ALIGN_LEFT, false};
+
 static void close_library(void *library)
 {
     FT_Done_FreeType(library);
@@ -80,9 +87,10 @@ static double text_width(cairo_t *cr, Style style, const char *text)
     return extents.x_advance;
 }
 
-void pen_text(cairo_t *cr, Style style, double x, double y, const char *text)
+double pen_text(cairo_t *cr, Style style, double x, double y, const char *text)
 {
-    x -= style.align * text_width(cr, style, text);
+    const double width = text_width(cr, style, text);
+    x -= style.align * width;
     if (style.outlined) {
         cairo_move_to(cr, x, y);
         cairo_text_path(cr, text);
@@ -94,6 +102,7 @@ void pen_text(cairo_t *cr, Style style, double x, double y, const char *text)
     cairo_move_to(cr, x, y);
     cairo_show_text(cr, text);
     cairo_new_path(cr);
+    return x + width;
 }
 
 /* As many whole words as fit, or as much of one long word. */
@@ -120,5 +129,18 @@ double pen_paragraph(cairo_t *cr, Style style, double x, double top, double widt
         text += strlen(line);
         text += strspn(text, " ");
     }
+    return top;
+}
+
+double pen_section(cairo_t *cr, double top, double width, const char *heading, Style style,
+                   GStrv lines)
+{
+    if (lines[0] != NULL) {
+        pen_box(cr, DARK_GREY, 0, top + SECTION_GAP, width, 1);
+        top = pen_paragraph(cr, HEADING, 0, top + SECTION_GAP + 8, width, heading);
+    }
+    for (GStrv line = lines; *line != NULL; line++)
+        top = pen_paragraph(cr, style, 0, top + PARAGRAPH_GAP, width, *line);
+    g_strfreev(lines);
     return top;
 }

@@ -27,6 +27,8 @@ typedef struct {
     bool outlined; /* in black, to stand out from a scan */
 } Style;
 
+static const Style SMALL_PRINT = {15, LIGHT_GREY, ALIGN_LEFT, false};
+
 /* Fails with ERROR_CONFIG. */
 cairo_font_face_t *pen_load_font(GError **error);
 
@@ -37,9 +39,14 @@ void pen_box(cairo_t *cr, const uint8_t rgb[3], double x, double y, double width
  * the font lacks, and scripts that run from right to left. The caller frees it. */
 char *pen_legible(cairo_t *cr, const char *text);
 
-/* One line of valid UTF-8, whose baseline is at y. */
-void pen_text(cairo_t *cr, Style style, double x, double y, const char *text);
+/* One line of valid UTF-8, whose baseline is at y. Returns the x at which it ends. */
+double pen_text(cairo_t *cr, Style style, double x, double y, const char *text);
 
 /* Wraps the text into lines that start at x, below `top`. Returns the y under the last line. */
 double pen_paragraph(cairo_t *cr, Style style, double x, double top, double width,
                      const char *text);
+
+/* A rule, a heading and a paragraph for each of `lines`, which it takes; nothing if there are none.
+ * Returns the y under it. */
+double pen_section(cairo_t *cr, double top, double width, const char *heading, Style style,
+                   GStrv lines);

@@ -1,17 +1,23 @@
 #include "picture.h"
 
+#include "mass_panel.h"
 #include "panel.h"
-#include "views.h"
 #include "wording.h"
 
 enum {
     MARGIN = 20,
     BANNER_HEIGHT = 64,
+    SIGN_WIDTH = 64,
     FOOTER_HEIGHT = 44,
     BODY_TOP = BANNER_HEIGHT + MARGIN,
-    PANEL_LEFT = VIEWS_WIDTH + 2 * MARGIN,
-    WIDTH = PANEL_LEFT + PANEL_WIDTH + MARGIN,
+    PANEL_LEFT = VIEWS_WIDTH + MARGIN,
+    PANEL_RIGHT = PANEL_LEFT + PANEL_WIDTH,
+    MASSES_LEFT = PANEL_RIGHT + MARGIN + 8,
 };
+
+typedef struct {
+    double width, height;
+} Size;
 
 static const uint8_t ALERT_YELLOW[3] = {255, 221, 51};
 
@@ -23,79 +29,111 @@ static cairo_t *start_drawing(cairo_surface_t *surface, cairo_font_face_t *font)
     return cr;
 }
 
-static int measure_body(const Edition *edition, cairo_font_face_t *font)
+static bool draw_body(cairo_t *cr, const Edition *edition, Size *size, GError **error)
 {
-    g_autoptr(cairo_surface_t) nowhere = cairo_image_surface_create(CAIRO_FORMAT_RGB24, 1, 1);
-    g_autoptr(cairo_t) cr = start_drawing(nowhere, font);
-    if (edition->report->findings == NULL)
-        return (int)ceil(panel_draw_notice(cr, edition, WIDTH - 2 * MARGIN));
-    return (int)ceil(fmax(VIEWS_HEIGHT, panel_draw(cr, edition)));
-}
-
-static bool draw_body(cairo_t *cr, const Edition *edition, GError **error)
-{
-    if (edition->report->findings == NULL) {
-        panel_draw_notice(cr, edition, WIDTH - 2 * MARGIN);
+    const Findings *findings = edition->report->findings;
+    size->width = PANEL_RIGHT;
+    if (findings == NULL) {
+        size->height = panel_draw_notice(cr, edition, size->width);
         return true;
     }
-    if (!views_draw(cr, edition, error))
+    g_autoptr(Views) views = views_read(edition, error);
+    if (views == NULL)
         return false;
-    cairo_translate(cr, PANEL_LEFT - MARGIN, 0);
-    panel_draw(cr, edition);
+    size->height = views_draw_eyes(cr, views);
+    cairo_translate(cr, PANEL_LEFT, 0);
+    size->height = fmax(size->height, panel_draw(cr, edition));
+    cairo_translate(cr, -PANEL_LEFT, 0);
+    if (findings->masses.found->len > 0) {
+        size->height = mass_panel_draw(cr, MASSES_LEFT, size->height, edition, views);
+        size->width = MASSES_LEFT + VIEWS_MASS_WIDTH;
+    }
     return true;
 }
 
-static void draw_warning_sign(cairo_t *cr, double left)
+static void draw_warning_sign(cairo_t *cr)
 {
     pen_colour(cr, BLACK);
-    cairo_move_to(cr, left + 24, 10);
+    cairo_move_to(cr, MARGIN + 24, 10);
     cairo_rel_line_to(cr, 24, 43);
     cairo_rel_line_to(cr, -48, 0);
     cairo_fill(cr);
-    pen_box(cr, ALERT_YELLOW, left + 21.5, 24, 5, 16);
-    pen_box(cr, ALERT_YELLOW, left + 21.5, 44, 5, 5);
+    pen_box(cr, ALERT_YELLOW, MARGIN + 21.5, 24, 5, 16);
+    pen_box(cr, ALERT_YELLOW, MARGIN + 21.5, 44, 5, 5);
 }
 
-/* A flag turns the banner from dark to bright, which also shows on a grey monitor. */
-static void draw_banner(cairo_t *cr, Verdict verdict)
+static void draw_empty_sign(cairo_t *cr)
 {
-    const bool flagged = verdict == VERDICT_FLAGGED || verdict == VERDICT_NOT_ANALYSED;
-    const uint8_t *ink = flagged ? BLACK : WHITE;
-    pen_box(cr, flagged ? ALERT_YELLOW : DARK_GREY, 0, 0, WIDTH, BANNER_HEIGHT);
-    if (flagged)
-        draw_warning_sign(cr, MARGIN);
+    pen_colour(cr, BLACK);
+    cairo_set_line_width(cr, 5);
+    cairo_arc(cr, MARGIN + 24, BANNER_HEIGHT / 2.0, 20, -G_PI / 4, 2 * G_PI - G_PI / 4);
+    cairo_rel_line_to(cr, -20 * G_SQRT2, 20 * G_SQRT2);
+    cairo_stroke(cr);
+}
+
+/* Only "no flag" is dark and bare, so that the rest stand out on a grey monitor too. */
+static void draw_banner(cairo_t *cr, const Findings *findings, int width)
+{
+    static const struct {
+        const uint8_t *paper, *ink;
+        void (*draw_sign)(cairo_t *cr);
+    } LOOKS[] = {
+        [VERDICT_FLAGGED] = {ALERT_YELLOW, BLACK, draw_warning_sign},
+        [VERDICT_UNFLAGGED] = {DARK_GREY, WHITE, NULL},
+        [VERDICT_INCOMPLETE] = {LIGHT_GREY, BLACK, draw_empty_sign},
+        [VERDICT_NOT_ANALYSED] = {LIGHT_GREY, BLACK, draw_empty_sign},
+    };
+    const Verdict verdict = wording_verdict(findings);
+    const uint8_t *ink = LOOKS[verdict].ink;
+    double x = MARGIN;
+    pen_box(cr, LOOKS[verdict].paper, 0, 0, width, BANNER_HEIGHT);
+    if (LOOKS[verdict].draw_sign != NULL) {
+        LOOKS[verdict].draw_sign(cr);
+        x += SIGN_WIDTH;
+    }
     g_autofree char *headline = g_ascii_strup(wording_headline(verdict), -1);
-    pen_text(cr, (Style){32, ink, ALIGN_LEFT, false}, flagged ? MARGIN + 64 : MARGIN, 44, headline);
-    pen_text(cr, (Style){20, ink, ALIGN_RIGHT, false}, WIDTH - MARGIN, 40, "ORBITD RESEARCH");
+    g_autofree char *subhead = wording_subhead(findings);
+    x = pen_text(cr, (Style){32, ink, ALIGN_LEFT, false}, x, 44, headline);
+    pen_text(cr, (Style){22, ink, ALIGN_LEFT, false}, x + MARGIN, 44, subhead);
+    pen_text(cr, (Style){20, ink, ALIGN_RIGHT, false}, width - MARGIN, 44, "ORBITD RESEARCH");
 }
 
-static void draw_footer(cairo_t *cr, int height)
+static cairo_surface_t *frame(cairo_surface_t *body, Size size, const Findings *findings,
+                              cairo_font_face_t *font)
 {
-    pen_box(cr, DARK_GREY, 0, height - FOOTER_HEIGHT, WIDTH, FOOTER_HEIGHT);
-    pen_text(cr, (Style){18, WHITE, ALIGN_CENTRE, false}, WIDTH / 2.0, height - 16,
+    const int width = (int)size.width + 2 * MARGIN;
+    const int height = BODY_TOP + (int)ceil(size.height) + MARGIN + FOOTER_HEIGHT;
+    cairo_surface_t *picture = cairo_image_surface_create(CAIRO_FORMAT_RGB24, width, height);
+    g_autoptr(cairo_t) cr = start_drawing(picture, font);
+    draw_banner(cr, findings, width);
+    pen_box(cr, DARK_GREY, 0, height - FOOTER_HEIGHT, width, FOOTER_HEIGHT);
+    pen_text(cr, (Style){18, WHITE, ALIGN_CENTRE, false}, width / 2.0, height - 16,
              WORDING_DISCLAIMER);
+    cairo_set_source_surface(cr, body, MARGIN, BODY_TOP);
+    cairo_paint(cr);
+    cairo_surface_flush(picture);
+    return picture;
 }
 
+static bool check(cairo_status_t status, GError **error)
+{
+    return status == CAIRO_STATUS_SUCCESS ||
+           error_set(error, ERROR_IO, "cannot draw the summary picture: %s",
+                     cairo_status_to_string(status));
+}
+
+/* The body is recorded first, since only drawing it tells its size. */
 cairo_surface_t *picture_draw(const Edition *edition, GError **error)
 {
     g_autoptr(cairo_font_face_t) font = pen_load_font(error);
     if (font == NULL)
         return NULL;
-    const int height = BODY_TOP + measure_body(edition, font) + MARGIN + FOOTER_HEIGHT;
-    g_autoptr(cairo_surface_t) picture =
-        cairo_image_surface_create(CAIRO_FORMAT_RGB24, WIDTH, height);
-    g_autoptr(cairo_t) cr = start_drawing(picture, font);
-
-    draw_banner(cr, wording_verdict(edition->report->findings));
-    draw_footer(cr, height);
-    cairo_translate(cr, MARGIN, BODY_TOP);
-    if (!draw_body(cr, edition, error))
+    g_autoptr(cairo_surface_t) body =
+        cairo_recording_surface_create(CAIRO_CONTENT_COLOR_ALPHA, NULL);
+    g_autoptr(cairo_t) cr = start_drawing(body, font);
+    Size size;
+    if (!draw_body(cr, edition, &size, error) || !check(cairo_status(cr), error))
         return NULL;
-    if (cairo_status(cr) != CAIRO_STATUS_SUCCESS) {
-        error_set(error, ERROR_IO, "cannot draw the summary picture: %s",
-                  cairo_status_to_string(cairo_status(cr)));
-        return NULL;
-    }
-    cairo_surface_flush(picture);
-    return g_steal_pointer(&picture);
+    g_autoptr(cairo_surface_t) picture = frame(body, size, edition->report->findings, font);
+    return check(cairo_surface_status(picture), error) ? g_steal_pointer(&picture) : NULL;
 }

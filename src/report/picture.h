@@ -4,5 +4,5 @@
 #include "edition.h"
 #include "pen.h"
 
-/* An RGB24 image surface, as tall as its text needs. It reads slices, and fails as they do. */
+/* An RGB24 image surface, as large as its content needs. It reads slices, and fails as they do. */
 cairo_surface_t *picture_draw(const Edition *edition, GError **error);

@@ -1,5 +1,6 @@
 #include "seg.h"
 
+#include "mass_wording.h"
 #include "object.h"
 #include "wording.h"
 
@@ -27,17 +28,40 @@ static void put_colour(DicomItem *item, const uint8_t rgb[3])
     dicom_put_string(item, TAG_RECOMMENDED_DISPLAY_CIELAB_VALUE, lab);
 }
 
-static void describe_segment(DicomItem *root, const Segment *segment, int number)
+static char *segment_description(const MassFindings *masses, const Mass *mass)
 {
+    if (mass == NULL)
+        return g_strdup(WORDING_DISCLAIMER);
+    g_autofree char *title = mass_title(masses, mass);
+    g_autofree char *caution = mass_caution(masses);
+    return g_strdup_printf("%s%s. %s %s", title, mass->reason != NULL ? ", outlined in part" : "",
+                           caution, WORDING_DISCLAIMER);
+}
+
+/* The side qualifies an organ, or the place where a mass lies. */
+static void put_type_and_side(DicomItem *item, const Segment *segment)
+{
+    DicomItem *type = put_code(item, TAG_SEGMENTED_PROPERTY_TYPE_CODE_SEQUENCE, segment->type);
+    if (segment->mass == NULL)
+        put_code(type, TAG_SEGMENTED_PROPERTY_TYPE_MODIFIER_CODE_SEQUENCE, segment->laterality);
+    else
+        put_code(put_code(item, TAG_ANATOMIC_REGION_SEQUENCE, segment->site),
+                 TAG_ANATOMIC_REGION_MODIFIER_SEQUENCE, segment->laterality);
+}
+
+static void describe_segment(DicomItem *root, const Edition *edition, guint index)
+{
+    const Segment *segment = edition_segment(edition, index);
+    g_autofree char *description =
+        segment_description(&edition->report->findings->masses, segment->mass);
     DicomItem *item = dicom_add_item(root, TAG_SEGMENT_SEQUENCE);
-    put_integer(item, TAG_SEGMENT_NUMBER, number);
+    put_integer(item, TAG_SEGMENT_NUMBER, (int)index + 1);
     put_text(item, TAG_SEGMENT_LABEL, segment->label);
-    dicom_put_string(item, TAG_SEGMENT_DESCRIPTION, WORDING_DISCLAIMER);
+    dicom_put_string(item, TAG_SEGMENT_DESCRIPTION, description);
     dicom_put_string(item, TAG_SEGMENT_ALGORITHM_TYPE, "AUTOMATIC");
     dicom_put_string(item, TAG_SEGMENT_ALGORITHM_NAME, OBJECT_SOFTWARE " " ORBITD_VERSION);
     put_code(item, TAG_SEGMENTED_PROPERTY_CATEGORY_CODE_SEQUENCE, segment->category);
-    DicomItem *type = put_code(item, TAG_SEGMENTED_PROPERTY_TYPE_CODE_SEQUENCE, segment->type);
-    put_code(type, TAG_SEGMENTED_PROPERTY_TYPE_MODIFIER_CODE_SEQUENCE, segment->laterality);
+    put_type_and_side(item, segment);
     put_text(item, TAG_TRACKING_ID, segment->label);
     dicom_put_string(item, TAG_TRACKING_UID, segment->tracking_uid.text);
     put_colour(item, segment->rgb);
@@ -185,7 +209,7 @@ DicomFile *seg_build(const Edition *edition)
     describe_dimensions(root);
     describe_grid(root, series, edition_segment(edition, 0)->mask);
     for (guint i = 0; i < edition->segments->len; i++)
-        describe_segment(root, edition_segment(edition, i), (int)i + 1);
+        describe_segment(root, edition, i);
     dicom_put_string(root, TAG_SEGMENTS_OVERLAP, "UNDEFINED");
     put_frames(root, edition);
     return file;

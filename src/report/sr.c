@@ -1,5 +1,7 @@
 #include "sr.h"
 
+#include "mass_wording.h"
+#include "measurements.h"
 #include "object.h"
 #include "tree.h"
 #include "wording.h"
@@ -9,13 +11,6 @@ static DicomItem *add_series(DicomItem *study, const char *series_uid)
     DicomItem *item = dicom_add_item(study, TAG_REFERENCED_SERIES_SEQUENCE);
     dicom_put_string(item, TAG_SERIES_INSTANCE_UID, series_uid);
     return item;
-}
-
-static DicomItem *refer_to_seg(DicomItem *item, const Edition *edition)
-{
-    const ObjectIds *seg = &edition->objects[OBJECT_SEG];
-    return put_reference(item, TAG_REFERENCED_SOP_SEQUENCE, seg->sop_class_uid,
-                         seg->sop_instance_uid.text);
 }
 
 /* Of a series that gave no stack, only the file that lent its header is known. */
@@ -50,7 +45,8 @@ static void put_evidence(DicomItem *root, const Edition *edition)
         refer_to_header(source, series);
     object_list_sources(source, TAG_REFERENCED_SOP_SEQUENCE, series);
     if (edition->segments->len > 0)
-        refer_to_seg(add_series(study, edition->objects[OBJECT_SEG].series_uid.text), edition);
+        object_refer_to_seg(add_series(study, edition->objects[OBJECT_SEG].series_uid.text),
+                            edition);
 }
 
 static void put_predecessor(DicomItem *root, const Predecessor *earlier)
@@ -112,6 +108,18 @@ static void add_source(DicomItem *root, const Report *report)
     }
 }
 
+static void add_findings(DicomItem *root, const Findings *findings)
+{
+    const MassFindings *masses = &findings->masses;
+    if (masses->completion.status == STATUS_DONE && masses->found->len == 0)
+        tree_text(root, CONTAINS, &MASS_SEARCH, "None found.");
+    for (guint i = 0; i < masses->found->len; i++) {
+        g_autofree char *sentence = mass_sentence(masses, i);
+        tree_text(root, CONTAINS, &MASS_SEARCH, sentence);
+    }
+    add_lines(root, &NOT_MEASURED, wording_omissions(findings));
+}
+
 /* The template is extensible, and a plain viewer shows items in order: the answer goes first. */
 static void add_summary(DicomItem *root, const Report *report)
 {
@@ -119,8 +127,10 @@ static void add_summary(DicomItem *root, const Report *report)
     tree_text(root, CONTAINS, &SUMMARY, summary);
     if (report->findings == NULL)
         tree_text(root, CONTAINS, &WHAT_TO_SEND, wording_advice(report->error));
-    add_source(root, report);
+    else
+        add_findings(root, report->findings);
     add_lines(root, &COMMENT, wording_notes(report));
+    add_source(root, report);
     tree_text(root, CONTAINS, &COMMENT, WORDING_DISCLAIMER);
 }
 
@@ -139,86 +149,6 @@ static void add_image_library(DicomItem *root, const Edition *edition)
                                         : edition_uses_slice(edition, i))
             object_refer_to_slice(tree_image(group, NULL), TAG_REFERENCED_SOP_SEQUENCE,
                                   &series->sources[i]);
-}
-
-static DicomItem *add_group(DicomItem *parent, const char *template_id, const char *label,
-                            const Uid *tracking_uid)
-{
-    DicomItem *group = tree_container(parent, &MEASUREMENT_GROUP, template_id);
-    tree_text(group, HAS_OBS_CONTEXT, &TRACKING_IDENTIFIER, label);
-    tree_uid(group, HAS_OBS_CONTEXT, &TRACKING_UID, tracking_uid->text);
-    return group;
-}
-
-static void name_algorithm(DicomItem *measurement)
-{
-    tree_text(measurement, HAS_CONCEPT_MOD, &ALGORITHM_NAME, OBJECT_SOFTWARE);
-    tree_text(measurement, HAS_CONCEPT_MOD, &ALGORITHM_VERSION, ORBITD_VERSION);
-}
-
-static void add_length(DicomItem *group, const Code *name, double mm)
-{
-    if (!isnan(mm))
-        name_algorithm(tree_number(group, CONTAINS, name, mm, &MILLIMETRE));
-}
-
-static void add_segment_group(DicomItem *parent, const Edition *edition, guint index)
-{
-    const Segment *segment = edition_segment(edition, index);
-    DicomItem *group = add_group(parent, "1411", segment->label, &segment->tracking_uid);
-    tree_code(group, CONTAINS, &FINDING_CATEGORY, segment->category);
-    tree_code(group, CONTAINS, &FINDING, segment->type);
-    put_integer(refer_to_seg(tree_image(group, &REFERENCED_SEGMENT), edition),
-                TAG_REFERENCED_SEGMENT_NUMBER, (int)index + 1);
-    tree_uid(group, CONTAINS, &SOURCE_SERIES, edition->report->series->label.series_uid);
-    DicomItem *site = tree_code(group, HAS_CONCEPT_MOD, &FINDING_SITE, segment->site);
-    tree_code(site, HAS_CONCEPT_MOD, &LATERALITY, segment->laterality);
-    name_algorithm(tree_number(group, CONTAINS, &VOLUME, segment->volume_ml, &CUBIC_CENTIMETRE));
-    add_length(group, &DIAMETER, segment->diameter_mm);
-    add_length(group, &PROTRUSION, segment->protrusion_mm);
-}
-
-static DicomItem *add_difference_group(DicomItem *parent, const char *label, const Code *site)
-{
-    const Uid tracking_uid = uid_new();
-    DicomItem *group = add_group(parent, "1501", label, &tracking_uid);
-    tree_code(group, HAS_CONCEPT_MOD, &FINDING_SITE, site);
-    return group;
-}
-
-static void add_igvd_group(DicomItem *parent, const GlobeFindings *globes)
-{
-    DicomItem *group = add_difference_group(parent, "Globe volume difference", &EYEBALL);
-    DicomItem *igvd = tree_number(group, CONTAINS, &IGVD, globes->igvd_ml, &CUBIC_CENTIMETRE);
-    if (!isnan(globes->z)) {
-        tree_number(igvd, HAS_PROPERTIES, &POPULATION_MEAN, globes->cohort->mean_ml,
-                    &CUBIC_CENTIMETRE);
-        tree_number(igvd, HAS_PROPERTIES, &POPULATION_SD, globes->cohort->sd_ml, &CUBIC_CENTIMETRE);
-        tree_text(igvd, HAS_PROPERTIES, &POPULATION_DESCRIPTION, globes->cohort->description);
-        tree_number(group, CONTAINS, &Z_SCORE, globes->z, &DEVIATIONS);
-    }
-    name_algorithm(igvd);
-}
-
-static void add_measurements(DicomItem *root, const Edition *edition)
-{
-    const GlobeFindings *globes = &edition->report->findings->globes;
-    DicomItem *measurements = tree_container(root, &IMAGING_MEASUREMENTS, NULL);
-    for (guint i = 0; i < edition->segments->len; i++)
-        add_segment_group(measurements, edition, i);
-    if (!isnan(globes->igvd_ml))
-        add_igvd_group(measurements, globes);
-    if (!isnan(findings_difference(globes->diameter_mm))) {
-        DicomItem *group = add_difference_group(measurements, "Globe length differences", &EYEBALL);
-        add_length(group, &DIAMETER_DIFFERENCE, findings_difference(globes->diameter_mm));
-        add_length(group, &PROTRUSION_DIFFERENCE, findings_difference(globes->protrusion_mm));
-    }
-    const double orbits_ml = edition->report->findings->orbits.difference_ml;
-    if (!isnan(orbits_ml)) {
-        DicomItem *group = add_difference_group(measurements, "Orbit volume difference", &ORBIT);
-        name_algorithm(
-            tree_number(group, CONTAINS, &ORBIT_DIFFERENCE, orbits_ml, &CUBIC_CENTIMETRE));
-    }
 }
 
 static void add_status(DicomItem *parent, const Code *analysis, const Completion *completion)
@@ -257,7 +187,6 @@ static void add_evaluations(DicomItem *root, const Report *report)
     add_status(evaluations, &GLOBE_ANALYSIS, &findings->globes.completion);
     add_status(evaluations, &ORBIT_ANALYSIS, &findings->orbits.completion);
     add_status(evaluations, &MASS_ANALYSIS, &findings->masses.completion);
-    add_lines(evaluations, &NOT_MEASURED, wording_omissions(findings));
     add_models(evaluations, report);
 }
 
@@ -271,8 +200,7 @@ DicomFile *sr_build(const Edition *edition)
     add_context(root, report->series);
     add_summary(root, report);
     add_image_library(root, edition);
-    if (edition->segments->len > 0)
-        add_measurements(root, edition);
+    measurements_add(root, edition);
     add_evaluations(root, report);
     return file;
 }

@@ -1,60 +1,107 @@
 #include "views.h"
 
 #include "contour.h"
+#include "mass_wording.h"
 
 #include "orbitd/volume/resample.h"
 #include "orbitd/volume/statistics.h"
 
-enum {
+typedef enum {
     AXIAL,
     CORONAL,
-    VIEW_COUNT
-};
+    PLANE_COUNT
+} Plane;
 
 enum {
-    PIXELS_PER_MM = 6,
     PIXELS_PER_SAMPLE = 2,
-    AXIAL_HEIGHT = 480,
     VIEW_GAP = 8,
-    CORONAL_HEIGHT = VIEWS_HEIGHT - AXIAL_HEIGHT - VIEW_GAP,
+    MASS_VIEW_WIDTH = (VIEWS_MASS_WIDTH - VIEW_GAP) / 2,
+    MOST_MASSES_SHOWN = 12, /* keeps the picture to a size that viewers open */
     SCALE_BAR_MM = 20,
-    INSET = 12,
-    SIDE_LABEL_Y = 72, /* in front of the face, clear of bone */
 };
 
 #define AXIAL_BEHIND_EYES_MM 14.0 /* brings the orbital apex into view */
 #define CT_WINDOW_LOW_HU (-135.0)
 #define CT_WINDOW_HIGH_HU 215.0
+#define MR_BLACK_QUANTILE 0.01
 #define MR_WHITE_QUANTILE 0.995
 
+/* All in pixels. */
 typedef struct {
-    double low, high;
-} GreyRange;
+    int width, height[PLANE_COUNT];
+    int per_mm;
+    double inset, text_size, side_size, side_baseline;
+} Format;
 
-/* The patient's left runs to the right of the picture, and the plane holds both eyes. */
-static Grid view_grid(const Pose *pose, Vec3 down, double shift_mm, int height)
+/* R and L lie in front of the face, clear of bone. */
+static const Format EYES = {VIEWS_WIDTH, {480, 324}, 6, 12, 16, 28, 72};
+static const Format ONE_MASS = {MASS_VIEW_WIDTH, {232, 232}, 4, 6, 14, 20, 123};
+
+struct Views {
+    const Edition *edition;
+    int count;
+    Volume *planes[PLANE_COUNT * (1 + MOST_MASSES_SHOWN)]; /* the eyes' pair, then each mass's */
+    double black, white;
+};
+
+/* The patient's left runs to the right of the picture, along the line between the eyes. */
+static Grid view_grid(const Pose *pose, const Format *format, Plane plane, Vec3 centre)
 {
-    const Vec3 between = vec3_sub(pose->eye[SIDE_LEFT], pose->eye[SIDE_RIGHT]);
-    const Vec3 across = vec3_unit(between);
+    const Vec3 across = vec3_unit(vec3_sub(pose->eye[SIDE_LEFT], pose->eye[SIDE_RIGHT]));
+    Vec3 down = plane == AXIAL ? pose->back : vec3_scale(pose->up, -1);
     down = vec3_unit(vec3_step(down, across, -vec3_dot(down, across)));
-    const Vec3 centre = vec3_step(vec3_step(pose->eye[SIDE_RIGHT], between, 0.5), down, shift_mm);
-    const double mm = (double)PIXELS_PER_SAMPLE / PIXELS_PER_MM;
+    if (format == &EYES && plane == AXIAL)
+        centre = vec3_step(centre, down, AXIAL_BEHIND_EYES_MM);
+    const double mm = (double)PIXELS_PER_SAMPLE / format->per_mm;
     const Vec3 steps[] = {vec3_scale(across, mm), vec3_scale(down, mm),
                           vec3_scale(vec3_cross(across, down), mm)};
-    const int size[] = {VIEWS_WIDTH / PIXELS_PER_SAMPLE, height / PIXELS_PER_SAMPLE, 1};
+    const int size[] = {format->width / PIXELS_PER_SAMPLE,
+                        format->height[plane] / PIXELS_PER_SAMPLE, 1};
     return grid_centred(centre, steps, size);
 }
 
-static GreyRange choose_window(Modality modality, const Volume *view)
+static void choose_window(Views *views, Modality modality)
 {
+    views->black = CT_WINDOW_LOW_HU;
+    views->white = CT_WINDOW_HIGH_HU;
     if (modality == MODALITY_CT)
-        return (GreyRange){CT_WINDOW_LOW_HU, CT_WINDOW_HIGH_HU};
-    const double white =
-        statistics_quantile(view->voxels, grid_count(&view->grid), MR_WHITE_QUANTILE);
-    return (GreyRange){0, fmax(white, FLT_MIN)};
+        return;
+    const Volume *axial = views->planes[AXIAL];
+    views->black = statistics_quantile(axial->voxels, grid_count(&axial->grid), MR_BLACK_QUANTILE);
+    views->white = statistics_quantile(axial->voxels, grid_count(&axial->grid), MR_WHITE_QUANTILE);
 }
 
-static void draw_greys(cairo_t *cr, const Volume *view, GreyRange window)
+Views *views_read(const Edition *edition, GError **error)
+{
+    const Scan *scan = &edition->report->series->scan;
+    const Findings *findings = edition->report->findings;
+    const Pose *pose = &findings->pose;
+    const Vec3 between = vec3_scale(vec3_add(pose->eye[SIDE_RIGHT], pose->eye[SIDE_LEFT]), 0.5);
+    g_autoptr(Views) views = g_new0(Views, 1);
+    Grid grids[G_N_ELEMENTS(views->planes)];
+    int count = 0;
+    for (Plane plane = 0; plane < PLANE_COUNT; plane++)
+        grids[count++] = view_grid(pose, &EYES, plane, between);
+    for (guint i = 0; i < MIN(findings->masses.found->len, MOST_MASSES_SHOWN); i++)
+        for (Plane plane = 0; plane < PLANE_COUNT; plane++)
+            grids[count++] =
+                view_grid(pose, &ONE_MASS, plane, mass_at(&findings->masses, i)->centre);
+    if (!resample_scan(scan, grids, count, views->planes, error))
+        return NULL;
+    views->edition = edition;
+    views->count = count;
+    choose_window(views, scan->modality);
+    return g_steal_pointer(&views);
+}
+
+void views_free(Views *views)
+{
+    for (int i = 0; i < views->count; i++)
+        volume_free(views->planes[i]);
+    g_free(views);
+}
+
+static void draw_greys(cairo_t *cr, const Views *views, const Volume *view)
 {
     const int width = view->grid.size[0];
     const int height = view->grid.size[1];
@@ -63,66 +110,97 @@ static void draw_greys(cairo_t *cr, const Volume *view, GreyRange window)
     uint32_t *pixels = (uint32_t *)cairo_image_surface_get_data(greys);
     for (size_t i = 0; i < grid_count(&view->grid); i++) {
         /* fmax() also turns what the scan does not cover into black. */
-        const double share = fmax((view->voxels[i] - window.low) / (window.high - window.low), 0);
+        const double share =
+            fmax((view->voxels[i] - views->black) / (views->white - views->black), 0);
         pixels[i] = (uint32_t)lround(255 * fmin(share, 1)) * 0x010101;
     }
     cairo_surface_mark_dirty(greys);
+    cairo_save(cr);
+    cairo_scale(cr, PIXELS_PER_SAMPLE, PIXELS_PER_SAMPLE);
     cairo_set_source_surface(cr, greys, 0, 0);
     cairo_paint(cr);
+    cairo_restore(cr);
 }
 
-static void draw_anatomy(cairo_t *cr, const Edition *edition, const Volume *view, GreyRange window)
+/* A mass has a dark edge and a number, which tell it from an eye where there is no colour. */
+static void draw_contour(cairo_t *cr, const Scan *scan, const Segment *segment, const Grid *plane)
 {
     cairo_save(cr);
     cairo_scale(cr, PIXELS_PER_SAMPLE, PIXELS_PER_SAMPLE);
-    draw_greys(cr, view, window);
-    cairo_set_line_width(cr, 2.0 / PIXELS_PER_SAMPLE);
+    contour_trace(cr, scan, segment->mask, plane);
+    cairo_restore(cr);
+    if (!cairo_has_current_point(cr))
+        return;
+    double left = 0, top = 0, right = 0, bottom = 0;
+    cairo_path_extents(cr, &left, &top, &right, &bottom);
     cairo_set_line_cap(cr, CAIRO_LINE_CAP_ROUND);
-    for (guint i = 0; i < edition->segments->len; i++) {
-        const Segment *segment = edition_segment(edition, i);
-        contour_trace(cr, &edition->report->series->scan, segment->mask, &view->grid);
-        pen_colour(cr, segment->rgb);
-        cairo_stroke(cr);
+    if (segment->mass != NULL) {
+        cairo_set_line_width(cr, 4);
+        pen_colour(cr, BLACK);
+        cairo_stroke_preserve(cr);
     }
-    cairo_restore(cr);
+    cairo_set_line_width(cr, 2);
+    pen_colour(cr, segment->rgb);
+    cairo_stroke(cr);
+    if (segment->mass == NULL)
+        return;
+    g_autofree char *number = g_strdup_printf("%u", segment->mass_index + 1);
+    pen_text(cr, (Style){18, segment->rgb, ALIGN_CENTRE, true}, (left + right) / 2, top - 5,
+             number);
 }
 
-static void draw_labels(cairo_t *cr, const char *title, int height)
+static void draw_labels(cairo_t *cr, const Format *format, Plane plane)
 {
-    pen_text(cr, (Style){16, WHITE, ALIGN_LEFT, true}, INSET, INSET + 14, title);
-    pen_text(cr, (Style){28, WHITE, ALIGN_LEFT, true}, INSET, SIDE_LABEL_Y, "R");
-    pen_text(cr, (Style){28, WHITE, ALIGN_RIGHT, true}, VIEWS_WIDTH - INSET, SIDE_LABEL_Y, "L");
+    const double left = format->inset, right = format->width - format->inset;
+    const double bottom = format->height[plane] - format->inset;
+    pen_text(cr, (Style){format->text_size, WHITE, ALIGN_LEFT, true}, left,
+             format->inset + format->text_size - 2, plane == AXIAL ? "Axial" : "Coronal");
+    pen_text(cr, (Style){format->side_size, WHITE, ALIGN_LEFT, true}, left, format->side_baseline,
+             "R");
+    pen_text(cr, (Style){format->side_size, WHITE, ALIGN_RIGHT, true}, right, format->side_baseline,
+             "L");
 
-    const int length = SCALE_BAR_MM * PIXELS_PER_MM;
-    const int left = VIEWS_WIDTH - INSET - length;
-    pen_box(cr, BLACK, left - 2, height - INSET - 6, length + 4, 8);
-    pen_box(cr, WHITE, left, height - INSET - 4, length, 4);
+    const int length = SCALE_BAR_MM * format->per_mm;
+    pen_box(cr, BLACK, right - length - 2, bottom - 6, length + 4, 8);
+    pen_box(cr, WHITE, right - length, bottom - 4, length, 4);
     g_autofree char *scale = g_strdup_printf("%d mm", SCALE_BAR_MM);
-    pen_text(cr, (Style){16, WHITE, ALIGN_CENTRE, true}, left + length / 2.0, height - INSET - 12,
-             scale);
+    pen_text(cr, (Style){format->text_size, WHITE, ALIGN_CENTRE, true}, right - length / 2.0,
+             bottom - 12, scale);
 }
 
-bool views_draw(cairo_t *cr, const Edition *edition, GError **error)
+/* The views of a mass outline masses alone, so that what it touches can be seen. */
+static void draw_view(cairo_t *cr, double x, double y, const Views *views, int index)
 {
-    const Scan *scan = &edition->report->series->scan;
-    const Pose *pose = &edition->report->findings->pose;
-    const Grid grids[VIEW_COUNT] = {
-        [AXIAL] = view_grid(pose, pose->back, AXIAL_BEHIND_EYES_MM, AXIAL_HEIGHT),
-        [CORONAL] = view_grid(pose, vec3_scale(pose->up, -1), 0, CORONAL_HEIGHT),
-    };
-    Volume *views[VIEW_COUNT];
-    if (!resample_scan(scan, grids, VIEW_COUNT, views, error))
-        return false;
-    g_autoptr(Volume) axial = views[AXIAL];
-    g_autoptr(Volume) coronal = views[CORONAL];
-    const GreyRange window = choose_window(scan->modality, axial);
-
+    const Edition *edition = views->edition;
+    const Format *format = index < PLANE_COUNT ? &EYES : &ONE_MASS;
+    const Plane plane = index % PLANE_COUNT;
     cairo_save(cr);
-    draw_anatomy(cr, edition, axial, window);
-    draw_labels(cr, "Axial", AXIAL_HEIGHT);
-    cairo_translate(cr, 0, AXIAL_HEIGHT + VIEW_GAP);
-    draw_anatomy(cr, edition, coronal, window);
-    draw_labels(cr, "Coronal", CORONAL_HEIGHT);
+    cairo_translate(cr, x, y);
+    cairo_rectangle(cr, 0, 0, format->width, format->height[plane]);
+    cairo_clip(cr);
+    draw_greys(cr, views, views->planes[index]);
+    for (guint i = 0; i < edition->segments->len; i++)
+        if (format == &EYES || edition_segment(edition, i)->mass != NULL)
+            draw_contour(cr, &edition->report->series->scan, edition_segment(edition, i),
+                         &views->planes[index]->grid);
+    draw_labels(cr, format, plane);
     cairo_restore(cr);
-    return true;
+}
+
+double views_draw_eyes(cairo_t *cr, const Views *views)
+{
+    const int coronal_top = EYES.height[AXIAL] + VIEW_GAP;
+    draw_view(cr, 0, 0, views, AXIAL);
+    draw_view(cr, 0, coronal_top, views, CORONAL);
+    return coronal_top + EYES.height[CORONAL];
+}
+
+double views_draw_mass(cairo_t *cr, double top, const Views *views, guint index)
+{
+    const int first = PLANE_COUNT * (1 + (int)index);
+    if (first >= views->count)
+        return top;
+    draw_view(cr, 0, top, views, first + AXIAL);
+    draw_view(cr, MASS_VIEW_WIDTH + VIEW_GAP, top, views, first + CORONAL);
+    return top + ONE_MASS.height[AXIAL];
 }

@@ -1,13 +1,21 @@
-/* Axial and coronal views through both eyes, with the contours of the segments. */
+/* Axial and coronal views through both eyes and through each mass, with the contours. */
 #pragma once
 
 #include "edition.h"
 #include "pen.h"
 
 enum {
-    VIEWS_WIDTH = 720, /* pixels */
-    VIEWS_HEIGHT = 812,
+    VIEWS_WIDTH = 720,      /* pixels, of the views through the eyes, one above the other */
+    VIEWS_MASS_WIDTH = 584, /* of the two views through a mass, side by side */
 };
 
-/* Draws from the origin. It reads slices of the scan, and fails as they do. */
-bool views_draw(cairo_t *cr, const Edition *edition, GError **error);
+typedef struct Views Views;
+
+/* It reads slices of the scan, and fails as they do. The edition must outlast it. */
+Views *views_read(const Edition *edition, GError **error);
+void views_free(Views *views);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Views, views_free)
+
+/* Each returns the y under what it drew. Past a dozen masses there are no views. */
+double views_draw_eyes(cairo_t *cr, const Views *views);
+double views_draw_mass(cairo_t *cr, double top, const Views *views, guint index);

@@ -1,5 +1,7 @@
 #include "wording.h"
 
+#include "mass_wording.h"
+
 #include "orbitd/base/text.h"
 
 #define OTHER_CAUSES                                                                               \
@@ -15,14 +17,19 @@ enum {
     LABEL_CHARACTERS = 16
 };
 
+Verdict wording_globe_verdict(const GlobeFindings *globes)
+{
+    if (globes->flags->len > 0)
+        return VERDICT_FLAGGED;
+    return globes->completion.status == STATUS_DONE ? VERDICT_UNFLAGGED : VERDICT_INCOMPLETE;
+}
+
 Verdict wording_verdict(const Findings *findings)
 {
     if (findings == NULL)
         return VERDICT_NOT_ANALYSED;
-    if (findings->globes.flags->len > 0)
-        return VERDICT_FLAGGED;
-    const bool judged = findings->globes.completion.status == STATUS_DONE;
-    return judged ? VERDICT_UNFLAGGED : VERDICT_INCOMPLETE;
+    return findings->masses.found->len > 0 ? VERDICT_FLAGGED
+                                           : wording_globe_verdict(&findings->globes);
 }
 
 const char *wording_headline(Verdict verdict)
@@ -34,6 +41,20 @@ const char *wording_headline(Verdict verdict)
         [VERDICT_NOT_ANALYSED] = "Not analysed",
     };
     return HEADLINES[verdict];
+}
+
+char *wording_subhead(const Findings *findings)
+{
+    if (findings == NULL)
+        return g_strdup("nothing was measured");
+    const Verdict globes = wording_globe_verdict(&findings->globes);
+    const bool found = findings->masses.found->len > 0;
+    g_autofree char *masses = mass_tally(&findings->masses);
+    /* A headline of "none found" would reassure more than it may. */
+    if (!found && findings->masses.completion.status == STATUS_DONE)
+        return g_strdup(globes == VERDICT_FLAGGED ? "globes" : "");
+    return g_strconcat(globes == VERDICT_FLAGGED ? "globes; " : "", masses,
+                       found && globes == VERDICT_INCOMPLETE ? "; globes not compared" : "", NULL);
 }
 
 const char *wording_globe(Side side)
@@ -74,6 +95,18 @@ static void append_globes(GString *text, const GlobeFindings *globes)
         g_string_append_printf(text, ", left minus right %+.2f mL", globes->igvd_ml);
 }
 
+/* What was found comes first. */
+static void append_findings(GString *text, const Findings *findings)
+{
+    const bool found = findings->masses.found->len > 0;
+    g_autofree char *masses = mass_summary(&findings->masses);
+    if (found)
+        g_string_append_printf(text, "%s; ", masses);
+    append_globes(text, &findings->globes);
+    if (!found)
+        g_string_append_printf(text, "; %s", masses);
+}
+
 char *wording_summary(const Report *report)
 {
     GString *text = g_string_new(wording_headline(wording_verdict(report->findings)));
@@ -82,7 +115,7 @@ char *wording_summary(const Report *report)
         g_autofree char *reason = wording_reason(report->error);
         append_clause(text, reason);
     } else {
-        append_globes(text, &report->findings->globes);
+        append_findings(text, report->findings);
     }
     g_string_append_c(text, '.');
     return g_string_free_and_steal(text);
@@ -115,6 +148,15 @@ static void add_side_reason(GStrvBuilder *lines, Side side, const char *reason)
         add_reason(lines, wording_globe(side), reason);
 }
 
+static void add_mass_reasons(GStrvBuilder *lines, const MassFindings *masses)
+{
+    add_reason(lines, "Masses", masses->completion.reason);
+    for (guint i = 0; i < masses->found->len; i++) {
+        g_autofree char *label = mass_label(i);
+        add_reason(lines, label, mass_at(masses, i)->reason);
+    }
+}
+
 GStrv wording_omissions(const Findings *findings)
 {
     const GlobeFindings *globes = &findings->globes;
@@ -126,7 +168,7 @@ GStrv wording_omissions(const Findings *findings)
     add_reason(lines, "Z-score", globes->no_z_reason);
     add_reason(lines, "Protrusion", globes->no_protrusion_reason);
     add_reason(lines, "Orbits", findings->orbits.completion.reason);
-    add_reason(lines, "Masses", findings->masses.completion.reason);
+    add_mass_reasons(lines, &findings->masses);
     return g_strv_builder_unref_to_strv(lines);
 }
 
@@ -135,25 +177,37 @@ static char *limit_note(const GlobeFindings *globes)
     if (isnan(globes->z))
         return g_strdup_printf("In this scan a difference is flagged from %.2f mL.",
                                globes->limit_ml);
-    return g_strdup_printf("The difference in adults without eye injury is %.2f mL, SD %.2f mL; "
-                           "it is flagged from %g SD.",
-                           globes->cohort->mean_ml, globes->cohort->sd_ml, IGVD_FLAG_Z);
+    const Cohort *cohort = globes->cohort;
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "A difference is flagged from %g SD. Reference: %.2f mL, SD %.2f mL. ",
+                    IGVD_FLAG_Z, cohort->mean_ml, cohort->sd_ml);
+    g_string_append(text, cohort->description);
+    g_string_append(text, g_str_has_suffix(text->str, ".") ? "" : ".");
+    return g_string_free_and_steal(text);
 }
 
-GStrv wording_notes(const Report *report)
+GStrv wording_globe_notes(const GlobeFindings *globes)
 {
-    const Findings *findings = report->findings;
-    if (findings == NULL)
-        return g_strdupv((char *[]){NOTHING_EXCLUDED, NULL});
-    const GlobeFindings *globes = &findings->globes;
     GStrvBuilder *lines = g_strv_builder_new();
-    if (wording_verdict(findings) == VERDICT_FLAGGED)
+    if (globes->flags->len > 0)
         g_strv_builder_add(lines, OTHER_CAUSES);
     g_strv_builder_add(lines, NO_EXCLUSION);
     if (!isnan(globes->igvd_ml) && !isnan(globes->limit_ml))
         g_strv_builder_take(lines, limit_note(globes));
     if (globes->adult_assumed)
         g_strv_builder_add(lines, ADULT_ASSUMED);
+    return g_strv_builder_unref_to_strv(lines);
+}
+
+GStrv wording_notes(const Report *report)
+{
+    if (report->findings == NULL)
+        return g_strdupv((char *[]){NOTHING_EXCLUDED, NULL});
+    g_auto(GStrv) globes = wording_globe_notes(&report->findings->globes);
+    g_auto(GStrv) masses = mass_notes(&report->findings->masses);
+    GStrvBuilder *lines = g_strv_builder_new();
+    g_strv_builder_addv(lines, (const char **)globes);
+    g_strv_builder_addv(lines, (const char **)masses);
     return g_strv_builder_unref_to_strv(lines);
 }
 

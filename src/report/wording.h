@@ -13,9 +13,13 @@ typedef enum {
     VERDICT_NOT_ANALYSED,
 } Verdict;
 
-/* `findings` may be NULL. */
+/* Of the whole result, in which a mass counts as a flag. `findings` may be NULL. */
 Verdict wording_verdict(const Findings *findings);
+Verdict wording_globe_verdict(const GlobeFindings *globes);
 const char *wording_headline(Verdict verdict);
+
+/* A few words that say what the headline is about, and what it leaves out. */
+char *wording_subhead(const Findings *findings);
 
 /* "Right globe" or "Left globe" */
 const char *wording_globe(Side side);
@@ -24,14 +28,15 @@ const char *wording_orbit(Side side);
 /* The whole result in one sentence. */
 char *wording_summary(const Report *report);
 
-/* What was seen, a sentence for each flag. */
+/* What was seen in the globes, a sentence for each flag. */
 GStrv wording_flags(const Findings *findings);
 
 /* What was not measured, and why. */
 GStrv wording_omissions(const Findings *findings);
 
-/* What a reader must know to weigh the numbers. */
+/* What a reader must know to weigh the numbers: all of it, or what concerns the globes. */
 GStrv wording_notes(const Report *report);
+GStrv wording_globe_notes(const GlobeFindings *globes);
 
 /* For a series that was not analysed: why, and what its sender can do. */
 char *wording_reason(const GError *error);

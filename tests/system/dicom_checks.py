@@ -1,7 +1,10 @@
 """Reads orbitd's DICOM objects with tools that share no code with it."""
 
+import json
+import re
 import shutil
 import subprocess
+import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +13,9 @@ import numpy as np
 import pydicom
 import pytest
 from pydicom.dataset import Dataset
+
+TOOLS = Path(sys.executable).parent
+DCMJS = Path(__file__).with_name("dcmjs")
 
 
 def assert_valid(*paths: Path) -> None:
@@ -20,6 +26,52 @@ def assert_valid(*paths: Path) -> None:
         run = subprocess.run(["dciodvfy", path], capture_output=True, text=True, errors="replace")
         errors = [line for line in run.stderr.splitlines() if "Error" in line]
         assert not errors and run.returncode == 0, f"{path}: {errors or run.stderr}"
+
+
+def assert_consistent(source: Path, objects: Iterable[Path]) -> None:
+    """dcentvfy finds that the objects agree with their source on patient and study."""
+    if not shutil.which("dcentvfy"):
+        pytest.skip("dcentvfy (Debian's dicom3tools) is not installed")
+    command = ["dcentvfy", *sorted(source.iterdir()), *objects]
+    run = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    assert "Error" not in run.stderr and run.returncode == 0, run.stderr
+
+
+def assert_dcmjs_agrees(source: Path, folder: Path) -> None:
+    """dcmjs puts the same pixels on the same images as pydicom, and reads the same numbers."""
+    if not (DCMJS / "node_modules" / "dcmjs").exists():
+        pytest.skip("dcmjs is not installed: run make test")
+    command = [TOOLS / "node", DCMJS / "read.js", source, folder]
+    run = subprocess.run(command, capture_output=True, text=True)
+    assert run.returncode == 0 and not run.stderr, run.stderr
+    loaded, seg = json.loads(run.stdout), folder / "seg.dcm"
+    segments = read_segments(seg, source.iterdir()) if seg.exists() else {}
+    assert loaded["segments"] == {
+        label: {uid: np.flatnonzero(m).tolist() for (uid, _), m in segment.masks.items() if m.any()}
+        for label, segment in segments.items()
+    }
+    groups = read_measurements(folder / "sr.dcm")
+    assert list(loaded["groups"]) == list(groups)
+    for name, numbers in groups.items():
+        properties = {meaning for meaning in numbers if meaning.endswith("of population")}
+        assert loaded["groups"][name] == {m: numbers[m] for m in numbers.keys() - properties}
+
+
+def as_html(sr_path: Path) -> str:
+    """The SR as a viewer that knows no template shows it."""
+    return _render("dsr2html", sr_path)
+
+
+def as_text(sr_path: Path) -> list[str]:
+    return _render("dsrdump", "+Pl", sr_path).splitlines()
+
+
+def _render(tool: str, *arguments) -> str:
+    run = subprocess.run(
+        [TOOLS / tool, *arguments], capture_output=True, text=True, errors="replace"
+    )
+    assert run.returncode == 0 and not re.search("^[EF]: ", run.stderr, re.MULTILINE), run.stderr
+    return run.stdout
 
 
 @dataclass

@@ -1,9 +1,6 @@
 """The SEG, the SR and the picture are valid, agree with each other and claim no more than seen."""
 
 import re
-import subprocess
-import sys
-from pathlib import Path
 
 import numpy as np
 import pydicom
@@ -20,9 +17,9 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # pydicom's, on 
 IGVD = "Inter-globe volume difference, left minus right"
 # The names ride on series that are there for other tests, which saves an analysis for each.
 NAMES = {
-    "equal": ("ISO_IR 100", "Müller^Jörg"),
+    "odd_size": ("ISO_IR 100", "Müller^Jörg"),
     "cut": ("ISO_IR 192", "Иванов^Пётр"),
-    "odd_size": (["", "ISO 2022 IR 87"], "Yamada^Tarou=山田^太郎=やまだ^たろう"),
+    "equal": (["", "ISO 2022 IR 87"], "Yamada^Tarou=山田^太郎=やまだ^たろう"),
     "child": (["", "ISO 2022 IR 149"], "Hong^Gildong=洪^吉洞=홍^길동"),
     "invalid": ("GB18030", "Wang^XiaoDong=王^小东"),
 }
@@ -82,6 +79,16 @@ def test_objects_are_valid(results, name):
     dicom_checks.assert_valid(*results[name].objects)
 
 
+@pytest.mark.parametrize("name", ["clean", "bare", "odd_size", "child"])
+def test_objects_are_consistent_with_their_source(results, name):
+    dicom_checks.assert_consistent(results[name].source, results[name].objects)
+
+
+@pytest.mark.parametrize("name", ["bare", "odd_size"])
+def test_dcmjs_loads_the_segments_onto_the_source_and_parses_the_report(results, name):
+    dicom_checks.assert_dcmjs_agrees(results[name].source, results[name].folder)
+
+
 def test_each_object_is_a_marked_series_of_the_source_study(results):
     result = results["clean"]
     objects = [pydicom.dcmread(path) for path in result.objects]
@@ -125,8 +132,7 @@ def test_the_report_gives_the_numbers_of_the_json_and_points_at_the_segments(res
 @pytest.mark.parametrize("name", ["clean", "equal", "cut", "child", "bare"])
 def test_the_report_reads_as_text_and_gives_no_verdict(results, name):
     result = results[name]
-    command = [Path(sys.executable).parent / "dsr2html", result.folder / "sr.dcm"]
-    page = subprocess.run(command, capture_output=True, check=True).stdout.decode("latin-1")
+    page = dicom_checks.as_html(result.folder / "sr.dcm")
     assert result.json["summary"] in page
     assert "Equal volumes do not exclude an open globe." in page
     assert "unverified" in page and "research use" in page

@@ -13,3 +13,9 @@ foreach(source ${sources})
   add_test(NAME ${module}_${name} COMMAND ${test})
   set_tests_properties(${module}_${name} PROPERTIES TIMEOUT 120)
 endforeach()
+
+# Writes the results of made-up findings, for tests/system/test_reports.py.
+add_executable(write_reports ../system/write_reports.c ${CMAKE_SOURCE_DIR}/src/app/run_output.c)
+target_include_directories(write_reports PRIVATE ${CMAKE_SOURCE_DIR}/src)
+target_link_libraries(write_reports PRIVATE PkgConfig::UV orbitd_report)
+set_target_properties(write_reports PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)

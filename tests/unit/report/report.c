@@ -34,6 +34,15 @@ static void assert_member(const json_t *result, const char *key, const char *exp
     assert_string_equal(text, expected);
 }
 
+static void assert_holds(const char *folder, const char *name, const char *text)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_autofree char *bytes = NULL;
+    gsize size = 0;
+    assert_true(g_file_get_contents(path, &bytes, &size, NULL));
+    assert_non_null(memmem(bytes, size, text, strlen(text)));
+}
+
 static void half_a_judgement_is_neither_flagged_nor_unflagged(void **state)
 {
     g_autoptr(Series) series = write_and_read(*state, &AXIAL);
@@ -45,7 +54,8 @@ static void half_a_judgement_is_neither_flagged_nor_unflagged(void **state)
     assert_member(result, "right_ml", "null");
     assert_member(result, "left_ml", "7.5");
     assert_string_equal(json_member_text(result, "summary"),
-                        "Globes not compared: right globe not measured, left globe 7.50 mL.");
+                        "Globes not compared: right globe not measured, left globe 7.50 mL; masses "
+                        "not searched for.");
 
     g_autofree char *unflagged = report_fingerprint(&report);
     raise_flag(findings, "gas", "Gas lies in the left globe.");
@@ -93,6 +103,40 @@ static void frames_are_one_continuous_stream_of_bits(void **state)
                          findings->globes.side[i / each].mask->voxels[i % each]);
 }
 
+static void every_mass_has_a_segment_however_many_there_are(void **state)
+{
+    g_autoptr(Series) series = write_and_read(*state, &AXIAL);
+    g_autoptr(Findings) findings = no_volumes(STATUS_FAILED);
+    findings->masses.completion.status = STATUS_DONE;
+    for (int i = 0; i < 2 * COLUMNS; i++) {
+        const int at[] = {i / 2, 1 + i % 2, 1};
+        const Mass mass = {SIDE_LEFT,
+                           1,
+                           9,
+                           50,
+                           0.9,
+                           MASS_MALIGNANT,
+                           {at[0], at[1], 2},
+                           mask_new(at, (int[]){1, 1, 1}),
+                           NULL};
+        mass.mask->voxels[0] = 1;
+        g_array_append_val(findings->masses.found, mass);
+    }
+    const Report report = {.series = series, .findings = findings, .device = "cpu"};
+    g_autoptr(json_t) result = report_json(&report);
+    const json_t *last =
+        json_array_get(json_object_get(json_object_get(result, "masses"), "found"), 13);
+    assert_string_equal(json_member_text(last, "label"), "Mass 14");
+    assert_string_equal(json_member_text(last, "class"), "indeterminate");
+    assert_member(result, "flagged", "null");
+    assert_true(g_str_has_prefix(json_member_text(result, "summary"),
+                                 "Flagged for review: 14 mass-like regions"));
+
+    g_autoptr(json_t) objects = report_write_objects(&report, *state, NULL);
+    assert_int_equal(json_array_size(objects), 3);
+    assert_holds(*state, "seg.dcm", "Mass 14");
+}
+
 static bool refuse_pixels(void *source, int slice, float *pixels, GError **error)
 {
     (void)source, (void)pixels;
@@ -105,13 +149,9 @@ static void assert_not_analysed(const Report *report, const char *folder, const 
     assert_int_equal(json_array_size(objects), 2);
     assert_true(json_member_is(json_array_get(objects, 0), "kind", "sr"));
     assert_true(json_member_is(json_array_get(objects, 1), "kind", "summary"));
-    g_autofree char *path = g_build_filename(folder, "sr.dcm", NULL);
-    g_autofree char *bytes = NULL;
-    gsize size = 0;
-    assert_true(g_file_get_contents(path, &bytes, &size, NULL));
-    const char *const said[] = {"Not analysed: no eyes were found.", advice, "SR 2.25.77."};
-    for (size_t i = 0; i < G_N_ELEMENTS(said); i++)
-        assert_non_null(memmem(bytes, size, said[i], strlen(said[i])));
+    assert_holds(folder, "sr.dcm", "Not analysed: no eyes were found.");
+    assert_holds(folder, "sr.dcm", advice);
+    assert_holds(folder, "sr.dcm", "SR 2.25.77.");
 }
 
 static void a_series_that_was_not_analysed_needs_only_its_header(void **state)
@@ -146,6 +186,7 @@ int main(void)
         cmocka_unit_test(half_a_judgement_is_neither_flagged_nor_unflagged),
         cmocka_unit_test(with_no_mask_there_is_a_flag_and_no_seg),
         cmocka_unit_test(frames_are_one_continuous_stream_of_bits),
+        cmocka_unit_test(every_mass_has_a_segment_however_many_there_are),
         cmocka_unit_test(a_series_that_was_not_analysed_needs_only_its_header),
     };
     return cmocka_run_group_tests(tests, make_folder, remove_folder);
