@@ -88,6 +88,7 @@ typedef struct {
     /* NULL unless the classifier may write Benign and Malignant. It outlives the findings. */
     const DiagnosisRecord *diagnosis;
     bool score_simulated; /* the classifier learned from simulations alone */
+    double seconds;       /* that the search took */
 } MassFindings;
 
 /* Where the eyes lie, or ought to lie, and how the head is turned. */
