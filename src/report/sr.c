@@ -96,16 +96,11 @@ static void add_lines(DicomItem *parent, const Code *name, GStrv lines)
     g_strfreev(lines);
 }
 
-static void add_source(DicomItem *root, const Report *report)
+static void add_source(DicomItem *parent, const Code *name, const Series *series)
 {
-    g_autofree char *description = object_quote(report->series, TAG_SERIES_DESCRIPTION);
-    g_autofree char *source = wording_source(report->series, description);
-    const Code *name = report->findings != NULL ? &IMAGES_USED : &IMAGES_RECEIVED;
-    tree_quotation(root, CONTAINS, name, source);
-    if (report->replaces != NULL) {
-        g_autofree char *replacement = wording_replacement(report->replaces);
-        tree_text(root, CONTAINS, &COMMENT, replacement);
-    }
+    g_autofree char *description = object_quote(series, TAG_SERIES_DESCRIPTION);
+    g_autofree char *source = wording_source(series, description);
+    tree_quotation(parent, CONTAINS, name, source);
 }
 
 static void add_findings(DicomItem *root, const Findings *findings)
@@ -125,12 +120,17 @@ static void add_summary(DicomItem *root, const Report *report)
 {
     g_autofree char *summary = wording_summary(report);
     tree_text(root, CONTAINS, &SUMMARY, summary);
-    if (report->findings == NULL)
+    if (report->findings == NULL) {
         tree_text(root, CONTAINS, &WHAT_TO_SEND, wording_advice(report->error));
-    else
+        add_source(root, &IMAGES_RECEIVED, report->series);
+    } else {
         add_findings(root, report->findings);
+    }
     add_lines(root, &COMMENT, wording_notes(report));
-    add_source(root, report);
+    if (report->replaces != NULL) {
+        g_autofree char *replacement = wording_replacement(report->replaces);
+        tree_text(root, CONTAINS, &COMMENT, replacement);
+    }
     tree_text(root, CONTAINS, &COMMENT, WORDING_DISCLAIMER);
 }
 
@@ -187,6 +187,8 @@ static void add_evaluations(DicomItem *root, const Report *report)
     add_status(evaluations, &GLOBE_ANALYSIS, &findings->globes.completion);
     add_status(evaluations, &ORBIT_ANALYSIS, &findings->orbits.completion);
     add_status(evaluations, &MASS_ANALYSIS, &findings->masses.completion);
+    add_lines(evaluations, &NOT_MEASURED, wording_omissions(findings));
+    add_source(evaluations, &IMAGES_USED, report->series);
     add_models(evaluations, report);
 }
 
