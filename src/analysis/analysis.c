@@ -122,8 +122,10 @@ static bool measure(Work *work, GError **error)
 {
     const Scan *scan = work->scan;
     Findings *findings = work->findings;
+    const Records *records = model_records(
+        models_get(work->models, uses(work, ROLE_GLOBE) ? ROLE_GLOBE : ROLE_GLOBE_MR));
     globes_measure(&work->globes, scan, &findings->pose, work->motion, work->request.age_years,
-                   &findings->globes);
+                   records->has_cohort ? &records->cohort : NULL, &findings->globes);
     if (work->request.orbits)
         orbits_measure(&work->orbits, scan, orbits_moved(work), &findings->orbits);
     else

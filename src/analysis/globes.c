@@ -53,10 +53,13 @@ static GlobeEvidence examine(const Scan *scan, const Outline *outline, Vec3 eye,
 }
 
 void globes_measure(const Outlines *outlines, const Scan *scan, const Pose *pose,
-                    MotionSigns motion, double age_years, GlobeFindings *findings)
+                    MotionSigns motion, double age_years, const Cohort *site_cohort,
+                    GlobeFindings *findings)
 {
-    Evidence evidence = {
-        .modality = scan->modality, .motion = motion.globes, .age_years = age_years};
+    Evidence evidence = {.modality = scan->modality,
+                         .motion = motion.globes,
+                         .age_years = age_years,
+                         .site_cohort = site_cohort};
     for (Side side = 0; side < SIDE_COUNT; side++) {
         evidence.side[side] = examine(scan, &outlines->side[side], pose->eye[side], motion.axis);
         evidence.coarseness_mm =

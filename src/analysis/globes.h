@@ -4,6 +4,7 @@
 #include "motion.h"
 #include "outline.h"
 
-/* Fills in new findings, but for the protrusion. */
+/* Fills in new findings, but for the protrusion. `site_cohort` may be NULL. */
 void globes_measure(const Outlines *outlines, const Scan *scan, const Pose *pose,
-                    MotionSigns motion, double age_years, GlobeFindings *findings);
+                    MotionSigns motion, double age_years, const Cohort *site_cohort,
+                    GlobeFindings *findings);

@@ -205,8 +205,8 @@ static void judge_difference(const Evidence *evidence, DifferenceNorm norm, Glob
 
 void judge_globes(const Evidence *evidence, GlobeFindings *findings)
 {
-    DifferenceNorm norm =
-        norms_difference(evidence->modality, evidence->coarseness_mm, evidence->age_years);
+    DifferenceNorm norm = norms_difference(evidence->site_cohort, evidence->modality,
+                                           evidence->coarseness_mm, evidence->age_years);
     Doubt doubt = find_doubt(evidence, norm);
     findings->adult_assumed = isnan(evidence->age_years);
     findings->limit_ml = hundredths(norm.limit_ml);

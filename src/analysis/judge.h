@@ -28,8 +28,9 @@ typedef struct {
     GlobeEvidence side[SIDE_COUNT];
     Modality modality;
     Motion motion;
-    double coarseness_mm; /* the slices' thickness or step, whichever is more */
-    double age_years;     /* NAN if unknown */
+    double coarseness_mm;      /* the slices' thickness or step, whichever is more */
+    double age_years;          /* NAN if unknown */
+    const Cohort *site_cohort; /* or NULL */
 } Evidence;
 
 /* Fills in all of new findings but the masks. */

@@ -8,6 +8,7 @@
 #include "orbits.h"
 
 #define SPARE_ML 0.05
+#define SLICE_REACH_MM 10.0
 
 /* One orbit's search. */
 typedef struct {
@@ -63,11 +64,13 @@ static bool is_on_side(const Search *search, Vec3 point)
 static bool add_mass(const Search *search, const Volume *region, MassFindings *findings,
                      GError **error)
 {
-    double volume_ml = region_ml(region), mean_hu = lumps_mean(region, search->image);
-    Mass mass = {search->side, NAN,
-                 NAN,          findings_round(mean_hu, 0),
-                 NAN,          .centre = region_inner_centre(region)};
-    if (isnan(mean_hu) || !is_on_side(search, mass.centre))
+    Mass mass = {.side = search->side, .volume_ml = NAN, .longest_mm = NAN, .score = NAN};
+    mass.centre = region_inner_centre(region);
+    double volume_ml = region_ml(region);
+    double thickness = scan_coarseness(search->scan, mass.centre, SLICE_REACH_MM);
+    mass.mean_hu = findings_round(
+        lumps_mean(region, search->image, vec3_scale(search->scan->normal, thickness)), 0);
+    if (isnan(mass.mean_hu) || !is_on_side(search, mass.centre))
         return true;
     mass.mask = region_mask(region, volume_ml, search->scan);
     if (mass.mask == NULL)
@@ -104,8 +107,13 @@ static bool search_orbit(Search search, MassFindings *findings, GError **error)
 bool masses_find(const Models *models, const Scan *scan, const Pose *pose, const Outlines *orbits,
                  bool moved, MassFindings *findings, GError **error)
 {
+    const gint64 start = g_get_monotonic_time();
     findings->completion.status = STATUS_DONE;
-    findings->score_simulated = true;
+    const Records *classifier = model_records(models_get(models, ROLE_CLASSIFIER));
+    findings->score_simulated = !classifier->learned_from_patients;
+    findings->diagnosis = classifier->has_diagnosis ? &classifier->diagnosis : NULL;
+    findings->clinically_evaluated =
+        model_records(models_get(models, ROLE_MASS))->clinically_evaluated;
     for (Side side = 0; side < SIDE_COUNT; side++) {
         if (!search_orbit((Search){models, scan, pose, side, moved, NULL}, findings, error))
             return false;
@@ -113,5 +121,6 @@ bool masses_find(const Models *models, const Scan *scan, const Pose *pose, const
         if (unseen != NULL)
             findings_fail(&findings->completion, unseen);
     }
+    findings->seconds = findings_round((double)(g_get_monotonic_time() - start) / 1e6, 3);
     return true;
 }

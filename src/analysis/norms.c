@@ -7,8 +7,8 @@
 #define WIDER_LIMIT_ML 1.1
 
 static const Cohort PUBLISHED = {
-    "Adults without eye injury, on CT with slices up to 2 mm (Umapathy 2020)", MODALITY_CT,
-    NORMS_THIN_SLICE_MM, -0.01, 0.33};
+    "Adults without eye injury, on CT with slices up to 2 mm (Umapathy 2020)", MODALITY_CT, 2,
+    -0.01, 0.33};
 
 /* The volumes of spheres somewhat smaller and larger than any sound eye of that age. */
 static const struct {
@@ -35,18 +35,30 @@ VolumeRange norms_globe_volume(double age_years)
     return growth[G_N_ELEMENTS(growth) - 1].range;
 }
 
-DifferenceNorm norms_difference(Modality modality, double coarseness_mm, double age_years)
+static bool covers(const Cohort *cohort, Modality modality, double coarseness_mm)
 {
-    if (modality != MODALITY_CT)
-        return (DifferenceNorm){WIDER_LIMIT_ML, "The reference cohort was measured on CT, not MRI.",
-                                NULL};
+    return cohort != NULL && cohort->modality == modality &&
+           coarseness_mm <= cohort->thickest_mm + NORMS_ROUNDING_MM;
+}
 
-    if (coarseness_mm > NORMS_THIN_SLICE_MM)
+DifferenceNorm norms_difference(const Cohort *site, Modality modality, double coarseness_mm,
+                                double age_years)
+{
+    const Cohort *cohort = covers(site, modality, coarseness_mm) ? site : &PUBLISHED;
+    const bool own = site != NULL && site->modality == modality;
+    /* What lies outside a site's cohort varies no less than what lies in it. */
+    const double wider_ml = fmax(WIDER_LIMIT_ML, own ? IGVD_FLAG_Z * site->sd_ml : 0);
+    if (!own && modality != MODALITY_CT)
+        return (DifferenceNorm){wider_ml, "The reference cohort was measured on CT, not MRI.",
+                                NULL};
+    if (!covers(cohort, modality, coarseness_mm))
         return (DifferenceNorm){
-            WIDER_LIMIT_ML,
-            "The reference cohort was measured on slices of up to 2 mm, and these are thicker.",
+            wider_ml,
+            own ? "The reference cohort was measured on thinner slices than these."
+                : "The reference cohort was measured on slices of up to 2 mm, and these are "
+                  "thicker.",
             NULL};
     if (age_years < ADULT_YEARS)
-        return (DifferenceNorm){WIDER_LIMIT_ML, "The reference cohort holds no children.", NULL};
-    return (DifferenceNorm){IGVD_FLAG_Z * PUBLISHED.sd_ml, NULL, &PUBLISHED};
+        return (DifferenceNorm){wider_ml, "The reference cohort holds no children.", NULL};
+    return (DifferenceNorm){IGVD_FLAG_Z * cohort->sd_ml, NULL, cohort};
 }

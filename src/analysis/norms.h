@@ -3,8 +3,9 @@
 
 #include "orbitd/model/records.h"
 
-/* The cohort's 2 mm, with room for thicknesses and positions that were rounded. */
-#define NORMS_THIN_SLICE_MM 2.11
+/* Room for thicknesses and positions that were rounded. */
+#define NORMS_ROUNDING_MM 0.11
+#define NORMS_THIN_SLICE_MM (2 + NORMS_ROUNDING_MM)
 
 typedef struct {
     double low_ml, high_ml;
@@ -18,4 +19,7 @@ typedef struct {
 
 /* An age of NAN counts as an adult's. */
 VolumeRange norms_globe_volume(double age_years);
-DifferenceNorm norms_difference(Modality modality, double coarseness_mm, double age_years);
+
+/* A site's cohort, if not NULL, goes before the published one wherever it applies. */
+DifferenceNorm norms_difference(const Cohort *site, Modality modality, double coarseness_mm,
+                                double age_years);

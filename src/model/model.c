@@ -3,11 +3,13 @@
 #include "encode.h"
 #include "manifest.h"
 #include "orbitd/volume/statistics.h"
+#include "rules.h"
 
 struct Model {
     Manifest manifest;
     Network *networks[MANIFEST_MOST_MEMBERS];
-    char *sha256;
+    char *sha256, *evaluated_on;
+    Records records;
 };
 
 /* The bytes that were checked are the bytes that are loaded. */
@@ -35,7 +37,7 @@ static Network *load_member(const char *folder, const Member *member, int device
     return network;
 }
 
-Model *model_load(const char *folder, int device, GError **error)
+Model *model_load(const char *folder, int device, const Model *segmenter, GError **error)
 {
     g_autoptr(Model) model = g_new0(Model, 1);
     Manifest *manifest = &model->manifest;
@@ -53,6 +55,10 @@ Model *model_load(const char *folder, int device, GError **error)
                         ? g_strdup(digests->str)
                         : g_compute_checksum_for_string(G_CHECKSUM_SHA256, digests->str, -1);
     manifest->info.sha256 = model->sha256;
+    model->evaluated_on =
+        records_read(manifest->document, model->sha256,
+                     segmenter != NULL ? segmenter->sha256 : NULL, &model->records);
+    manifest->info.evaluated_on = model->evaluated_on;
     return g_steal_pointer(&model);
 }
 
@@ -64,6 +70,7 @@ void model_free(Model *model)
         network_free(model->networks[i]);
     manifest_clear(&model->manifest);
     g_free(model->sha256);
+    g_free(model->evaluated_on);
     g_free(model);
 }
 
@@ -75,6 +82,11 @@ const ModelInfo *model_info(const Model *model)
 const ModelInput *model_input(const Model *model)
 {
     return &model->manifest.input;
+}
+
+const Records *model_records(const Model *model)
+{
+    return &model->records;
 }
 
 bool model_reads(const Model *model, Modality modality)

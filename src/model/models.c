@@ -46,12 +46,13 @@ static bool choose_device(const char *name, int *device, GError **error)
                      available);
 }
 
-static Model *load_role(Role role, const json_t *folders, int device, GError **error)
+static Model *load_role(Role role, const json_t *folders, int device, const Model *segmenter,
+                        GError **error)
 {
     g_autofree char *all_shipped = paths_data("models");
     g_autofree char *shipped = g_build_filename(all_shipped, roles[role].name, NULL);
     const char *folder = json_member_text(folders, roles[role].name) ?: shipped;
-    g_autoptr(Model) model = model_load(folder, device, error);
+    g_autoptr(Model) model = model_load(folder, device, segmenter, error);
     if (model == NULL)
         return NULL;
     if (model_gives(model, roles[role].outputs) && model_reads(model, roles[role].modality) &&
@@ -72,7 +73,8 @@ Models *models_load(const json_t *folders, const char *device, int threads, GErr
     g_autoptr(Models) models = g_new0(Models, 1);
     models->device = number == NETWORK_CPU ? g_strdup("cpu") : g_strdup_printf("cuda:%d", number);
     for (Role role = 0; role < ROLE_COUNT; role++) {
-        models->by_role[role] = load_role(role, folders, number, error);
+        const Model *segmenter = role == ROLE_CLASSIFIER ? models->by_role[ROLE_MASS] : NULL;
+        models->by_role[role] = load_role(role, folders, number, segmenter, error);
         if (models->by_role[role] == NULL) {
             g_prefix_error(error, "the %s model: ", roles[role].name);
             return NULL;

@@ -43,13 +43,15 @@ typedef struct {
 
 typedef struct Model Model;
 
-/* `device` is as for network_load(). Anything wrong with the folder is ERROR_MODEL. */
-Model *model_load(const char *folder, int device, GError **error);
+/* `device` is as for network_load(). `segmenter` is the mass model whose outlines a classifier will
+ * be given, or NULL. Anything wrong with the folder is ERROR_MODEL. */
+Model *model_load(const char *folder, int device, const Model *segmenter, GError **error);
 void model_free(Model *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Model, model_free)
 
 const ModelInfo *model_info(const Model *model);
 const ModelInput *model_input(const Model *model);
+const Records *model_records(const Model *model);
 bool model_reads(const Model *model, Modality modality);
 
 /* Whether the walls are to be traced through the boundary map, not taken from the region. */

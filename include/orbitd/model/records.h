@@ -23,3 +23,13 @@ typedef struct {
     double thickest_mm; /* of the slices that it applies to */
     double mean_ml, sd_ml;
 } Cohort;
+
+/* What a model may claim. A record that is incomplete, too weak or of other weights gives nothing.
+ * The strings belong to the manifest. */
+typedef struct {
+    bool learned_from_patients;
+    bool clinically_evaluated; /* as a segmenter of masses */
+    bool has_diagnosis, has_cohort;
+    DiagnosisRecord diagnosis;
+    Cohort cohort;
+} Records;

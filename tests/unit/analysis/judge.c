@@ -68,6 +68,31 @@ static void outside_the_cohort_there_is_no_z_and_a_wider_limit(void **state G_GN
     }
 }
 
+static void a_site_cohort_applies_to_its_own_modality_slices_and_adults(void **state G_GNUC_UNUSED)
+{
+    const Cohort thin = {"Ours", MODALITY_CT, 1, 0.1, 0.2}, mr = {"Ours", MODALITY_MR, 3, 0, 0.5};
+    const struct {
+        const Cohort *site;
+        Modality modality;
+        double coarseness_mm, age_years, z, limit_ml;
+    } cases[] = {
+        {&thin, MODALITY_CT, 1.05, 40, -2, 0.6}, {&thin, MODALITY_CT, 2, 40, -0.88, 0.99},
+        {&thin, MODALITY_CT, 3, 40, NAN, 1.1},   {&thin, MODALITY_CT, 1, 12, NAN, 1.1},
+        {&thin, MODALITY_MR, 1, 40, NAN, 1.1},   {&mr, MODALITY_MR, 3, NAN, -0.6, 1.5},
+        {&mr, MODALITY_MR, 3.5, 40, NAN, 1.5},   {&mr, MODALITY_CT, 1, 40, -0.88, 0.99},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        Evidence evidence = adult(8, 7.7);
+        evidence.site_cohort = cases[i].site, evidence.modality = cases[i].modality;
+        evidence.coarseness_mm = cases[i].coarseness_mm, evidence.age_years = cases[i].age_years;
+        g_autoptr(Findings) findings = judged(evidence, "");
+        const GlobeFindings *globes = &findings->globes;
+        assert_true(isnan(cases[i].z) ? isnan(globes->z) : fabs(globes->z - cases[i].z) < 1e-9);
+        assert_true((globes->no_z_reason != NULL) == (globes->cohort == NULL));
+        assert_double_equal(globes->limit_ml, cases[i].limit_ml, 1e-9);
+    }
+}
+
 static void each_globe_is_judged_alone_and_for_its_age(void **state G_GNUC_UNUSED)
 {
     Evidence small = adult(4, 4);
@@ -146,6 +171,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_difference_is_left_minus_right_and_flags_at_three_deviations),
         cmocka_unit_test(outside_the_cohort_there_is_no_z_and_a_wider_limit),
+        cmocka_unit_test(a_site_cohort_applies_to_its_own_modality_slices_and_adults),
         cmocka_unit_test(each_globe_is_judged_alone_and_for_its_age),
         cmocka_unit_test(an_absent_globe_is_flagged_and_a_cut_one_is_not),
         cmocka_unit_test(motion_withholds_what_it_would_explain),
