@@ -18,8 +18,10 @@ def export(role: str, checkpoint: Path, folder: Path) -> None:
     heads = state["heads"]
     count = Counter((modality, origin) for modality, origin in heads.values())
     real = [f"{n} {m} heads" for m in ("CT", "MR") if (n := count[m, "model-labelled"])]
+    of_masses = role in ("mass", "classifier")
+    simulated = "simulated masses" if of_masses else "simulated injuries"
     tested = (
-        "Model-labelled scans and simulated injuries of heads that were kept out of training"
+        f"Model-labelled scans and {simulated} of heads that were kept out of training"
         + (" until the last stage, which was not tested apart" if TEST_HEADS & set(heads) else "")
     )
     fields = {
@@ -27,7 +29,7 @@ def export(role: str, checkpoint: Path, folder: Path) -> None:
         "description": recipe.description,
         "outputs": recipe.outputs,
         "trained_on": f"Model-labelled public scans of {' and '.join(real)}, phantoms and "
-        "simulated injuries. No clinical labels.",
+        f"{simulated}. No {'real tumours or ' * of_masses}clinical labels.",
         "evaluated_on": f"{tested}. No clinical evaluation.",
         "training": {"samples": state["samples"], "heads": sorted(heads)},
     }
