@@ -33,6 +33,10 @@ class Result:
         return self.json["globes"]["right_ml"], self.json["globes"]["left_ml"]
 
     @property
+    def orbit_volumes(self) -> tuple[float, float]:
+        return self.json["orbits"]["right_ml"], self.json["orbits"]["left_ml"]
+
+    @property
     def left_out(self) -> dict[str, int]:
         return {entry["reason"]: entry["images"] for entry in self.json["source"]["left_out"]}
 
@@ -100,10 +104,16 @@ def save(folder: Path, images: list[Dataset]) -> list[Path]:
 
 
 def analyse(
-    orbitd: Path, root: Path, builders: dict[str, Callable[[Path, list[Dataset]], object]]
+    orbitd: Path,
+    root: Path,
+    builders: dict[str, Callable[[Path, list[Dataset]], object]],
+    clean: list[Dataset] | None = None,
 ) -> dict[str, Result]:
-    """Each builder fills a folder, given a fresh copy of the series that is analysed as "clean"."""
-    clean = scan(root / "in" / "clean")
+    """Each builder fills a folder, given a fresh copy of the series that is analysed as "clean".
+
+    That is the phantom, unless the caller has written another into `root/in/clean`.
+    """
+    clean = clean or scan(root / "in" / "clean")
     for name, build in builders.items():
         build(root / "in" / name, renewed(clean))
     finished = run(orbitd, root / "in", "--out", root / "out", "--device", "cpu")

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+import batch
 from node_support import Node, Pacs
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -31,6 +32,17 @@ def data() -> Path:
 
 
 @pytest.fixture(scope="session")
+def real_results(
+    orbitd: Path, data: Path, tmp_path_factory: pytest.TempPathFactory
+) -> list[batch.Result]:
+    """One run over all the real scans."""
+    out = tmp_path_factory.mktemp("real")
+    finished = batch.run(orbitd, data, "--out", out)
+    assert finished.returncode == 0, finished.stdout + finished.stderr
+    return batch.read_results(out)
+
+
+@pytest.fixture(scope="session")
 def orbitd_with_stand_in(orbitd: Path, tmp_path_factory: pytest.TempPathFactory) -> Path:
     """A copy of the programs in which the worker is `stand_in_worker.py`."""
     folder = tmp_path_factory.mktemp("stand-in") / "bin"
@@ -50,6 +62,15 @@ def pacs() -> Iterator[Pacs]:
     pacs.start()
     yield pacs
     pacs.stop()
+
+
+@pytest.fixture
+def viewer() -> Iterator[Pacs]:
+    """A second destination."""
+    viewer = Pacs()
+    viewer.start()
+    yield viewer
+    viewer.stop()
 
 
 @pytest.fixture

@@ -1,21 +1,18 @@
 """One head, laid out in every way that scanners do, gives the same sides and volumes."""
 
-import copy
 import random
 
 import numpy as np
 import pytest
-from pydicom.dataset import Dataset
 from pydicom.uid import (
-    EnhancedCTImageStorage,
     RLELossless,
     SecondaryCaptureImageStorage,
-    generate_uid,
 )
 
 import batch
 import dicom_checks
 from batch import HEAD, renewed, save
+from forms import joined, twin
 from training.dicom_writer import CORONAL, WHOLE_HEAD, write_series, write_slices
 from training.phantom import Head
 
@@ -64,14 +61,6 @@ def misnumbered(folder, images):
     save(folder, images)
 
 
-def twin(image, **attributes):
-    other = copy.deepcopy(image)
-    other.SOPInstanceUID = generate_uid()
-    for keyword, value in attributes.items():
-        setattr(other, keyword, value)
-    return other
-
-
 def with_strays(folder, images):
     middle = images[EYE_SLICE]
     strays = [
@@ -101,31 +90,16 @@ def interleaved(offset_mm=0.0, **attributes):
     return build
 
 
-def item(**attributes):
-    dataset = Dataset()
-    dataset.update(attributes)
-    return [dataset]
+def under_one_uid(folder, images):
+    """As some anonymisers leave two acquisitions."""
+    both = images + second_pass(images, AcquisitionNumber=2)
+    for image in both:
+        image.SOPInstanceUID = images[0].SOPInstanceUID
+    save(folder, both)
 
 
 def enhanced(folder, images):
-    random.Random(3).shuffle(images)
-    whole = copy.deepcopy(images[0])
-    whole.SOPClassUID = EnhancedCTImageStorage
-    whole.NumberOfFrames = len(images)
-    whole.PixelData = np.stack([m.pixel_array + i for i, m in enumerate(images)]).tobytes()
-    whole.SharedFunctionalGroupsSequence = item(
-        PlaneOrientationSequence=item(ImageOrientationPatient=whole.ImageOrientationPatient),
-        PixelMeasuresSequence=item(PixelSpacing=whole.PixelSpacing, SliceThickness=2),
-    )
-    whole.PerFrameFunctionalGroupsSequence = [
-        item(
-            PlanePositionSequence=item(ImagePositionPatient=image.ImagePositionPatient),
-            PixelValueTransformationSequence=item(RescaleSlope=1, RescaleIntercept=-1024 - i),
-        )[0]
-        for i, image in enumerate(images)
-    ]
-    del whole.ImagePositionPatient, whole.ImageOrientationPatient, whole.PixelSpacing
-    del whole.RescaleSlope, whole.RescaleIntercept
+    whole = joined(images)
     whole.compress(RLELossless)
     save(folder, [whole])
 
@@ -165,11 +139,16 @@ RESAMPLED = {
     "swapped_axes": rearranged((0, 2, 1), [0, 1]),
     "coronal": rearranged((1, 0, 2), [0]),
     "sagittal": rearranged((2, 0, 1), [0, 1, 2]),
+    "prone": rescan(orientation=(-1, 0, 0, 0, -1, 0), PatientPosition="HFP", tilt_deg=10),
+    "decubitus": rescan(orientation=(0, 1, 0, -1, 0, 0), PatientPosition="HFDL", tilt_deg=10),
 }
 POSED = {
     "rolled_and_extended": Head(left=HEAD.left, angles_deg=(-20, 10, 15)),
 }
 BROKEN = {
+    "prone_entered_as_supine": rescan(
+        Head(left=HEAD.left, angles_deg=(0, 0, 180)), extent=((-84, 84), (-20, 110), (-40, 40))
+    ),
     "missing": lambda folder, images: save(folder, images[:EYE_SLICE] + images[EYE_SLICE + 1 :]),
     "repeated_and_missing": lambda folder, images: save(
         folder, [*images[:EYE_SLICE], twin(images[EYE_SLICE - 1]), *images[EYE_SLICE + 1 :]]
@@ -187,7 +166,7 @@ BROKEN = {
 @pytest.fixture(scope="module")
 def results(orbitd, tmp_path_factory):
     posed = {name: rescan(head, extent=WHOLE_HEAD) for name, head in POSED.items()}
-    builders = SAME_VOXELS | RESAMPLED | posed | BROKEN
+    builders = SAME_VOXELS | RESAMPLED | posed | BROKEN | {"one_uid": under_one_uid}
     return batch.analyse(orbitd, tmp_path_factory.mktemp("geometry"), builders)
 
 
@@ -214,6 +193,7 @@ def test_another_grid_gives_the_same_volumes(results, name):
 @pytest.mark.parametrize(
     ("name", "words"),
     [
+        ("prone_entered_as_supine", "left cannot be told from right"),
         ("missing", "missing"),
         ("repeated_and_missing", "missing"),
         ("every_other_missing", "missing"),
@@ -242,3 +222,7 @@ def test_the_chosen_stack_is_named(results):
     assert result.json["source"]["stack"] == "one of 2 stacks, acquisition 1, images 1 to 40"
     assert "acquisition 1" in dicom_checks.read_texts(result.folder / "sr.dcm", "Images used")[0]
     assert results["strays"].json["source"]["stack"] is None
+
+
+def test_a_second_pass_under_the_same_uid_is_no_copy_of_the_first(results):
+    assert results["one_uid"].json["globes"] == results["clean"].json["globes"]

@@ -1,46 +1,30 @@
 """Every encoding of one head gives identical findings, and other kinds of image give a reason."""
 
-import io
-import subprocess
-import sys
-from pathlib import Path
-
 import numpy as np
-import PIL.Image
 import pydicom
 import pytest
 from pydicom import uid
 from pydicom.encaps import encapsulate, generate_frames
 
 import batch
-from batch import save
-
-DCMTK = Path(sys.executable).parent
-
-
-def store(image, values, bits=16, signed=False):
-    """The bits above the stored ones are left at zero, as in the files that readers get wrong."""
-    image.BitsStored, image.HighBit, image.PixelRepresentation = bits, bits - 1, int(signed)
-    image.PixelData = (values.astype(int) & (2**bits - 1)).astype("<u2").tobytes()
-
-
-def signed(bits):
-    def change(image):
-        store(image, image.pixel_array.astype(int) - 2048, bits, signed=True)
-        image.RescaleIntercept = 1024
-
-    return change
+from forms import (
+    JPEG,
+    JPEG_LS,
+    RLE,
+    attributes,
+    build,
+    jpeg2000,
+    rescaled,
+    signed,
+    store,
+    syntax,
+    wrap,
+)
 
 
 def overlay_in_high_bits(image):
     store(image, image.pixel_array | 0x9000)
     image.BitsStored, image.HighBit = 12, 11
-
-
-def rescaled(image):
-    factor, offset = 2 ** (image.InstanceNumber % 4), image.InstanceNumber
-    store(image, (image.pixel_array.astype(int) + offset) * factor)
-    image.RescaleSlope, image.RescaleIntercept = 1 / factor, -1024 - offset
 
 
 def padded(value, is_signed):
@@ -51,51 +35,6 @@ def padded(value, is_signed):
         image.add_new("PixelPaddingValue", "US", value & 0xFFFF)
 
     return change
-
-
-def syntax(name):
-    def change(image):
-        image.file_meta.TransferSyntaxUID = name
-        if not name.is_little_endian:
-            image.PixelData = np.frombuffer(image.PixelData, "<u2").byteswap().tobytes()
-
-    return change
-
-
-def wrap(image, name, stream, **options):
-    image.file_meta.TransferSyntaxUID = name
-    image.add_new("PixelData", "OB", encapsulate([stream], **options))
-    image["PixelData"].is_undefined_length = True
-
-
-def jpeg2000(container=False, **options):
-    def change(image):
-        words, stream = np.frombuffer(image.PixelData, "<u2"), io.BytesIO()
-        picture = PIL.Image.fromarray(words.reshape(image.Rows, image.Columns))
-        picture.save(stream, "JPEG2000", no_jp2=not container)
-        wrap(image, uid.JPEG2000Lossless, stream.getvalue(), **options)
-
-    return change
-
-
-def attributes(**values):
-    return lambda image: image.update(values)
-
-
-def build(*changes, tool=(), damage=None):
-    """Changes each image, converts its file with a DCMTK tool, and damages one through the eyes."""
-
-    def builder(folder, images):
-        for image in images:
-            for change in changes:
-                change(image)
-        paths = save(folder, images)
-        for path in paths if tool else []:
-            subprocess.run([DCMTK / tool[0], *tool[1:], path, path], check=True)
-        if damage:
-            damage(paths[len(paths) // 2])
-
-    return builder
 
 
 def mixed(*builders):
@@ -152,8 +91,6 @@ def colour(image):
 
 
 IMPLICIT = syntax(uid.ImplicitVRLittleEndian)
-JPEG, JPEG_LS, RLE = ["dcmcjpeg", "+e1"], ["dcmcjpls", "+pr"], ["dcmcrle"]
-MR = {"SOPClassUID": uid.MRImageStorage, "Modality": "MR"}
 
 IDENTICAL = {
     "uncompressed": mixed(
@@ -185,7 +122,7 @@ SKIPPED = {
     "mip": ("MIP", build(attributes(ImageType=[*DERIVED, "AXIAL", "CT_SOM5 MIP"]))),
     "mip_by_name": ("MIP", build(attributes(ImageType=DERIVED, SeriesDescription="Ax_MIP 10"))),
     "screenshot": ("colour", build(colour)),
-    "diffusion": ("diffusion", build(attributes(**MR, DiffusionBValue=1000.0))),
+    "perfusion_map": ("Hounsfield", build(attributes(ImageType=[*DERIVED, "AXIAL", "CBF"]))),
     "huge": ("4096", build(attributes(Rows=60000, Columns=60000))),
     "video": ("transfer syntax", build(lambda image: wrap(image, uid.MPEG2MPML, bytes(64)))),
 }

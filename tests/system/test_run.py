@@ -47,9 +47,18 @@ def insert_before(path, group, element, data):
 
 def test_an_exported_disc_is_taken_as_it_is_and_can_be_run_again(orbitd, images, tmp_path):
     disc = FileSet()
-    for image in images:
+    scout = renewed(images[:1])[0]
+    scout.SeriesNumber, scout.ImageType = 1, ["ORIGINAL", "PRIMARY", "LOCALIZER"]
+    for image in [*images, scout]:
         disc.add(image)
     disc.write(tmp_path)
+    (tmp_path / "AUTORUN.INF").write_text("[autorun]\r\nopen=viewer.exe\r\n")
+    (tmp_path / "IHE_PDI").mkdir()
+    (tmp_path / "IHE_PDI" / "IM000001.JPG").write_bytes(b"\xff\xd8\xff\xe0" + bytes(500))
+    (tmp_path / "._IM000001.dcm").write_bytes(b"\0\5\x16\7" + bytes(500))
+    shutil.copy(tmp_path / "DICOMDIR", tmp_path / "IHE_PDI" / "dicomdir.bak")
+    images[20].save_as(tmp_path / "IHE_PDI" / "KEY")
+    (tmp_path / "IHE_PDI" / "KEY").write_bytes((tmp_path / "IHE_PDI" / "KEY").read_bytes()[132:])
     (tmp_path / "viewer.exe").write_bytes(b"MZ" + bytes(5000))
     (tmp_path / "empty").touch()
     (tmp_path / "loop").symlink_to(tmp_path)
@@ -60,13 +69,14 @@ def test_an_exported_disc_is_taken_as_it_is_and_can_be_run_again(orbitd, images,
     for _ in range(2):
         finished = batch.run(orbitd, ".", "--out", "results", cwd=tmp_path, env={})
         assert (finished.returncode, finished.stderr) == (0, "")
-        [result] = batch.read_results(tmp_path / "results")
+        result, localizer = batch.read_results(tmp_path / "results")
+        assert "localizer" in localizer.json["reason"]
         assert result.json["summary"] in finished.stdout
-        assert result.left_out == {"a second copy of an image": len(images)}
+        assert result.left_out == {"a second copy of an image": len(images) + 1}
         reports.append(pydicom.dcmread(result.folder / "sr.dcm").SOPInstanceUID)
     assert reports[0] != reports[1]
 
-    [row] = batch.read_table(tmp_path / "results")
+    row, _ = batch.read_table(tmp_path / "results")
     assert (float(row["right_globe_ml"]), float(row["left_globe_ml"])) == result.volumes
     assert (row["outcome"], row["flagged"], row["images"]) == ("analysed", "true", "40")
 

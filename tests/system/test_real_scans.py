@@ -1,0 +1,45 @@
+"""Every folder of real scans gets a result or a true reason."""
+
+import csv
+import re
+
+import pytest
+
+import batch
+
+# What is wrong with each scan that cannot be measured, as its headers and scans.csv tell.
+REASONS = {
+    "no-orbits/ct-chest": "No orbits",
+    "no-orbits/ct-enhanced": "localizer",
+    "no-orbits/mr-lumbar": "No orbits|thick",
+    "mr-unlabelled/enhanced-t2": "thick",
+    "mr-unlabelled/left-side-down": "thick",
+    "mr-unlabelled/prone": "thick",
+}
+
+
+@pytest.fixture(scope="module")
+def rows(data):
+    with open(data / "scans.csv", newline="", encoding="utf-8-sig") as table:
+        return {row["folder"]: row for row in csv.DictReader(table)}
+
+
+def test_each_dicom_folder_is_measured_or_refused_for_its_known_fault(data, rows, real_results):
+    found = {"/".join(r.source.relative_to(data).parts[:2]): r for r in real_results}
+    assert len(found) == len(real_results)
+    assert found.keys() == {name for name in rows if any((data / name).rglob("*.dcm"))}
+    for name, result in found.items():
+        if name in REASONS:
+            assert result.json["outcome"] == "skipped", name
+            assert re.search(REASONS[name], result.json["reason"]), name
+            continue
+        assert result.json["outcome"] == "analysed", f"{name}: {result.json['reason']}"
+        if rows[name]["globe_label"] != "poor":
+            labelled = [float(rows[name][f"{side}_globe_ml"]) for side in ("right", "left")]
+            assert result.volumes == pytest.approx(labelled, rel=0.2), name
+
+
+def test_a_folder_without_dicom_says_so(orbitd, data, rows, tmp_path):
+    folders = [data / name for name in rows if not any((data / name).rglob("*.dcm"))]
+    finished = batch.run(orbitd, *folders, "--out", tmp_path)
+    assert finished.returncode == 1 and "no DICOM series was found" in finished.stderr
