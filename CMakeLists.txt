@@ -56,9 +56,9 @@ orbitd_module(series orbitd_dicom orbitd_volume)
 orbitd_module(analysis orbitd_model)
 orbitd_module(report orbitd_analysis orbitd_series PkgConfig::CAIRO)
 orbitd_module(pipeline orbitd_report)
-orbitd_module(select orbitd_base)
+orbitd_module(select orbitd_config)
 orbitd_module(store orbitd_select PkgConfig::SQLITE)
-orbitd_module(node orbitd_store orbitd_config orbitd_dicom orbitd_proc PkgConfig::HTTPD)
+orbitd_module(node orbitd_store orbitd_series orbitd_proc PkgConfig::HTTPD)
 
 add_subdirectory(src/app)
 

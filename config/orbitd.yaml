@@ -6,6 +6,9 @@ node:
   # The title that callers must ask for, and under which results are sent.
   ae_title: ORBITD
 
+  # A second title. Whatever a source sends to it counts as chosen by a person.
+  #manual_ae_title: ORBITD_NOW
+
   # An IP address and a port. 0.0.0.0:11112 is every IPv4 interface; "[::]:11112" adds IPv6.
   # DICOM traffic is not encrypted, so listen on a trusted network only.
   listen: 127.0.0.1:11112
@@ -34,6 +37,11 @@ sources:
     # The destinations that get its results. Without this key its studies are analysed and
     # nothing is sent: a silent trial.
     reply_to: [pacs]
+    # auto: it routes whole studies, and the best series of each is analysed.
+    # manual: a person chose each series, and each gets an answer.
+    #mode: auto
+    # Of globes (always), orbits and masses. A manual source has all three by default.
+    #analyses: [globes, orbits]
 
 # Where results can go, each under a name of your choice.
 destinations:
@@ -42,8 +50,28 @@ destinations:
     # A host name or an IP address.
     host: 127.0.0.1
     port: 11113
+    # The objects that it takes.
+    #objects: [seg, sr, summary]
     # Seconds before the first retry. The wait then doubles, up to 30 s.
     #retry_seconds: 1
+
+# Exceptions to the sources' settings; none by default. The first rule that fits a series counts.
+# docs/routing.md lists the conditions.
+#rules:
+#  - name: priors
+#    when: {source: PACS, study_age_days: {min: 30}}
+#    skip: true
+#  - name: orbit protocols
+#    when: {modality: CT, study_description: orbit}
+#    analyses: [globes, orbits, masses]
+#    reply_to: [pacs]
+
+# Days, counted from a study's last arrival, job or delivery. Nothing goes while any of it waits.
+retention:
+  # Then its images are deleted.
+  #images_days: 7
+  # Then its results and its rows in the database. Never less than images_days.
+  #records_days: 90
 
 # `orbitd run --config` reads this section too.
 analysis:

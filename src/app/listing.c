@@ -6,6 +6,15 @@
 
 #define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
+static char *join(const json_t *names)
+{
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < json_array_size(names); i++)
+        g_string_append_printf(text, "%s%s", i ? ", " : "",
+                               json_string_value(json_array_get(names, i)));
+    return g_string_free_and_steal(text);
+}
+
 static void print_field(const char *label, const json_t *object, const char *key)
 {
     g_autofree char *cell = table_cell(object, key);
@@ -63,8 +72,8 @@ void listing_print_jobs(const json_t *jobs)
         puts("There are no jobs yet.");
     else
         table_print(rows,
-                    KEYS("id", "created_at", "accession", "modality", "description", "images",
-                         "state", "delivery", "result"),
+                    KEYS("id", "created_at", "accession", "modality", "mode", "description",
+                         "images", "state", "delivery", "result"),
                     "");
 }
 
@@ -80,12 +89,13 @@ static void print_result(const json_t *result)
 {
     g_autofree char *patient = table_cell(result, "patient_id");
     g_autofree char *accession = table_cell(result, "accession");
-    printf("\nResult of job %lld, %s: patient %s, accession %s, published %s\n",
+    printf("\n%s of job %lld, %s: patient %s, accession %s, published %s\n",
+           json_member_is(result, "kind", "notice") ? "NOT ANALYSED notice" : "Result",
            (long long)json_member_int(result, "job"), json_member_text(result, "state"), patient,
            accession, json_member_text(result, "published_at"));
     const json_t *deliveries = json_object_get(result, "deliveries");
     if (json_array_size(deliveries) == 0)
-        puts("  Not sent: its source has no reply_to.");
+        puts("  Not sent: it has no destination that takes its objects.");
     else
         table_print(deliveries,
                     KEYS("destination", "kind", "state", "tries", "sop_instance_uid", "detail"),
@@ -103,17 +113,22 @@ void listing_print_job(const json_t *job)
         {"series", "series_uid"},
         {"modality", "modality"},
         {"images", "images"},
+        {"mode", "mode"},
+        {"analyses", "analyses"},
         {"state", "state"},
         {"result", "result"},
         {"delivery", "delivery"},
     };
     g_autoptr(json_t) summary = json_deep_copy(job);
     summarize(summary);
+    g_autofree char *analyses = join(json_object_get(job, "analyses"));
+    json_object_set_new(summary, "analyses", json_string(analyses));
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
         print_field(fields[i][0], summary, fields[i][1]);
     print_attempts(json_object_get(job, "attempts"));
 
-    puts("\nSeries of this patient, study and modality");
+    puts(json_member_is(job, "mode", "manual") ? "\nThe series that was sent by hand"
+                                               : "\nSeries of this patient, study and modality");
     table_print(json_object_get(job, "series"),
                 KEYS("series_uid", "description", "images", "job", "state", "reason"), "  ");
     const json_t *results = json_object_get(job, "results");
@@ -121,24 +136,45 @@ void listing_print_job(const json_t *job)
         print_result(json_array_get(results, i));
 }
 
+/* Either is left out where it is not set. */
+static void print_handling(unsigned analyses, const json_t *reply_to)
+{
+    g_autoptr(json_t) names = config_name_analyses(analyses);
+    g_autofree char *listed = join(names);
+    g_autofree char *destinations = join(reply_to);
+    if (analyses)
+        printf("; %s", listed);
+    if (reply_to)
+        printf("; %s%s", *destinations ? "answered at " : "analysed with no answer sent",
+               destinations);
+    putchar('\n');
+}
+
 static void print_source(const ConfigSource *source)
 {
-    printf("%-16s %s, ", "source", source->ae_title);
-    size_t count = json_array_size(source->reply_to);
-    printf("%s", count ? "answered at " : "analysed with no answer sent");
-    for (size_t i = 0; i < count; i++)
-        printf("%s%s", i ? ", " : "", json_string_value(json_array_get(source->reply_to, i)));
-    putchar('\n');
+    printf("%-16s %s: %s", "source", source->ae_title, source->manual ? "manual" : "auto");
+    print_handling(source->analyses, source->reply_to);
+}
+
+static void print_rule(const ConfigRule *rule)
+{
+    printf("%-16s %s: %s", "rule", rule->name, rule->skip ? "skipped" : "analysed");
+    print_handling(rule->analyses, rule->reply_to);
 }
 
 void listing_print_setup(const Config *config, const json_t *ready)
 {
     const ConfigNode *node = &config->node;
     printf("%-16s %s on %s\n", "node", node->ae_title, node->listen.text);
+    printf("%-16s %s\n", "manual title", node->manual_ae_title);
     printf("%-16s %s\n", "data folder", node->data_dir);
+    printf("%-16s images %g days, records %g days\n", "retention", config->retention.images_days,
+           config->retention.records_days);
     printf("%-16s %g s\n", "quiet period", node->quiet_seconds);
     for (guint i = 0; i < config->sources->len; i++)
         print_source(config->sources->pdata[i]);
+    for (guint i = 0; i < config->rules->len; i++)
+        print_rule(config->rules->pdata[i]);
     for (guint i = 0; i < config->destinations->len; i++) {
         const ConfigDestination *destination = config->destinations->pdata[i];
         printf("%-16s %s: %s at %s port %d\n", "destination", destination->name,

@@ -89,7 +89,8 @@ static bool submit(Lane *lane)
     g_autofree char *text = path_to_message(folder);
     if (!output_clear(folder, &lane->batch->error))
         return false;
-    worker_submit(lane->worker, lane->series->files, text, NULL);
+    worker_submit(lane->worker, json_pack("{sO ss sb sb}", "files", lane->series->files, "out",
+                                          text, "orbits", true, "masses", true));
     return true;
 }
 

@@ -18,6 +18,17 @@ static GStrv paths_from(const json_t *files)
     return json_is_array(files) ? g_steal_pointer(&paths) : NULL;
 }
 
+static GError *notice_from(const json_t *notice)
+{
+    const char *reason = json_member_text(notice, "reason");
+    ErrorCode code = ERROR_PROCESS;
+    if (json_member_is(notice, "cause", "unsuitable"))
+        code = ERROR_UNSUITABLE;
+    else if (json_member_is(notice, "cause", "damaged"))
+        code = ERROR_MALFORMED;
+    return reason != NULL ? g_error_new_literal(ORBITD_ERROR, (int)code, reason) : NULL;
+}
+
 static bool run_job(const Models *models, const json_t *message, GError **error)
 {
     g_auto(GStrv) files = paths_from(json_object_get(message, "files"));
@@ -31,11 +42,16 @@ static bool run_job(const Models *models, const json_t *message, GError **error)
         .sop_class_uid = json_member_text(earlier, "sop_class_uid"),
         .sop_instance_uid = json_member_text(earlier, "sop_instance_uid"),
     };
+    g_autoptr(GError) notice = notice_from(json_object_get(message, "notice"));
     const Job job = {
         .files = (const char *const *)files,
         .file_count = (int)g_strv_length(files),
         .folder = folder,
         .replaces = json_is_object(earlier) ? &replaces : NULL,
+        .orbits = json_member_flag(message, "orbits"),
+        .masses = json_member_flag(message, "masses"),
+        .heads_only = json_member_flag(message, "heads_only"),
+        .notice = notice,
     };
     return channel_send(pipeline_run(models, &job), error);
 }

@@ -1,12 +1,10 @@
 #include "orbitd/config/config.h"
 
-#include "document.h"
-
-#define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#include "routing.h"
 
 enum {
-    AE_TITLE_LENGTH = 16,
     HOUR_SECONDS = 3600,
+    CENTURY_DAYS = 36500,
 };
 
 static bool matches(const char *pattern, const char *text)
@@ -17,19 +15,6 @@ static bool matches(const char *pattern, const char *text)
 bool config_device_is_valid(const char *device)
 {
     return g_str_is_ascii(device) && matches("^(auto|cpu|cuda(:[0-9]{1,3})?)$", device);
-}
-
-/* Spaces around a title are not significant (PS3.5 6.2). */
-static char *read_ae_title(Value value)
-{
-    const char *text = value_text(value);
-    if (!text)
-        return NULL;
-    char *title = g_strstrip(g_strdup(text));
-    if (strlen(title) > AE_TITLE_LENGTH || !matches("^[ -~]+$", title) || strchr(title, '\\'))
-        value_fail(value, "'%s' is not an AE title: 1 to %d ASCII characters, with no backslash",
-                   text, AE_TITLE_LENGTH);
-    return title;
 }
 
 static void read_endpoint(Value value, ConfigEndpoint *endpoint)
@@ -44,9 +29,12 @@ static void read_node(Value section, ConfigNode *node)
 {
     if (!section.node)
         return;
-    value_expect_mapping(section, KEYS("ae_title", "listen", "data_dir", "quiet_seconds",
-                                       "idle_seconds", "max_associations", "http"));
-    node->ae_title = read_ae_title(value_required(section, "ae_title"));
+    value_expect_mapping(section,
+                         KEYS("ae_title", "manual_ae_title", "listen", "data_dir", "quiet_seconds",
+                              "idle_seconds", "max_associations", "http"));
+    node->ae_title = value_ae_title(value_required(section, "ae_title"));
+    g_autofree char *manual = value_ae_title(value_member(section, "manual_ae_title"));
+    node->manual_ae_title = g_strdup(manual ? manual : "ORBITD_NOW");
     read_endpoint(value_required(section, "listen"), &node->listen);
     read_endpoint(value_member(section, "http"), &node->http);
     node->data_dir = value_path(value_required(section, "data_dir"));
@@ -55,14 +43,27 @@ static void read_node(Value section, ConfigNode *node)
     value_int(value_member(section, "max_associations"), 1, 256, &node->max_associations);
 }
 
+static json_t *read_declined(Value objects)
+{
+    const char *const *kinds = KEYS("seg", "sr", "summary");
+    unsigned taken = value_choices(objects, kinds);
+    if (objects.node && !taken)
+        value_fail(objects, "the list is empty; to send nothing, take it out of reply_to");
+    json_t *declined = json_array();
+    for (int i = 0; taken && kinds[i]; i++)
+        if (!(taken & 1U << i))
+            json_array_append_new(declined, json_string(kinds[i]));
+    return declined;
+}
+
 static ConfigDestination *read_destination(Value entry)
 {
     ConfigDestination *destination = g_new(ConfigDestination, 1);
     *destination = (ConfigDestination){.name = g_strdup(entry.name), .retry_seconds = 1};
     if (!matches("^[A-Za-z0-9_][A-Za-z0-9_.-]*$", entry.name))
         value_fail(entry, "a destination's name takes letters, digits, '_', '.' and '-'");
-    value_expect_mapping(entry, KEYS("ae_title", "host", "port", "retry_seconds"));
-    destination->ae_title = read_ae_title(value_required(entry, "ae_title"));
+    value_expect_mapping(entry, KEYS("ae_title", "host", "port", "objects", "retry_seconds"));
+    destination->ae_title = value_ae_title(value_required(entry, "ae_title"));
 
     Value host = value_required(entry, "host");
     destination->host = g_strdup(value_text(host));
@@ -72,36 +73,20 @@ static ConfigDestination *read_destination(Value entry)
     value_int(value_required(entry, "port"), 1, G_MAXUINT16, &destination->port);
     value_number(value_member(entry, "retry_seconds"), 0.1, HOUR_SECONDS,
                  &destination->retry_seconds);
+    destination->declined = read_declined(value_member(entry, "objects"));
     return destination;
 }
 
-static json_t *read_reply_to(Value list, const Config *config)
+static void read_retention(Value section, ConfigRetention *retention)
 {
-    json_t *names = json_array();
-    value_expect_list(list);
-    for (int i = 0; i < value_count(list); i++) {
-        Value item = value_at(list, i);
-        const char *name = value_text(item);
-        if (name && !config_find_destination(config, name))
-            value_fail(item, "there is no destination named '%s'", name);
-        json_array_append_new(names, json_string(name));
-    }
-    return names;
-}
-
-static ConfigSource *read_source(Value entry, const Config *config)
-{
-    ConfigSource *source = g_new0(ConfigSource, 1);
-    value_expect_mapping(entry, KEYS("ae_title", "address", "reply_to"));
-    source->ae_title = read_ae_title(value_required(entry, "ae_title"));
-
-    g_autoptr(GError) error = NULL;
-    Value address = value_required(entry, "address");
-    const char *text = value_text(address);
-    if (text && !address_parse_range(text, &source->address, &error))
-        value_fail(address, "%s", error->message);
-    source->reply_to = read_reply_to(value_member(entry, "reply_to"), config);
-    return source;
+    value_expect_mapping(section, KEYS("images_days", "records_days"));
+    value_number(value_member(section, "images_days"), 0, CENTURY_DAYS, &retention->images_days);
+    retention->records_days = MAX(retention->records_days, retention->images_days);
+    Value records = value_member(section, "records_days");
+    value_number(records, 0, CENTURY_DAYS, &retention->records_days);
+    if (retention->records_days < retention->images_days)
+        value_fail(records, "records cannot be deleted before their images (images_days: %g)",
+                   retention->images_days);
 }
 
 static void read_analysis(Value section, ConfigAnalysis *analysis)
@@ -131,7 +116,8 @@ static void read_analysis(Value section, ConfigAnalysis *analysis)
 static void read_config(Value root, ConfigUse use, Config *config)
 {
     Value (*section)(Value, const char *) = use == CONFIG_FOR_NODE ? value_required : value_member;
-    value_expect_mapping(root, KEYS("node", "sources", "destinations", "analysis"));
+    value_expect_mapping(root,
+                         KEYS("node", "sources", "destinations", "rules", "retention", "analysis"));
     read_node(section(root, "node"), &config->node);
 
     Value destinations = value_member(root, "destinations");
@@ -142,17 +128,15 @@ static void read_config(Value root, ConfigUse use, Config *config)
     Value sources = section(root, "sources");
     value_expect_list(sources);
     for (int i = 0; i < value_count(sources); i++)
-        g_ptr_array_add(config->sources, read_source(value_at(sources, i), config));
+        g_ptr_array_add(config->sources, routing_read_source(value_at(sources, i), config));
 
+    Value rules = value_member(root, "rules");
+    value_expect_list(rules);
+    for (int i = 0; i < value_count(rules); i++)
+        g_ptr_array_add(config->rules, routing_read_rule(value_at(rules, i), config));
+
+    read_retention(value_member(root, "retention"), &config->retention);
     read_analysis(value_member(root, "analysis"), &config->analysis);
-}
-
-static void source_free(void *pointer)
-{
-    ConfigSource *source = pointer;
-    g_free(source->ae_title);
-    json_decref(source->reply_to);
-    g_free(source);
 }
 
 static void destination_free(void *pointer)
@@ -161,6 +145,7 @@ static void destination_free(void *pointer)
     g_free(destination->name);
     g_free(destination->ae_title);
     g_free(destination->host);
+    json_decref(destination->declined);
     g_free(destination);
 }
 
@@ -169,8 +154,10 @@ Config *config_new(void)
     Config *config = g_new(Config, 1);
     *config = (Config){
         .node = {.quiet_seconds = 20, .idle_seconds = 120, .max_associations = 32},
-        .sources = g_ptr_array_new_with_free_func(source_free),
+        .sources = g_ptr_array_new_with_free_func(routing_free_source),
         .destinations = g_ptr_array_new_with_free_func(destination_free),
+        .rules = g_ptr_array_new_with_free_func(routing_free_rule),
+        .retention = {.images_days = 7, .records_days = 90},
         .analysis = {.device = g_strdup("auto"),
                      .workers = 1,
                      .models = json_object(),
@@ -192,11 +179,13 @@ Config *config_load(const char *path, ConfigUse use, GError **error)
 void config_free(Config *config)
 {
     g_free(config->node.ae_title);
+    g_free(config->node.manual_ae_title);
     g_free(config->node.listen.text);
     g_free(config->node.http.text);
     g_free(config->node.data_dir);
     g_ptr_array_unref(config->sources);
     g_ptr_array_unref(config->destinations);
+    g_ptr_array_unref(config->rules);
     g_free(config->analysis.device);
     json_decref(config->analysis.models);
     g_free(config);
@@ -212,6 +201,19 @@ const ConfigSource *config_find_source(const Config *config, const struct sockad
             return source;
     }
     return NULL;
+}
+
+bool config_answers_to(const Config *config, const ConfigSource *source, const char *called)
+{
+    for (guint i = 0; i < config->rules->len; i++) {
+        const ConfigCondition *when = &((const ConfigRule *)config->rules->pdata[i])->when;
+        if (when->called && g_strv_contains((const char *const *)when->called, called) &&
+            (!when->sources ||
+             g_strv_contains((const char *const *)when->sources, source->ae_title)))
+            return true;
+    }
+    return g_str_equal(called, config->node.ae_title) ||
+           g_str_equal(called, config->node.manual_ae_title);
 }
 
 const ConfigDestination *config_find_destination(const Config *config, const char *name)

@@ -1,5 +1,9 @@
 #include "document.h"
 
+enum {
+    AE_TITLE_LENGTH = 16
+};
+
 struct Document {
     char *path;
     yaml_document_t yaml;
@@ -219,6 +223,41 @@ char *value_path(Value value)
     if (!g_utf8_validate(path, -1, NULL))
         value_fail(value, "the name of the config file's folder is not UTF-8");
     return path;
+}
+
+/* Spaces around a title are not significant (PS3.5 6.2). */
+char *value_ae_title(Value value)
+{
+    const char *text = value_text(value);
+    if (!text)
+        return NULL;
+    char *title = g_strstrip(g_strdup(text));
+    if (strlen(title) > AE_TITLE_LENGTH || strchr(title, '\\') ||
+        !g_regex_match_simple("^[ -~]+$", title, G_REGEX_DOLLAR_ENDONLY, 0))
+        value_fail(value, "'%s' is not an AE title: 1 to %d ASCII characters, with no backslash",
+                   text, AE_TITLE_LENGTH);
+    return title;
+}
+
+int value_choice(Value value, const char *const *choices)
+{
+    const char *text = value_text(value);
+    for (int i = 0; text && choices[i]; i++)
+        if (g_ascii_strcasecmp(text, choices[i]) == 0)
+            return i;
+    g_autofree char *known = g_strjoinv(", ", (char **)choices);
+    if (text)
+        value_fail(value, "'%s' is not one of %s", text, known);
+    return 0;
+}
+
+unsigned value_choices(Value list, const char *const *choices)
+{
+    unsigned chosen = 0;
+    value_expect_list(list);
+    for (int i = 0; i < value_count(list); i++)
+        chosen |= 1U << value_choice(value_at(list, i), choices);
+    return chosen;
 }
 
 void value_int(Value value, int minimum, int maximum, int *target)

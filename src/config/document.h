@@ -6,6 +6,8 @@
 
 #include <yaml.h>
 
+#define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 typedef struct Document Document;
 
 /* A place in the document. Reading an absent value leaves the target, its default, as it is. */
@@ -45,6 +47,15 @@ const char *value_text(Value value);
 
 /* Absolute, taken from the folder of the file. The caller frees it. NULL as above. */
 char *value_path(Value value);
+
+/* Without the spaces around it. The caller frees it. NULL as above. */
+char *value_ae_title(Value value);
+
+/* The place of the text in the NULL-ended list `choices`; 0 if it is absent or mistaken. */
+int value_choice(Value value, const char *const *choices);
+
+/* The same for a list: bit N is set if it holds choice N. */
+unsigned value_choices(Value list, const char *const *choices);
 
 void value_int(Value value, int minimum, int maximum, int *target);
 void value_number(Value value, double minimum, double maximum, double *target);

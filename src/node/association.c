@@ -2,6 +2,7 @@
 
 #include "orbitd/base/durable.h"
 #include "orbitd/base/log.h"
+#include "orbitd/select/route.h"
 #include "silence.h"
 #include "writer.h"
 
@@ -14,14 +15,16 @@ struct Association {
     struct sockaddr_storage peer;
     char *address;
     const ConfigSource *source; /* NULL until it is accepted */
-    char *file;                 /* the spool file being received */
-    bool storing;               /* the store has yet to answer */
+    char *called;
+    char *file;   /* the spool file being received */
+    bool storing; /* the store has yet to answer */
     int stored, declined, dropped;
 };
 
 static void association_free(Association *association)
 {
     g_free(association->address);
+    g_free(association->called);
     g_free(association->file);
     g_free(association);
 }
@@ -62,12 +65,13 @@ static bool judge_request(Association *association, const json_t *request)
         log_warning("refused '%s' at %s: no source has that AE title at that address", calling,
                     association->address);
         refuse(association, "calling");
-    } else if (!g_str_equal(called, config->node.ae_title)) {
+    } else if (!config_answers_to(config, source, called)) {
         log_warning("refused '%s' at %s: it called '%s', and this node is '%s'", calling,
                     association->address, called, config->node.ae_title);
         refuse(association, "called");
     } else {
         association->source = source;
+        association->called = g_strdup(called);
         child_send(association->receiver, json_pack("{ss}", "type", "accept"));
     }
     return true;
@@ -111,12 +115,14 @@ static void on_stored(void *user, const json_t *output, const GError *error)
 
 static bool record_instance(Association *association, const json_t *message)
 {
-    if (!association->file)
+    if (!association->file || !json_member_text(message, "modality"))
         return false;
+    g_autoptr(GDateTime) now = g_date_time_new_now_local();
     json_t *instance = json_deep_copy(message);
-    json_object_update_new(instance, json_pack("{ss ss so}", "file", association->file, "source",
-                                               association->source->ae_title, "reply_to",
-                                               json_deep_copy(association->source->reply_to)));
+    json_object_update_new(instance, json_pack("{ss ss}", "file", association->file, "source",
+                                               association->source->ae_title));
+    json_object_update_new(instance, route_image(association->daemon->config, association->source,
+                                                 association->called, message, now));
     association->storing = true;
     writer_try(association->daemon->writer, store_add_instance, instance, on_stored, association);
     return true;

@@ -30,6 +30,41 @@ static const char *const READABLE_SYNTAXES[] = {
     NULL,
 };
 
+/* Lossy JPEG, in which archives hold dose pages and old studies. */
+static const char *const LAST_RESORT_SYNTAXES[] = {
+    "1.2.840.10008.1.2.4.50",
+    "1.2.840.10008.1.2.4.51",
+    NULL,
+};
+
+static const char *const STORAGE_ELSEWHERE[] = {
+    "1.2.840.10008.5.1.1.27",    /* Stored Print */
+    "1.2.840.10008.5.1.1.29",    /* Hardcopy Grayscale Image */
+    "1.2.840.10008.5.1.1.30",    /* Hardcopy Color Image */
+    "1.2.840.10008.5.1.4.34.1",  /* RT Beams Delivery Instruction, trial */
+    "1.2.840.10008.5.1.4.34.7",  /* RT Beams Delivery Instruction */
+    "1.2.840.10008.5.1.4.34.10", /* RT Brachy Application Setup Delivery Instruction */
+    "1.2.840.10008.5.1.4.38.1",  /* Hanging Protocol */
+    "1.2.840.10008.5.1.4.39.1",  /* Color Palette */
+    "1.2.840.10008.5.1.4.43.1",  /* Generic Implant Template */
+    "1.2.840.10008.5.1.4.44.1",  /* Implant Assembly Template */
+    "1.2.840.10008.5.1.4.45.1",  /* Implant Template Group */
+    NULL,
+};
+
+/* Queries for protocols and inventories. */
+static const char *const SERVICES_AMONG_STORAGE[] = {
+    "1.2.840.10008.5.1.4.1.1.200.4",
+    "1.2.840.10008.5.1.4.1.1.200.5",
+    "1.2.840.10008.5.1.4.1.1.200.6",
+    "1.2.840.10008.5.1.4.1.1.201.2",
+    "1.2.840.10008.5.1.4.1.1.201.3",
+    "1.2.840.10008.5.1.4.1.1.201.4",
+    "1.2.840.10008.5.1.4.1.1.201.5",
+    "1.2.840.10008.5.1.4.1.1.201.6",
+    NULL,
+};
+
 /* The first row that matches counts (PS3.4 B.2.3 and PS3.7 annex C). */
 static const struct {
     uint16_t mask;
@@ -63,10 +98,18 @@ const char *conformance_modality(const char *sop_class)
  * be anything, but in what a PACS routes it is a vendor's storage class. */
 static bool is_storage(const char *sop_class)
 {
-    return g_str_has_prefix(sop_class, "1.2.840.10008.5.1.4.1.1.") ||
-           g_str_equal(sop_class, "1.2.840.10008.5.1.4.34.7") ||  /* RT Beams Delivery */
-           g_str_equal(sop_class, "1.2.840.10008.5.1.4.34.10") || /* RT Brachy Setup Delivery */
+    if (g_str_has_prefix(sop_class, "1.2.840.10008.5.1.4.1.1."))
+        return !g_strv_contains(SERVICES_AMONG_STORAGE, sop_class);
+    return g_strv_contains(STORAGE_ELSEWHERE, sop_class) ||
            !g_str_has_prefix(sop_class, "1.2.840.10008.");
+}
+
+static int find_syntax(const char *const *wanted, const char *const *syntaxes, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (g_strv_contains(wanted, syntaxes[i]))
+            return i;
+    return SCP_REFUSE_SYNTAXES;
 }
 
 int conformance_choose(const char *sop_class, const char *const *syntaxes, int count)
@@ -74,11 +117,13 @@ int conformance_choose(const char *sop_class, const char *const *syntaxes, int c
     if (!is_storage(sop_class) && !g_str_equal(sop_class, VERIFICATION_CLASS))
         return SCP_REFUSE_CLASS;
     /* A peer lists first the syntax in which it holds the object. */
-    for (int i = 0; i < count; i++)
-        if (g_strv_contains(READABLE_SYNTAXES, syntaxes[i]))
-            return i;
+    int chosen = find_syntax(READABLE_SYNTAXES, syntaxes, count);
+    if (chosen != SCP_REFUSE_SYNTAXES)
+        return chosen;
     /* What is dropped need not be readable. */
-    return count > 0 && !conformance_modality(sop_class) ? 0 : SCP_REFUSE_SYNTAXES;
+    if (count > 0 && !conformance_modality(sop_class))
+        return 0;
+    return find_syntax(LAST_RESORT_SYNTAXES, syntaxes, count);
 }
 
 StatusMeaning conformance_read_status(uint16_t status)

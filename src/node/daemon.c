@@ -7,6 +7,7 @@
 #include "orbitd/base/log.h"
 #include "orbitd/node/node.h"
 #include "receivers.h"
+#include "retention.h"
 #include "scheduler.h"
 #include "senders.h"
 #include "silence.h"
@@ -58,6 +59,7 @@ static void close_all(Run *run)
     g_clear_pointer(&daemon->silence, silence_close);
     g_clear_pointer(&daemon->scheduler, scheduler_close);
     g_clear_pointer(&daemon->senders, senders_close);
+    g_clear_pointer(&daemon->retention, retention_close);
     for (size_t i = 0; i < G_N_ELEMENTS(run->signals); i++)
         uv_close((uv_handle_t *)&run->signals[i], NULL);
     uv_close((uv_handle_t *)&run->drain_limit, NULL);
@@ -108,6 +110,7 @@ static bool open_ports(Daemon *daemon, GError **error)
     if (!daemon->listener)
         return false;
     daemon->silence = silence_start(daemon);
+    daemon->retention = retention_start(daemon);
     log_info("orbitd %s is listening on %s as %s", ORBITD_VERSION, node->listen.text,
              node->ae_title);
     daemon_look_for_work(daemon);

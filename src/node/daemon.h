@@ -33,6 +33,7 @@ typedef struct {
     struct Listener *listener;
     struct Scheduler *scheduler;
     struct Senders *senders;
+    struct Retention *retention;
     struct Control *control;
     struct Http *http;
 } Daemon;

@@ -2,6 +2,8 @@
 
 #include "conformance.h"
 #include "orbitd/dicom/tags.h"
+#include "orbitd/select/traits.h"
+#include "orbitd/series/glance.h"
 
 #include <fcntl.h>
 #include <glib/gstdio.h>
@@ -31,7 +33,10 @@ static bool read_identity(DicomItem *root, json_t *instance, GError **error)
         {"patient_id", TAG_PATIENT_ID, NULL},
         {"accession", TAG_ACCESSION_NUMBER, NULL},
         {"study_date", TAG_STUDY_DATE, NULL},
+        {"study_time", TAG_STUDY_TIME, NULL},
         {"description", TAG_SERIES_DESCRIPTION, NULL},
+        {"study_description", TAG_STUDY_DESCRIPTION, NULL},
+        {"body_part", TAG_BODY_PART_EXAMINED, NULL},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(attributes); i++) {
         json_object_set_new(instance, attributes[i].key, read_identifier(root, attributes[i].tag));
@@ -41,27 +46,27 @@ static bool read_identity(DicomItem *root, json_t *instance, GError **error)
     return true;
 }
 
-static double thickness_in_groups(DicomItem *root, DicomTag groups)
+static json_t *length_or_null(double mm)
 {
-    DicomItem *measures =
-        dicom_get_item(dicom_get_item(root, groups, 0), TAG_PIXEL_MEASURES_SEQUENCE, 0);
-    return dicom_get_number(measures, TAG_SLICE_THICKNESS, 0);
+    return mm > 0 ? json_real(mm) : json_null();
 }
 
 static void read_traits(DicomItem *root, json_t *instance)
 {
-    g_autofree char *type = dicom_get_string(root, TAG_IMAGE_TYPE);
-    json_object_set_new(instance, "localizer", json_boolean(type && strstr(type, "LOCALIZER")));
-    json_object_set_new(instance, "derived",
-                        json_boolean(type && g_str_has_prefix(type, "DERIVED")));
-
-    double thickness = dicom_get_number(root, TAG_SLICE_THICKNESS, 0);
-    if (thickness <= 0)
-        thickness = thickness_in_groups(root, TAG_SHARED_FUNCTIONAL_GROUPS_SEQUENCE);
-    if (thickness <= 0)
-        thickness = thickness_in_groups(root, TAG_PER_FRAME_FUNCTIONAL_GROUPS_SEQUENCE);
-    if (thickness > 0)
-        json_object_set_new(instance, "thickness_mm", json_real(thickness));
+    const bool is_mr = json_member_is(instance, "modality", "MR");
+    const Glance glance = glance_at(root, is_mr ? MODALITY_MR : MODALITY_CT);
+    g_autofree char *kernel = glance.kernel;
+    g_autofree char *agent = dicom_get_utf8(root, TAG_CONTRAST_BOLUS_AGENT);
+    const TraitTexts texts = {is_mr, json_member_text(instance, "description"), kernel, agent};
+    const unsigned traits = traits_read(&texts) | (glance.derived ? TRAIT_DERIVED : 0) |
+                            (glance.axial ? 0 : TRAIT_NOT_AXIAL) |
+                            (glance.body_part == BODY_OTHER ? TRAIT_ELSEWHERE : 0);
+    json_object_update_new(instance,
+                           json_pack("{ss? si so so}", "objection",
+                                     glance.objection ? glance.objection : traits_objection(&texts),
+                                     "traits", (int)traits, "thickness_mm",
+                                     length_or_null(glance.thickness_mm), "pixel_mm",
+                                     length_or_null(glance.pixel_mm)));
 }
 
 static bool read_digest(const char *path, json_t *instance, GError **error)
@@ -86,9 +91,9 @@ json_t *instance_describe(const char *path, const char *sop_class, GError **erro
         return NULL;
     g_autoptr(json_t) instance = json_pack("{ss ss}", "sop_class_uid", sop_class, "modality",
                                            conformance_modality(sop_class));
-    read_traits(dicom_file_root(file), instance);
     if (!read_identity(dicom_file_root(file), instance, error) ||
         !read_digest(path, instance, error))
         return NULL;
+    read_traits(dicom_file_root(file), instance);
     return g_steal_pointer(&instance);
 }

@@ -4,6 +4,6 @@
 #include "orbitd/base/error.h"
 #include "orbitd/base/json.h"
 
-/* The members of store_add_instance()'s input that come from the file. The caller owns it.
+/* What store_add_instance() and route_image() take from the file. The caller owns it.
  * A file that cannot be parsed, or that lacks a UID, is ERROR_MALFORMED. */
 json_t *instance_describe(const char *path, const char *sop_class, GError **error);

@@ -66,11 +66,11 @@ static void on_claimed(void *user, const json_t *claim, const GError *error G_GN
         finish_without_worker(slot, "the worker ended before the job began");
         return;
     }
-    const json_t *files = json_object_get(claim, "files");
-    log_info("job %lld is running, on %zu files", (long long)json_member_int(claim, "job"),
-             json_array_size(files));
-    worker_submit(slot->worker, files, json_member_text(claim, "out"),
-                  json_object_get(claim, "replaces"));
+    const json_t *order = json_object_get(claim, "order");
+    log_info("job %lld is %s, on %zu files", (long long)json_member_int(claim, "job"),
+             json_object_get(order, "notice") ? "being explained" : "running",
+             json_array_size(json_object_get(order, "files")));
+    worker_submit(slot->worker, json_deep_copy(order));
 }
 
 /* A slot that is claiming misses nothing: the store answers in order, so its claim either ran

@@ -216,8 +216,20 @@ static void sender_close(void *pointer)
     uv_close((uv_handle_t *)&sender->timer, daemon_free_data);
 }
 
+static void note_declined_objects(Daemon *daemon)
+{
+    json_t *declined = json_object();
+    for (guint i = 0; i < daemon->config->destinations->len; i++) {
+        const ConfigDestination *destination = daemon->config->destinations->pdata[i];
+        json_object_set_new(declined, destination->name, json_deep_copy(destination->declined));
+    }
+    writer_insist(daemon->writer, store_decline_objects, json_pack("{so}", "declined", declined),
+                  NULL, NULL);
+}
+
 Senders *senders_start(Daemon *daemon)
 {
+    note_declined_objects(daemon);
     Senders *senders = g_new(Senders, 1);
     senders->all = g_ptr_array_new_with_free_func(sender_close);
     for (guint i = 0; i < daemon->config->destinations->len; i++) {

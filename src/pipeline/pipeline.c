@@ -1,6 +1,7 @@
 #include "orbitd/pipeline/pipeline.h"
 
 #include "orbitd/analysis/analysis.h"
+#include "orbitd/analysis/head.h"
 #include "orbitd/base/durable.h"
 #include "orbitd/base/result.h"
 
@@ -40,15 +41,25 @@ static bool read_stack(Run *run, GError **error)
 
 static bool analyse(Run *run, GError **error)
 {
-    const Request request = {.orbits = true, .masses = true, .age_years = run->series->age_years};
+    const Request request = {
+        .orbits = run->job->orbits,
+        .masses = run->job->masses,
+        .age_years = run->series->age_years,
+    };
     run->findings = analysis_run(run->models, &run->series->scan, request, error);
     lap(&run->stopwatch, "analysis");
+    if (run->findings != NULL && run->findings->masses.completion.status != STATUS_NOT_ATTEMPTED)
+        json_object_set_new(run->stopwatch.seconds, "masses",
+                            json_real(run->findings->masses.seconds));
     return run->findings != NULL;
 }
 
 static bool write_objects(Run *run, Report report, GError **error)
 {
+    if (!durable_make_folder(run->job->folder, error))
+        return false;
     report.findings = run->findings;
+    report.error = run->job->notice;
     run->objects = report_write_objects(&report, run->job->folder, error);
     lap(&run->stopwatch, "objects");
     return run->objects != NULL;
@@ -57,6 +68,34 @@ static bool write_objects(Run *run, Report report, GError **error)
 static bool is_fault_of_machine(const GError *error)
 {
     return error != NULL && error->code != ERROR_UNSUITABLE && error->code != ERROR_MALFORMED;
+}
+
+/* Silence must not hide an injury, so a label of "head" is believed whatever the pixels show, and
+ * so is a skull on CT whatever the label says. */
+static bool is_head(const Run *run, const GError *failure)
+{
+    const Series *series = run->series;
+    const bool has_stack = series->scan.count > 0;
+    /* A lone image is more likely the first of a series than all of it. */
+    if (!has_stack && failure->code == ERROR_UNSUITABLE)
+        return series->body_part == BODY_HEAD && run->job->file_count > 1;
+    if (series->body_part == BODY_HEAD)
+        return true;
+    const bool labelled = series->body_part == BODY_OTHER;
+    bool found = false;
+    if (has_stack && (!labelled || series->scan.modality == MODALITY_CT) &&
+        head_detect(&series->scan, &found, NULL))
+        return found;
+    return !labelled;
+}
+
+/* Results of different analyses are different, even where the findings read the same. */
+static json_t *fingerprint_of(const Report *report, const Job *job)
+{
+    g_autofree char *digest = report_fingerprint(report);
+    const bool analysed = report->findings != NULL;
+    return json_sprintf("%s%s%s", digest, analysed && job->orbits ? "+orbits" : "",
+                        analysed && job->masses ? "+masses" : "");
 }
 
 static json_t *result_message(const Report *report, Run *run)
@@ -69,13 +108,15 @@ static json_t *result_message(const Report *report, Run *run)
     int measured = 0;
     for (Side side = 0; findings != NULL && side < SIDE_COUNT; side++)
         measured += isnan(findings->globes.side[side].volume_ml) ? 0 : 1;
-    g_autofree char *fingerprint = report_fingerprint(report);
-    return json_pack(
-        "{ss sO sO sb si sb ss so so}", "type", "result", "outcome",
-        json_object_get(result, "outcome"), "reason", json_object_get(result, "reason"), "retry",
-        is_fault_of_machine(report->error), "globes_measured", measured, "flagged",
-        findings != NULL && findings->globes.flags->len > 0, "fingerprint", fingerprint, "objects",
-        findings != NULL ? json_incref(run->objects) : json_array(), "result", result);
+    const bool as_ordered = report->error == run->job->notice;
+    return json_pack("{ss sO sO sb si sb so so so}", "type", "result", "outcome",
+                     json_object_get(result, "outcome"), "reason",
+                     json_object_get(result, "reason"), "retry",
+                     !as_ordered && is_fault_of_machine(report->error), "globes_measured", measured,
+                     "flagged", findings != NULL && findings->globes.flags->len > 0, "fingerprint",
+                     fingerprint_of(report, run->job), "objects",
+                     as_ordered && run->objects != NULL ? json_incref(run->objects) : json_array(),
+                     "result", result);
 }
 
 /* Writes result.json for the findings, or for `failure` if that is set. */
@@ -91,6 +132,27 @@ static json_t *conclude(Run *run, Report report, const GError *failure)
     report.findings = NULL;
     report.error = unwritten;
     return result_message(&report, run);
+}
+
+static json_t *measure(Run *run, Report report)
+{
+    g_autoptr(GError) failure = NULL;
+    if (read_stack(run, &failure) && analyse(run, &failure))
+        write_objects(run, report, &failure);
+    json_t *message = conclude(run, report, failure);
+    if (failure != NULL && run->job->heads_only && !is_fault_of_machine(failure))
+        json_object_set_new(message, "head", json_boolean(is_head(run, failure)));
+    return message;
+}
+
+static json_t *explain(Run *run, Report report)
+{
+    const Job *job = run->job;
+    g_autoptr(GError) failure = NULL;
+    read_stack(run, NULL);
+    if (!job->heads_only || run->series->body_part != BODY_OTHER)
+        write_objects(run, report, &failure);
+    return conclude(run, report, failure != NULL ? failure : job->notice);
 }
 
 static ModelInfo *list_models(const Models *models)
@@ -121,12 +183,7 @@ json_t *pipeline_run(const Models *models, const Job *job)
         .replaces = job->replaces,
     };
 
-    g_autoptr(GError) failure = NULL;
-    if (read_stack(&run, &failure) && analyse(&run, &failure) &&
-        durable_make_folder(job->folder, &failure))
-        write_objects(&run, report, &failure);
-    json_t *message = conclude(&run, report, failure);
-
+    json_t *message = job->notice != NULL ? explain(&run, report) : measure(&run, report);
     findings_free(run.findings);
     json_decref(run.objects);
     return message;

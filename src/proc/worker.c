@@ -42,8 +42,11 @@ static bool result_is_sound(const json_t *result)
     for (size_t i = 0; i < json_array_size(objects); i++)
         if (!object_is_sound(json_array_get(objects, i)))
             return false;
-    if (json_member_is(result, "outcome", "analysed"))
-        return json_member_text(result, "fingerprint") != NULL;
+    bool analysed = json_member_is(result, "outcome", "analysed");
+    if ((analysed || json_array_size(objects) > 0) && !json_member_text(result, "fingerprint"))
+        return false;
+    if (analysed)
+        return true;
     return json_member_text(result, "reason") && (json_member_is(result, "outcome", "skipped") ||
                                                   json_member_is(result, "outcome", "failed"));
 }
@@ -102,12 +105,12 @@ Worker *worker_start(uv_loop_t *loop, const WorkerOptions *options, const Worker
     return g_steal_pointer(&worker);
 }
 
-void worker_submit(Worker *worker, const json_t *files, const char *out, const json_t *replaces)
+void worker_submit(Worker *worker, json_t *order)
 {
     g_assert(worker->phase == FREE);
     worker->phase = BUSY;
-    child_send(worker->child, json_pack("{ss sO ss sO?}", "type", "job", "files", files, "out", out,
-                                        "replaces", replaces));
+    json_object_set_new(order, "type", json_string("job"));
+    child_send(worker->child, order);
     child_set_deadline(worker->child, worker->job_seconds);
 }
 

@@ -7,14 +7,27 @@ enum {
     BOTH_GLOBES = 2
 };
 
-static double is_localizer(const Candidate *candidate)
+static double is_excluded(const Candidate *candidate)
 {
-    return candidate->localizer;
+    return candidate->excluded;
+}
+
+/* A label saves trying the chest before the head. It counts for nothing once eyes were found. */
+static double is_elsewhere(const Candidate *candidate)
+{
+    return (candidate->traits & TRAIT_ELSEWHERE) && !candidate->incumbent &&
+           candidate->state != CANDIDATE_ANALYSED;
+}
+
+/* To a twentieth of a millimetre, since scanners write 2 mm as 2.0000001. */
+static double rounded(double mm)
+{
+    return mm > 0 ? round(mm * 20) / 20 : INFINITY;
 }
 
 static double thickness(const Candidate *candidate)
 {
-    return candidate->thickness_mm > 0 ? candidate->thickness_mm : INFINITY;
+    return rounded(candidate->thickness_mm);
 }
 
 /* The z-score is given to 2 mm, and the accuracy figures hold to 3 mm. */
@@ -23,9 +36,9 @@ static double thickness_class(const Candidate *candidate)
     return (thickness(candidate) > 2.0) + (thickness(candidate) > 3.0);
 }
 
-static double is_derived(const Candidate *candidate)
+static double pixel_size(const Candidate *candidate)
 {
-    return candidate->derived;
+    return rounded(candidate->pixel_mm);
 }
 
 static double is_challenger(const Candidate *candidate)
@@ -33,42 +46,75 @@ static double is_challenger(const Candidate *candidate)
     return !candidate->incumbent;
 }
 
+static double is_general(const Candidate *candidate)
+{
+    return !(candidate->traits & TRAIT_ORBITAL);
+}
+
 static double arrival(const Candidate *candidate)
 {
     return (double)candidate->series;
 }
 
-/* The first test that tells two series apart decides, for the lower value. Only the tests above
- * is_challenger() are worth a second result in the patient's record. */
+/* The first test that tells two series apart decides, for the lower value or against the trait.
+ * Only the tests above is_challenger() are worth a second result in the patient's record. */
 static const struct {
     double (*value)(const Candidate *);
+    unsigned trait;
     const char *why_lower;
 } TESTS[] = {
-    {is_localizer, "it is a localizer"},
-    {thickness_class, "its slices are thicker, or of unknown thickness"},
-    {is_derived, "it is derived from other images"},
-    {is_challenger, "it is not clearly better than the series that was analysed"},
-    {thickness, "its slices are thicker, or of unknown thickness"},
-    {arrival, "a series as good arrived before it"},
+    {is_excluded, 0, "it is not one to analyse"},
+    {is_elsewhere, 0, "it is labelled as another part of the body"},
+    {NULL, TRAIT_PERFUSION, "it is a perfusion scan"},
+    {thickness_class, 0, "its slices are thicker, or of unknown thickness"},
+    {NULL, TRAIT_SHARP, "it has a bone or lung kernel"},
+    {NULL, TRAIT_FLAIR, "it is FLAIR, not T1 or T2"},
+    {NULL, TRAIT_DERIVED, "it is derived from other images"},
+    {is_challenger, 0, "it is not clearly better than the series that was analysed"},
+    {is_general, 0, "another series is aimed at the orbits or the face"},
+    {NULL, TRAIT_ENHANCED, "it was taken after contrast"},
+    {NULL, TRAIT_NOT_AXIAL, "it is not axial"},
+    {thickness, 0, "its slices are thicker, or of unknown thickness"},
+    {pixel_size, 0, "its pixels are larger"},
+    {arrival, 0, "a series as good arrived before it"},
 };
+
+static int compare_by(size_t test, const Candidate *a, const Candidate *b)
+{
+    double (*value)(const Candidate *) = TESTS[test].value;
+    double first = value ? value(a) : a->traits & TESTS[test].trait;
+    double second = value ? value(b) : b->traits & TESTS[test].trait;
+    return (first > second) - (first < second);
+}
 
 static size_t deciding_test(const Candidate *a, const Candidate *b)
 {
     size_t test = 0;
-    while (test + 1 < sizeof TESTS / sizeof *TESTS && TESTS[test].value(a) == TESTS[test].value(b))
+    while (test + 1 < sizeof TESTS / sizeof *TESTS && compare_by(test, a, b) == 0)
         test++;
     return test;
 }
 
 static int compare(const void *a, const void *b)
 {
-    double (*value)(const Candidate *) = TESTS[deciding_test(a, b)].value;
-    return (value(a) > value(b)) - (value(a) < value(b));
+    return compare_by(deciding_test(a, b), a, b);
 }
 
 const char *select_why_lower(const Candidate *other, const Candidate *chosen)
 {
+    if (other->state == CANDIDATE_ANALYSED && other->globes_measured < chosen->globes_measured)
+        return "it measured fewer globes";
     return TESTS[deciding_test(other, chosen)].why_lower;
+}
+
+/* One notice is enough, so the series that gave it keeps its place. */
+static const Candidate *find_explicable(const Candidate *candidates, size_t count)
+{
+    const Candidate *found = NULL;
+    for (size_t i = 0; i < count; i++)
+        if (candidates[i].explicable && (!found || candidates[i].incumbent))
+            found = &candidates[i];
+    return found;
 }
 
 Choice select_next(Candidate *candidates, size_t count)
@@ -89,5 +135,6 @@ Choice select_next(Candidate *candidates, size_t count)
         if (!fullest || candidate->globes_measured > fullest->globes_measured)
             fullest = candidate;
     }
-    return (Choice){fullest ? CHOICE_ANSWER : CHOICE_NONE, fullest};
+    const Candidate *answer = fullest ? fullest : find_explicable(candidates, count);
+    return (Choice){answer ? CHOICE_ANSWER : CHOICE_NONE, answer};
 }

@@ -1,75 +1,50 @@
 #include "cases.h"
 
-#include "orbitd/select/select.h"
+#include "candidates.h"
 #include "results.h"
 
-static CandidateState read_state(const json_t *row)
-{
-    if (json_member_is(row, "series_state", "receiving"))
-        return CANDIDATE_RECEIVING;
-    if (!json_member_text(row, "job_state"))
-        return CANDIDATE_UNTRIED;
-    return json_member_is(row, "job_state", "analysed") ? CANDIDATE_ANALYSED : CANDIDATE_FRUITLESS;
-}
+/* Above that of any study, which is its date in seconds. */
+static const int64_t MANUAL_PRIORITY = (int64_t)1 << 40;
 
-/* A series is judged by its slices, so that a scout filed among them does not demote it. */
-static GArray *read_candidates(Store *store, int64_t case_id)
+/* Skips a new job if no worker is needed to see that it must be. */
+static void skip_if_hopeless(Store *store, int64_t job)
 {
-    g_autoptr(json_t) rows =
-        db_rows(store,
-                "SELECT s.id, s.state AS series_state, j.state AS job_state, j.globes_measured,"
-                " min(i.localizer) AS localizer, min(i.derived OR i.localizer) AS derived,"
-                " max(i.thickness_mm) FILTER (WHERE NOT i.localizer) AS thickness_mm,"
-                " EXISTS (SELECT 1 FROM results WHERE case_id = ?1 AND state = 'current'"
-                "  AND series_id = s.id) AS incumbent"
-                " FROM candidates c JOIN series s ON s.id = c.series_id"
-                " JOIN instances i ON i.series_id = s.id AND i.removed_in IS NULL"
-                " LEFT JOIN jobs j ON j.id = c.job_id WHERE c.case_id = ?1 GROUP BY c.series_id",
-                DB_INT(case_id));
-    GArray *candidates = g_array_new(false, false, sizeof(Candidate));
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const json_t *row = json_array_get(rows, i);
-        Candidate candidate = {
-            .series = json_member_int(row, "id"),
-            .state = read_state(row),
-            .globes_measured = (int)json_member_int(row, "globes_measured"),
-            .localizer = json_member_int(row, "localizer") != 0,
-            .derived = json_member_int(row, "derived") != 0,
-            .thickness_mm = json_number_value(json_object_get(row, "thickness_mm")),
-            .incumbent = json_member_int(row, "incumbent") != 0,
-        };
-        g_array_append_val(candidates, candidate);
-    }
-    return candidates;
-}
-
-static bool is_mixed(Store *store, int64_t series)
-{
-    return db_int(store,
-                  "SELECT count(DISTINCT case_id) FROM instances"
-                  " WHERE series_id = ? AND removed_in IS NULL",
-                  DB_INT(series)) > 1;
+    db_run(store,
+           "UPDATE jobs SET state = 'skipped', head = 0, reason = c.exclusion FROM candidates c"
+           " WHERE jobs.id = ?1 AND c.job_id = ?1 AND c.analyses = 0",
+           DB_INT(job));
+    db_run(store,
+           "UPDATE jobs SET state = 'skipped', reason = ? WHERE id = ? AND state = 'queued'"
+           " AND (SELECT count(DISTINCT case_id) FROM instances"
+           "  WHERE series_id = jobs.series_id AND removed_in IS NULL) > 1",
+           DB_TEXT("The images of this series belong to more than one patient, study or modality."),
+           DB_INT(job));
+    db_run(store,
+           "UPDATE jobs SET state = 'skipped', head = 0, incomplete = 1,"
+           " reason = format('%d of the %d images of this series were deleted after their time."
+           " Send the whole series again.', gone, images)"
+           " FROM (SELECT count(*) AS gone FROM instances WHERE removed_in IS NULL AND file IS NULL"
+           "  AND series_id = (SELECT series_id FROM jobs WHERE id = ?1))"
+           " WHERE id = ?1 AND state = 'queued' AND gone > 0",
+           DB_INT(job));
 }
 
 static void queue_job(Store *store, int64_t case_id, int64_t series)
 {
-    int64_t job =
-        db_int(store,
-               "INSERT INTO jobs (case_id, series_id, revision, accession, priority, images)"
-               " SELECT c.id, s.id, s.revision, s.accession, c.priority, (SELECT count(*)"
-               "  FROM instances WHERE series_id = s.id AND removed_in IS NULL)"
-               " FROM cases c, series s WHERE c.id = ? AND s.id = ? RETURNING id",
-               DB_INT(case_id), DB_INT(series));
+    int64_t job = db_int(
+        store,
+        "INSERT INTO jobs (case_id, series_id, revision, accession, analyses, priority, images)"
+        " SELECT c.id, s.id, s.revision, s.accession, a.analyses,"
+        "  iif(c.only_series_uid = '', c.priority, ?),"
+        "  (SELECT count(*) FROM instances WHERE series_id = s.id AND removed_in IS NULL)"
+        " FROM candidates a JOIN cases c ON c.id = a.case_id JOIN series s ON s.id = a.series_id"
+        " WHERE a.case_id = ? AND a.series_id = ? RETURNING id",
+        DB_INT(MANUAL_PRIORITY), DB_INT(case_id), DB_INT(series));
     db_run(store,
            "UPDATE candidates SET job_id = ?, passed_over = NULL"
            " WHERE case_id = ? AND series_id = ?",
            DB_INT(job), DB_INT(case_id), DB_INT(series));
-    if (!is_mixed(store, series))
-        return;
-    db_run(store, "UPDATE jobs SET state = 'skipped', reason = ? WHERE id = ?",
-           DB_TEXT("the images of this series belong to more than one patient, study or modality"),
-           DB_INT(job));
-    case_advance(store, case_id);
+    skip_if_hopeless(store, job);
 }
 
 static void note_passed_over(Store *store, int64_t case_id, const GArray *candidates,
@@ -77,37 +52,64 @@ static void note_passed_over(Store *store, int64_t case_id, const GArray *candid
 {
     for (guint i = 0; i < candidates->len; i++) {
         const Candidate *other = &g_array_index(candidates, Candidate, i);
-        if (other->state == CANDIDATE_UNTRIED)
-            db_run(
-                store, "UPDATE candidates SET passed_over = ? WHERE case_id = ? AND series_id = ?",
-                DB_TEXT(select_why_lower(other, chosen)), DB_INT(case_id), DB_INT(other->series));
+        bool lower = other != chosen && other->state != CANDIDATE_FRUITLESS &&
+                     other->state != CANDIDATE_RECEIVING;
+        db_run(store,
+               "UPDATE candidates SET passed_over = iif(analyses = 0, exclusion, ?)"
+               " WHERE case_id = ? AND series_id = ?",
+               DB_TEXT(lower ? select_why_lower(other, chosen) : NULL), DB_INT(case_id),
+               DB_INT(other->series));
     }
 }
 
-static void answer(Store *store, int64_t case_id, const GArray *candidates, const Candidate *chosen)
+/* False if the series needs a new job first. */
+static bool answer(Store *store, int64_t case_id, const Candidate *chosen)
 {
-    int64_t job = db_int(store, "SELECT job_id FROM candidates WHERE case_id = ? AND series_id = ?",
-                         DB_INT(case_id), DB_INT(chosen->series));
-    if (result_publish(store, case_id, job))
-        note_passed_over(store, case_id, candidates, chosen);
+    g_autoptr(json_t) job = candidate_job(store, case_id, chosen->series);
+    if (json_member_int(job, "shielded"))
+        result_keep(store, case_id);
+    else if (chosen->state == CANDIDATE_FRUITLESS && !json_member_int(job, "has_objects"))
+        db_run(store, "UPDATE jobs SET explaining = state, state = 'queued' WHERE id = ?",
+               DB_MEMBER(job, "job"));
     else
-        queue_job(store, case_id, chosen->series);
+        return result_publish(store, case_id, json_member_int(job, "job"));
+    return true;
 }
 
+/* A whole study also waits for the series that a person sent, whose result it may take over. */
 static bool has_open_job(Store *store, int64_t case_id)
 {
-    return db_int(store, "SELECT id FROM jobs WHERE case_id = ? AND state IN ('queued', 'running')",
+    return db_int(store,
+                  "SELECT j.id FROM cases c JOIN jobs j ON j.case_id = c.id"
+                  " WHERE (c.id = ?1 OR c.whole_id = ?1) AND j.state IN ('queued', 'running')",
                   DB_INT(case_id)) != 0;
+}
+
+/* True if it made a job, which may have been skipped at once. */
+static bool take_step(Store *store, int64_t case_id)
+{
+    g_autoptr(GArray) candidates = candidates_read(store, case_id);
+    Choice choice = select_next((Candidate *)candidates->data, candidates->len);
+    if (choice.kind == CHOICE_NONE)
+        result_withdraw(store, case_id);
+    if (choice.kind == CHOICE_NONE || choice.kind == CHOICE_WAIT)
+        return false;
+    if (choice.kind == CHOICE_ANSWER && answer(store, case_id, choice.candidate)) {
+        note_passed_over(store, case_id, candidates, choice.candidate);
+        return false;
+    }
+    queue_job(store, case_id, choice.candidate->series);
+    return true;
 }
 
 /* While one series is arriving under another study's UID, the rest are likely to follow, and must
  * not be answered under the old one meanwhile. */
-static bool is_being_left(Store *store, int64_t case_id)
+static bool is_being_left(Store *store, int64_t whole)
 {
     return db_int(store,
                   "SELECT id FROM series s WHERE state = 'receiving' AND case_id != ?1"
                   " AND EXISTS (SELECT 1 FROM instances WHERE series_id = s.id AND case_id = ?1)",
-                  DB_INT(case_id)) != 0;
+                  DB_INT(whole)) != 0;
 }
 
 static void abandon(Store *store, int64_t case_id)
@@ -119,25 +121,17 @@ static void abandon(Store *store, int64_t case_id)
 
 void case_advance(Store *store, int64_t case_id)
 {
-    if (db_int(store, "SELECT reassigned FROM cases WHERE id = ?", DB_INT(case_id))) {
-        abandon(store, case_id);
+    int64_t whole = db_int(store, "SELECT whole_id FROM cases WHERE id = ?", DB_INT(case_id));
+    bool reassigned = db_int(store, "SELECT reassigned FROM cases WHERE id = ?", DB_INT(whole));
+    if (!reassigned && is_being_left(store, whole))
         return;
-    }
-    if (has_open_job(store, case_id) || is_being_left(store, case_id))
-        return;
-    g_autoptr(GArray) candidates = read_candidates(store, case_id);
-    Choice choice = select_next((Candidate *)candidates->data, candidates->len);
-    switch (choice.kind) {
-    case CHOICE_WAIT:
-        break;
-    case CHOICE_ANALYSE:
-        queue_job(store, case_id, choice.candidate->series);
-        break;
-    case CHOICE_ANSWER:
-        answer(store, case_id, candidates, choice.candidate);
-        break;
-    case CHOICE_NONE:
-        result_withdraw(store, case_id);
-        break;
+    g_autoptr(json_t) cases = db_rows(
+        store, "SELECT id FROM cases WHERE whole_id = ? ORDER BY id = whole_id, id", DB_INT(whole));
+    for (size_t i = 0; i < json_array_size(cases); i++) {
+        int64_t id = json_member_int(json_array_get(cases, i), "id");
+        if (reassigned)
+            abandon(store, id);
+        for (bool going = !reassigned; going && !store->failure;)
+            going = !has_open_job(store, id) && take_step(store, id);
     }
 }

@@ -3,6 +3,7 @@
 
 #include "db.h"
 
-/* Takes the case's next step, if it has one: queues a job, publishes or withdraws. It is called
- * after every change that could give it one, and changes nothing when called again. */
+/* Takes the next step of this case, and of each other case of its patient, study and modality:
+ * queues a job, publishes or withdraws. It is called after every change that could give them one,
+ * and changes nothing when called again. */
 void case_advance(Store *store, int64_t case_id);

@@ -23,6 +23,17 @@ char *store_spool_path(const char *data_dir, const char *name)
     return g_build_filename(data_dir, SPOOL, name, NULL);
 }
 
+json_t *folder_spool_paths(const Store *store, const json_t *rows)
+{
+    json_t *paths = json_array();
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const char *name = json_member_text(json_array_get(rows, i), "file");
+        g_autofree char *path = store_spool_path(store->folder, name);
+        json_array_append_new(paths, json_string(path));
+    }
+    return paths;
+}
+
 char *folder_attempt_path(const Store *store, int64_t attempt, const char *file)
 {
     g_autofree char *name = g_strdup_printf("%" PRId64, attempt);

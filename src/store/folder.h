@@ -9,5 +9,8 @@ bool folder_claim(Store *store, GError **error);
 /* Creates the folders inside it, and removes the files there that no row names. */
 bool folder_sweep(Store *store, GError **error);
 
+/* An array of the paths of the spool files that these rows name as `file`. */
+json_t *folder_spool_paths(const Store *store, const json_t *rows);
+
 /* An attempt's folder, or a file in it if `file` is not NULL. The caller frees it. */
 char *folder_attempt_path(const Store *store, int64_t attempt, const char *file);

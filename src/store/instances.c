@@ -1,21 +1,22 @@
 #include "cases.h"
 #include "orbitd/store/operations.h"
 
-static int64_t find_case(Store *store, const json_t *instance)
+/* The case of the image's whole study if `whole` is 0, and else that of its series alone. */
+static int64_t find_case(Store *store, const json_t *instance, int64_t whole)
 {
-    return db_int(store,
-                  "INSERT INTO cases (study_uid, patient_id, modality, study_date)"
-                  " VALUES (?, ?, ?, ?)"
-                  " ON CONFLICT DO UPDATE SET study_date = excluded.study_date, reassigned = 0"
-                  " RETURNING id",
-                  DB_MEMBER(instance, "study_uid"), DB_MEMBER(instance, "patient_id"),
-                  DB_MEMBER(instance, "modality"), DB_MEMBER(instance, "study_date"));
-}
-
-static void add_replies(Store *store, int64_t case_id, const json_t *instance)
-{
-    db_run(store, "INSERT OR IGNORE INTO replies SELECT ?, value FROM json_each(?)",
-           DB_INT(case_id), DB_MEMBER(instance, "reply_to"));
+    int64_t id =
+        db_int(store,
+               "INSERT INTO cases (study_uid, patient_id, modality, only_series_uid, study_date,"
+               " priority, touched_at) VALUES (?, ?, ?, ?, ?5, ?6, unixepoch('subsec'))"
+               " ON CONFLICT DO UPDATE SET study_date = ?5, priority = ?6, reassigned = 0,"
+               " touched_at = excluded.touched_at, emptied = 0 RETURNING id",
+               DB_MEMBER(instance, "study_uid"), DB_MEMBER(instance, "patient_id"),
+               DB_MEMBER(instance, "modality"),
+               DB_TEXT(whole ? json_member_text(instance, "series_uid") : ""),
+               DB_MEMBER(instance, "study_date"), DB_MEMBER(instance, "priority"));
+    db_run(store, "UPDATE cases SET whole_id = ? WHERE id = ? AND whole_id IS NULL",
+           DB_INT(whole ? whole : id), DB_INT(id));
+    return id;
 }
 
 static json_t *mark_receiving(Store *store, int64_t series)
@@ -26,27 +27,56 @@ static json_t *mark_receiving(Store *store, int64_t series)
                   DB_INT(series));
 }
 
-/* A job that is already running is superseded when it ends. */
-static int64_t raise_revision(Store *store, int64_t series)
+/* Lets the series have a new job in this case, or in all its cases if that is 0. A job that is
+ * already running is superseded when it ends. */
+static void reopen(Store *store, int64_t series, int64_t case_id)
 {
     db_run(store,
            "UPDATE jobs SET state = 'superseded', reason = 'the series changed'"
-           " WHERE id IN (SELECT job_id FROM candidates WHERE series_id = ?) AND state = 'queued'",
-           DB_INT(series));
-    db_run(store, "UPDATE candidates SET job_id = NULL, passed_over = NULL WHERE series_id = ?",
-           DB_INT(series));
+           " WHERE id IN (SELECT job_id FROM candidates WHERE series_id = ? AND ? IN (0, case_id))"
+           " AND state = 'queued'",
+           DB_INT(series), DB_INT(case_id));
+    db_run(store,
+           "UPDATE candidates SET job_id = NULL, passed_over = NULL"
+           " WHERE series_id = ? AND ? IN (0, case_id)",
+           DB_INT(series), DB_INT(case_id));
+}
+
+static int64_t raise_revision(Store *store, int64_t series)
+{
+    reopen(store, series, 0);
     return db_int(store,
                   "UPDATE series SET revision = revision + 1 WHERE id = ? RETURNING revision",
                   DB_INT(series));
 }
 
-/* Sending a series again is how a person asks for another try. */
-static void forget_failure(Store *store, int64_t series)
+/* Sending a series again is how a person asks for another try, and brings back deleted images. */
+static void receive_again(Store *store, const json_t *known, const json_t *instance)
 {
+    db_run(store, "UPDATE instances SET file = ? WHERE id = ? AND file IS NULL",
+           DB_MEMBER(instance, "file"), DB_MEMBER(known, "id"));
     db_run(store,
            "UPDATE candidates SET job_id = NULL WHERE series_id = ?"
-           " AND (SELECT state FROM jobs WHERE id = job_id) = 'failed'",
-           DB_INT(series));
+           " AND (SELECT state = 'failed' OR incomplete FROM jobs WHERE id = job_id)",
+           DB_MEMBER(known, "series_id"));
+}
+
+/* Adds what this sender wants to what was asked before, unless the series has left the study. */
+static void add_request(Store *store, int64_t whole, int64_t series, const json_t *instance)
+{
+    if (db_int(store, "SELECT case_id FROM series WHERE id = ?", DB_INT(series)) != whole)
+        return;
+    int64_t case_id =
+        json_member_flag(instance, "manual") ? find_case(store, instance, whole) : whole;
+    db_run(store, "INSERT OR IGNORE INTO replies SELECT ?, value FROM json_each(?)",
+           DB_INT(case_id), DB_MEMBER(instance, "reply_to"));
+    if (db_run(store,
+               "INSERT INTO candidates (series_id, case_id, analyses, exclusion)"
+               " VALUES (?, ?, ?3, ?) ON CONFLICT DO UPDATE SET analyses = analyses | ?3"
+               " WHERE ?3 & ~analyses",
+               DB_INT(series), DB_INT(case_id), DB_MEMBER(instance, "analyses"),
+               DB_MEMBER(instance, "exclusion")))
+        reopen(store, series, case_id);
 }
 
 static void remove_copy(Store *store, const json_t *copy)
@@ -59,32 +89,31 @@ static void remove_copy(Store *store, const json_t *copy)
 /* A series follows its newest instance, since that carries any correction of the identity. */
 static int64_t place_series(Store *store, int64_t case_id, const json_t *instance)
 {
-    int64_t series = db_int(
+    return db_int(
         store,
         "INSERT INTO series (uid, case_id, accession, description) VALUES (?1, ?2, ?3, ?4)"
         " ON CONFLICT DO UPDATE SET case_id = ?2, accession = ?3, description = ?4 RETURNING id",
         DB_MEMBER(instance, "series_uid"), DB_INT(case_id), DB_MEMBER(instance, "accession"),
         DB_MEMBER(instance, "description"));
-    db_run(store, "INSERT OR IGNORE INTO candidates (series_id, case_id) VALUES (?, ?)",
-           DB_INT(series), DB_INT(case_id));
-    return series;
 }
 
 static int64_t add_copy(Store *store, int64_t case_id, const json_t *instance)
 {
     int64_t series = place_series(store, case_id, instance);
     int64_t revision = raise_revision(store, series);
-    db_run(store, "DELETE FROM candidates WHERE series_id = ? AND case_id != ?", DB_INT(series),
-           DB_INT(case_id));
+    db_run(store,
+           "DELETE FROM candidates WHERE series_id = ?"
+           " AND (SELECT whole_id FROM cases WHERE id = case_id) != ?",
+           DB_INT(series), DB_INT(case_id));
     db_run(store,
            "INSERT INTO instances (series_id, case_id, added_in, sop_uid, sop_class_uid, file,"
-           " sha256, localizer, derived, thickness_mm, source)"
-           " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+           " sha256, auxiliary, traits, thickness_mm, pixel_mm, source)"
+           " VALUES (?, ?, ?, ?, ?, ?, ?, ? IS NOT NULL, ?, ?, ?, ?)",
            DB_INT(series), DB_INT(case_id), DB_INT(revision), DB_MEMBER(instance, "sop_uid"),
            DB_MEMBER(instance, "sop_class_uid"), DB_MEMBER(instance, "file"),
-           DB_MEMBER(instance, "sha256"), DB_MEMBER(instance, "localizer"),
-           DB_MEMBER(instance, "derived"), DB_MEMBER(instance, "thickness_mm"),
-           DB_MEMBER(instance, "source"));
+           DB_MEMBER(instance, "sha256"), DB_MEMBER(instance, "objection"),
+           DB_MEMBER(instance, "traits"), DB_MEMBER(instance, "thickness_mm"),
+           DB_MEMBER(instance, "pixel_mm"), DB_MEMBER(instance, "source"));
     return series;
 }
 
@@ -101,31 +130,31 @@ static void note_reassignment(Store *store, const json_t *known, const json_t *i
 
 json_t *store_add_instance(Store *store, const json_t *instance)
 {
-    int64_t case_id = find_case(store, instance);
-    add_replies(store, case_id, instance);
-    g_autoptr(json_t) known =
-        db_row(store,
-               "SELECT id, series_id, case_id, file IS NOT NULL AND sha256 = ? AS identical"
-               " FROM instances WHERE sop_uid = ? AND removed_in IS NULL",
-               DB_MEMBER(instance, "sha256"), DB_MEMBER(instance, "sop_uid"));
-    bool duplicate = json_member_int(known, "identical") != 0;
-    int64_t known_series = json_member_int(known, "series_id");
+    int64_t whole = find_case(store, instance, 0);
+    g_autoptr(json_t) known = db_row(store,
+                                     "SELECT id, series_id, case_id, file, sha256 = ? AS identical"
+                                     " FROM instances WHERE sop_uid = ? AND removed_in IS NULL",
+                                     DB_MEMBER(instance, "sha256"), DB_MEMBER(instance, "sop_uid"));
+    bool identical = json_member_int(known, "identical") != 0;
+    int64_t series = json_member_int(known, "series_id");
 
     json_t *receiving = json_array();
     if (known)
-        json_array_append_new(receiving, mark_receiving(store, known_series));
-    if (duplicate) {
-        forget_failure(store, known_series);
+        json_array_append_new(receiving, mark_receiving(store, series));
+    if (identical) {
+        receive_again(store, known, instance);
     } else {
         if (known)
             remove_copy(store, known);
-        int64_t series = add_copy(store, case_id, instance);
+        series = add_copy(store, whole, instance);
         if (known)
             note_reassignment(store, known, instance);
-        if (series != known_series)
+        if (series != json_member_int(known, "series_id"))
             json_array_append_new(receiving, mark_receiving(store, series));
     }
-    return json_pack("{sb so}", "duplicate", duplicate, "receiving", receiving);
+    add_request(store, whole, series, instance);
+    return json_pack("{sb so}", "duplicate", identical && json_member_text(known, "file"),
+                     "receiving", receiving);
 }
 
 json_t *store_list_receiving(Store *store, const json_t *nothing G_GNUC_UNUSED)
@@ -141,10 +170,9 @@ json_t *store_mark_quiet(Store *store, const json_t *series)
                 DB_MEMBER(series, "series"), DB_MEMBER(series, "arrivals")))
         return NULL;
     /* The cases that it has left have waited for this too. */
-    g_autoptr(json_t) cases = db_rows(store,
-                                      "SELECT case_id FROM candidates WHERE series_id = ?1"
-                                      " UNION SELECT case_id FROM instances WHERE series_id = ?1",
-                                      DB_MEMBER(series, "series"));
+    g_autoptr(json_t) cases =
+        db_rows(store, "SELECT DISTINCT case_id FROM instances WHERE series_id = ?",
+                DB_MEMBER(series, "series"));
     for (size_t i = 0; i < json_array_size(cases); i++)
         case_advance(store, json_member_int(json_array_get(cases, i), "case_id"));
     return NULL;

@@ -1,25 +1,23 @@
 #include "cases.h"
 #include "folder.h"
+#include "orbitd/config/config.h"
 #include "orbitd/store/operations.h"
 #include "results.h"
 
 #include <inttypes.h>
 
+/* A notice names one patient, so it gets only that patient's files. If its first try has failed,
+ * the files themselves may be what stops the worker, and each further try gets just one. */
 static json_t *list_files(Store *store, const json_t *job)
 {
     g_autoptr(json_t) rows =
         db_rows(store,
-                "SELECT file FROM instances WHERE series_id = ?1"
+                "SELECT file FROM instances WHERE series_id = ?1 AND case_id = ?3"
                 " AND added_in <= ?2 AND (removed_in IS NULL OR removed_in > ?2)"
-                " AND file IS NOT NULL ORDER BY id",
-                DB_MEMBER(job, "series_id"), DB_MEMBER(job, "revision"));
-    json_t *files = json_array();
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const char *name = json_member_text(json_array_get(rows, i), "file");
-        g_autofree char *path = store_spool_path(store->folder, name);
-        json_array_append_new(files, json_string(path));
-    }
-    return files;
+                " AND file IS NOT NULL ORDER BY id LIMIT iif(?4 > 0, 1, -1) OFFSET max(?4 - 1, 0)",
+                DB_MEMBER(job, "series_id"), DB_MEMBER(job, "revision"), DB_MEMBER(job, "whole_id"),
+                DB_MEMBER(job, "notice_tries"));
+    return folder_spool_paths(store, rows);
 }
 
 static json_t *find_report(Store *store, int64_t result)
@@ -31,33 +29,53 @@ static json_t *find_report(Store *store, int64_t result)
                   DB_INT(result));
 }
 
+/* A failed job has findings only if the worker lived to blame the files. */
+static json_t *describe_notice(Store *store, int64_t job)
+{
+    return db_row(store,
+                  "SELECT CASE WHEN explaining = 'skipped' THEN 'unsuitable'"
+                  "  WHEN findings IS NULL THEN 'machine' ELSE 'damaged' END AS cause,"
+                  " iif(explaining = 'failed' AND findings IS NULL,"
+                  "  'The analysis could not be completed: ' || reason || '.', reason) AS reason"
+                  " FROM jobs WHERE id = ? AND explaining IS NOT NULL",
+                  DB_INT(job));
+}
+
 json_t *store_claim_job(Store *store, const json_t *nothing G_GNUC_UNUSED)
 {
-    g_autoptr(json_t) job =
-        db_row(store, "SELECT id, case_id, series_id, revision FROM jobs"
-                      " WHERE state = 'queued' ORDER BY priority DESC, id LIMIT 1");
+    g_autoptr(json_t) job = db_row(
+        store, "SELECT j.id, case_id, whole_id, series_id, revision, analyses, notice_tries,"
+               " c.only_series_uid = '' AND (explaining IS NULL OR (head IS NULL AND NOT EXISTS ("
+               "  SELECT 1 FROM results r WHERE r.case_id = c.id AND r.series_id = j.series_id"
+               "  AND r.state = 'current'))) AS heads_only"
+               " FROM jobs j JOIN cases c ON c.id = j.case_id"
+               " WHERE j.state = 'queued' ORDER BY j.priority DESC, j.id LIMIT 1");
     if (!job)
         return NULL;
     int64_t id = json_member_int(job, "id");
-    int64_t predecessor = result_predecessor(store, json_member_int(job, "case_id"));
-    db_run(store, "UPDATE jobs SET state = 'running', replaces_id = nullif(?, 0) WHERE id = ?",
-           DB_INT(predecessor), DB_INT(id));
+    db_run(store,
+           "UPDATE jobs SET state = 'running', notice_tries = notice_tries + (explaining NOT NULL)"
+           " WHERE id = ?",
+           DB_INT(id));
+    int64_t predecessor = result_predecessor(store, json_member_int(job, "case_id"), id);
+    db_run(store, "UPDATE jobs SET replaces_id = nullif(?, 0) WHERE id = ?", DB_INT(predecessor),
+           DB_INT(id));
     int64_t attempt =
         db_int(store, "INSERT INTO attempts (job_id) VALUES (?) RETURNING id", DB_INT(id));
     g_autofree char *out = folder_attempt_path(store, attempt, NULL);
-    return json_pack("{sI sI so ss so?}", "job", (json_int_t)id, "attempt", (json_int_t)attempt,
-                     "files", list_files(store, job), "out", out, "replaces",
-                     find_report(store, predecessor));
+    int64_t analyses = json_member_int(job, "analyses");
+    return json_pack("{sI sI s{so ss so? sb sb sb so*}}", "job", (json_int_t)id, "attempt",
+                     (json_int_t)attempt, "order", "files", list_files(store, job), "out", out,
+                     "replaces", find_report(store, predecessor), "orbits",
+                     (analyses & ANALYSIS_ORBITS) != 0, "masses", (analyses & ANALYSIS_MASSES) != 0,
+                     "heads_only", json_member_int(job, "heads_only") != 0, "notice",
+                     describe_notice(store, id));
 }
 
-static void keep_outcome(Store *store, int64_t job, int64_t attempt, const json_t *result)
+static void keep_objects(Store *store, int64_t job, int64_t attempt, const json_t *result)
 {
-    db_run(store,
-           "UPDATE jobs SET state = ?, reason = ?, globes_measured = ?, flagged = ?,"
-           " fingerprint = ?, findings = ? WHERE id = ?",
-           DB_MEMBER(result, "outcome"), DB_MEMBER(result, "reason"),
-           DB_MEMBER(result, "globes_measured"), DB_MEMBER(result, "flagged"),
-           DB_MEMBER(result, "fingerprint"), DB_MEMBER(result, "result"), DB_INT(job));
+    db_run(store, "UPDATE jobs SET fingerprint = ? WHERE id = ?", DB_MEMBER(result, "fingerprint"),
+           DB_INT(job));
     db_run(store, "UPDATE attempts SET has_folder = 1 WHERE id = ?", DB_INT(attempt));
     const json_t *objects = json_object_get(result, "objects");
     for (size_t i = 0; i < json_array_size(objects); i++) {
@@ -69,6 +87,32 @@ static void keep_outcome(Store *store, int64_t job, int64_t attempt, const json_
                DB_MEMBER(object, "sop_class_uid"), DB_MEMBER(object, "sop_instance_uid"),
                DB_MEMBER(object, "series_uid"));
     }
+}
+
+static void keep_outcome(Store *store, int64_t job, int64_t attempt, const json_t *result)
+{
+    db_run(store,
+           "UPDATE jobs SET state = ?, reason = ?, globes_measured = ?, flagged = ?, head = ?,"
+           " findings = ? WHERE id = ?",
+           DB_MEMBER(result, "outcome"), DB_MEMBER(result, "reason"),
+           DB_MEMBER(result, "globes_measured"), DB_MEMBER(result, "flagged"),
+           DB_MEMBER(result, "head"), DB_MEMBER(result, "result"), DB_INT(job));
+    keep_objects(store, job, attempt, result);
+}
+
+/* The job keeps its outcome and reason. Without objects, only a fault is worth another try. */
+static void keep_notice(Store *store, int64_t job, int64_t attempt, const json_t *result)
+{
+    bool fault = json_member_flag(result, "retry");
+    db_run(store,
+           "UPDATE jobs SET state = explaining, explaining = NULL,"
+           " notice_tries = max(notice_tries, ?) WHERE id = ?",
+           DB_INT(fault ? 0 : STORE_ATTEMPT_LIMIT), DB_INT(job));
+    bool written = !fault && json_array_size(json_object_get(result, "objects")) > 0;
+    db_run(store, "UPDATE attempts SET outcome = ? WHERE id = ?",
+           DB_TEXT(written ? "notice" : "no_notice"), DB_INT(attempt));
+    if (!fault)
+        keep_objects(store, job, attempt, result);
 }
 
 static void move_job(Store *store, int64_t job, const char *state, const char *reason)
@@ -109,6 +153,8 @@ json_t *store_finish_attempt(Store *store, const json_t *report)
 
     if (!still_counts(store, job))
         move_job(store, job, "superseded", "the series changed");
+    else if (db_int(store, "SELECT explaining IS NOT NULL FROM jobs WHERE id = ?", DB_INT(job)))
+        keep_notice(store, job, attempt, result);
     else if (json_member_is(result, "outcome", "failed") && json_member_flag(result, "retry"))
         try_again_or_fail(store, job, json_member_text(result, "reason"));
     else
@@ -117,7 +163,8 @@ json_t *store_finish_attempt(Store *store, const json_t *report)
     return db_row(store, "SELECT id AS job, state FROM jobs WHERE id = ?", DB_INT(job));
 }
 
-/* False if the series has not failed, or if a better one has answered the case meanwhile. */
+/* False if the series has not failed, if a better one has answered the case meanwhile, or if no
+ * worker would get it. */
 static bool try_series_again(Store *store, const json_t *job)
 {
     if (!db_run(store,
@@ -127,7 +174,9 @@ static bool try_series_again(Store *store, const json_t *job)
         return false;
     case_advance(store, json_member_int(job, "case_id"));
     return db_int(store,
-                  "SELECT passed_over IS NULL FROM candidates WHERE series_id = ? AND case_id = ?",
+                  "SELECT passed_over IS NULL AND j.state IS NOT 'skipped' AND explaining IS NULL"
+                  " FROM candidates c LEFT JOIN jobs j ON j.id = c.job_id"
+                  " WHERE c.series_id = ? AND c.case_id = ?",
                   DB_MEMBER(job, "series_id"), DB_MEMBER(job, "case_id")) != 0;
 }
 
@@ -150,8 +199,8 @@ json_t *store_retry(Store *store, const json_t *request)
                              DB_INT(result));
     if (!again && !waiting)
         return db_fail(store,
-                       "job %" PRId64 " has nothing to retry: its study needs no other analysis, "
-                       "and no object waits to be sent",
+                       "job %" PRId64 " has nothing to retry: its study needs no other analysis or "
+                       "must be sent again, and no object waits to be sent",
                        id);
     return json_pack("{sb sI}", "analysis", again, "deliveries", (json_int_t)waiting);
 }

@@ -5,6 +5,19 @@
     " FROM deliveries d JOIN standing_results r ON r.id = d.result_id"                             \
     " JOIN objects o ON o.id = d.object_id WHERE d.state = 'pending' AND d.destination = ?1"
 
+json_t *store_decline_objects(Store *store, const json_t *request)
+{
+    db_run(store, "DELETE FROM declined");
+    db_run(store,
+           "INSERT INTO declined SELECT d.key, k.value FROM json_each(?) d, json_each(d.value) k",
+           DB_MEMBER(request, "declined"));
+    db_run(store,
+           "UPDATE deliveries SET state = 'cancelled', detail = 'the destination does not take it'"
+           " WHERE state IN ('pending', 'held')"
+           " AND (destination, (SELECT kind FROM objects WHERE id = object_id)) IN declined");
+    return NULL;
+}
+
 json_t *store_list_outbox_classes(Store *store, const json_t *request)
 {
     g_autoptr(json_t) rows = db_rows(store, "SELECT DISTINCT o.sop_class_uid" SENDABLE,
@@ -42,6 +55,13 @@ json_t *store_settle_delivery(Store *store, const json_t *report)
            " delivered_at = iif(?1 = 'delivered', strftime('%FT%TZ'), NULL)"
            " WHERE id = ?3 AND state = 'sending'",
            DB_MEMBER(report, "verdict"), DB_MEMBER(report, "detail"),
+           DB_MEMBER(report, "delivery"));
+    /* Another case may share the object. */
+    db_run(store,
+           "UPDATE deliveries SET state = 'delivered', delivered_at = d.delivered_at"
+           " FROM deliveries d WHERE d.id = ? AND d.state = 'delivered'"
+           " AND deliveries.object_id = d.object_id AND deliveries.destination = d.destination"
+           " AND +deliveries.state = 'pending'",
            DB_MEMBER(report, "delivery"));
     /* Its result may have been replaced or withdrawn while it was on its way. */
     db_run(store,

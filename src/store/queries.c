@@ -1,17 +1,19 @@
 #include "orbitd/store/queries.h"
 
 #include "folder.h"
+#include "orbitd/config/config.h"
 
 #include <inttypes.h>
 
 #define JOB_SUMMARY                                                                                \
     "SELECT j.id, j.state, j.reason, j.created_at, c.modality, c.patient_id, j.accession,"         \
     " c.study_uid, s.uid AS series_uid, s.description, j.images, j.flagged, j.findings,"           \
-    " j.result_id, CASE"                                                                           \
+    " iif(c.only_series_uid = '', 'auto', 'manual') AS mode, j.analyses, j.result_id, CASE"        \
     "  WHEN r.id IS NULL THEN iif(j.state = 'analysed', 'unpublished', NULL)"                      \
     "  WHEN r.state != 'current' THEN r.state"                                                     \
     "  ELSE (SELECT CASE WHEN count(*) = 0 THEN 'no_destination'"                                  \
-    "   WHEN max(state = 'held') THEN 'held' WHEN min(state = 'delivered') THEN 'delivered'"       \
+    "   WHEN max(state = 'held') THEN 'held' WHEN min(state IN ('delivered', 'cancelled')) THEN "  \
+    "'delivered'"                                                                                  \
     "   ELSE 'pending' END FROM deliveries WHERE result_id = r.id) END AS delivery"                \
     " FROM jobs j JOIN cases c ON c.id = j.case_id JOIN series s ON s.id = j.series_id"            \
     " LEFT JOIN results r ON r.id = j.result_id"
@@ -50,6 +52,8 @@ json_t *store_query_status(Store *store, const json_t *request)
 /* Gives back their JSON types to the columns that SQLite holds as a number and as text. */
 static void restore_types(json_t *job)
 {
+    json_object_set_new(job, "analyses",
+                        config_name_analyses((unsigned)json_member_int(job, "analyses")));
     if (json_is_integer(json_object_get(job, "flagged")))
         json_object_set_new(job, "flagged", json_boolean(json_member_int(job, "flagged")));
     const char *findings = json_member_text(job, "findings");
@@ -114,7 +118,8 @@ static json_t *list_results(Store *store, int64_t job)
 {
     json_t *results = db_rows(store,
                               "SELECT r.id, r.job_id AS job, r.state, r.published_at, c.patient_id,"
-                              " j.accession, c.study_uid, j.replaces_id AS replaces"
+                              " j.accession, c.study_uid, j.replaces_id AS replaces,"
+                              " iif(j.state = 'analysed', 'findings', 'notice') AS kind"
                               " FROM results r JOIN cases c ON c.id = r.case_id"
                               " JOIN jobs j ON j.id = r.job_id"
                               " WHERE r.case_id = (SELECT case_id FROM jobs WHERE id = ?1)"

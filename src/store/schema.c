@@ -197,6 +197,62 @@ END;
 CREATE TRIGGER job_deleted AFTER DELETE ON jobs BEGIN
     UPDATE job_counts SET count = count - 1 WHERE state = OLD.state;
 END;
+)sql", R"sql(
+-- The case of the whole patient, study and modality. It holds the series and the instances, and a
+-- case of one series that a person sent belongs to it.
+ALTER TABLE cases ADD whole_id INTEGER;
+-- In a whole case: when it or a part of it last changed, and whether its images have gone since.
+ALTER TABLE cases ADD touched_at REAL NOT NULL DEFAULT 0;
+ALTER TABLE cases ADD emptied INTEGER NOT NULL DEFAULT 0;
+UPDATE cases SET whole_id = id, touched_at = unixepoch();
+CREATE INDEX cases_of_whole ON cases (whole_id);
+CREATE INDEX cases_by_age ON cases (touched_at) WHERE only_series_uid = '';
+CREATE INDEX cases_with_images ON cases (touched_at) WHERE only_series_uid = '' AND NOT emptied;
+CREATE TRIGGER job_touches AFTER UPDATE OF state ON jobs BEGIN
+    UPDATE cases SET touched_at = unixepoch('subsec'), emptied = 0
+    WHERE id = (SELECT whole_id FROM cases WHERE id = NEW.case_id);
+END;
+CREATE TRIGGER delivery_touches AFTER UPDATE OF state ON deliveries BEGIN
+    UPDATE cases SET touched_at = unixepoch('subsec') WHERE id = (
+        SELECT c.whole_id FROM results r JOIN cases c ON c.id = r.case_id WHERE r.id = NEW.result_id);
+END;
+
+ALTER TABLE instances RENAME localizer TO auxiliary;  -- no slice to measure
+ALTER TABLE instances RENAME derived TO traits;       -- a sum of TRAIT_ values
+ALTER TABLE instances ADD pixel_mm REAL;
+
+-- A sum of ANALYSIS_ values: all that its senders asked for. While it is 0, `exclusion` says why.
+ALTER TABLE candidates ADD analyses INTEGER NOT NULL DEFAULT 3;
+ALTER TABLE candidates ADD exclusion TEXT;
+
+ALTER TABLE jobs ADD analyses INTEGER NOT NULL DEFAULT 3;
+ALTER TABLE jobs ADD incomplete INTEGER NOT NULL DEFAULT 0;  -- some images had been deleted
+ALTER TABLE jobs ADD head INTEGER;                           -- NULL if no worker could tell
+UPDATE jobs SET head = 0 WHERE state IN ('skipped', 'failed');
+-- A skipped or failed job is queued again to have its notice written, and then returns to this.
+ALTER TABLE jobs ADD explaining TEXT;
+ALTER TABLE jobs ADD notice_tries INTEGER NOT NULL DEFAULT 0;
+INSERT INTO moves VALUES
+    ('job', 'skipped', 'queued'), ('job', 'failed', 'queued'), ('delivery', 'pending', 'delivered');
+
+-- The kinds of object that a destination does not take, from the config.
+CREATE TABLE declined (
+    destination TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    PRIMARY KEY (destination, kind)
+) STRICT, WITHOUT ROWID;
+
+-- Deleting a row looks for the rows that refer to it.
+CREATE INDEX series_of_case ON series (case_id);
+CREATE INDEX instances_of_case ON instances (case_id);
+CREATE INDEX candidates_of_job ON candidates (job_id);
+CREATE INDEX jobs_of_case ON jobs (case_id);
+CREATE INDEX jobs_of_series ON jobs (series_id);
+CREATE INDEX jobs_of_result ON jobs (result_id);
+CREATE INDEX jobs_replacing ON jobs (replaces_id);
+CREATE INDEX objects_of_attempt ON objects (attempt_id);
+CREATE INDEX results_of_job ON results (job_id);
+CREATE INDEX deliveries_of_object ON deliveries (object_id);
 )sql"};
 // clang-format on
 
@@ -220,13 +276,18 @@ void schema_expect_current(Store *store)
         db_fail(store, "this database is not up to date; start 'orbitd serve' first");
 }
 
-json_t *schema_migrate(Store *store, const json_t *nothing G_GNUC_UNUSED)
+void schema_migrate_to(Store *store, int target)
 {
-    for (int version = schema_version(store); version < VERSION && !store->failure; version++) {
+    for (int version = schema_version(store); version < target && !store->failure; version++) {
         g_autofree char *stamp = g_strdup_printf(
             "PRAGMA application_id = %d; PRAGMA user_version = %d", APPLICATION_ID, version + 1);
         db_script(store, MIGRATIONS[version]);
         db_script(store, stamp);
     }
+}
+
+json_t *schema_migrate(Store *store, const json_t *nothing G_GNUC_UNUSED)
+{
+    schema_migrate_to(store, VERSION);
     return NULL;
 }

@@ -9,5 +9,8 @@ int schema_version(Store *store);
 /* Fails unless the database has exactly this program's version. */
 void schema_expect_current(Store *store);
 
+/* Brings an older or empty database to a version that this program knows. */
+void schema_migrate_to(Store *store, int target);
+
 /* A StoreOperation that brings an older or empty database to this program's version. */
 json_t *schema_migrate(Store *store, const json_t *nothing);

@@ -80,7 +80,8 @@ Store *store_open(const char *data_dir, GError **error)
     /* First, since the journal mode is written into the file. */
     schema_version(store);
     db_script(store, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
-                     "PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY");
+                     "PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY;"
+                     "PRAGMA secure_delete = ON");
     run_at_start(store, schema_migrate);
     run_at_start(store, recover);
     if (!check_database(store, error) || !folder_sweep(store, error))

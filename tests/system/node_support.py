@@ -1,6 +1,7 @@
 """A node, a PACS and small series, all on loopback."""
 
 import contextlib
+import copy
 import json
 import os
 import signal
@@ -20,6 +21,7 @@ SEG, SR, SUMMARY = RESULT_CLASSES = (
     uid.SecondaryCaptureImageStorage,
 )
 PATIENCE_SECONDS = 60
+BY_HAND = {"called": "ORBITD_NOW"}
 
 
 def free_port():
@@ -61,6 +63,21 @@ def make_series(count=3, *, like=None, fate="", **attributes):
         image.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
         series.append(image)
     return series
+
+
+def changed(images, **attributes):
+    copies = copy.deepcopy(images)
+    for image in copies:
+        image.update(attributes)
+    return copies
+
+
+def recoded(images):
+    """The same images as other bytes."""
+    copies = changed(images)
+    for image in copies:
+        image.file_meta.TransferSyntaxUID = uid.ImplicitVRLittleEndian
+    return copies
 
 
 def notes(result):
@@ -136,6 +153,12 @@ class Node:
             "port": pacs.port,
             "retry_seconds": 0.1,
         }
+
+    def add_source(self, title, pacs, **settings):
+        """A source that is answered at a destination of its own."""
+        self.add_destination(title.lower(), pacs)
+        source = {"ae_title": title, "address": "127.0.0.1", "reply_to": title.lower()}
+        self.settings["sources"].append(source | settings)
 
     @property
     def log(self):

@@ -1,8 +1,8 @@
 """Speaks the worker's protocol without analysing anything, so that tests of the node are quick.
 
-A series' Image Comments say what becomes of it. Files in the folder $STAND_IN steer the process:
-`refuse` stops the start, `pause` holds each job, and `broken` fails each one. Every job is
-appended to `jobs.jsonl` there.
+A series' Image Comments say what becomes of it, and its Body Part Examined whether it is a head.
+Files in the folder $STAND_IN steer the process: `refuse` stops the start, `pause` holds each
+analysis, and `broken` fails each one. Every job is appended to `jobs.jsonl` there.
 """
 
 import ctypes
@@ -27,6 +27,15 @@ CLASSES = {
 PR_SET_PDEATHSIG = 1
 
 
+def analyses(job):
+    return [name for name in ("orbits", "masses") if job[name]]
+
+
+def digest(images, *findings):
+    sources = sorted((i.SOPInstanceUID, i.PatientID, i.AccessionNumber) for i in images)
+    return hashlib.sha256(repr((sources, findings)).encode()).hexdigest()
+
+
 def write_object(kind, source, job):
     dataset = pydicom.Dataset()
     dataset.SOPClassUID = CLASSES[kind]
@@ -38,6 +47,8 @@ def write_object(kind, source, job):
         {
             "series": source.SeriesInstanceUID,
             "images": len(job["files"]),
+            "analyses": analyses(job),
+            "notice": job.get("notice", {}).get("reason"),
             "replaces": job["replaces"] and job["replaces"]["sop_instance_uid"],
         }
     )
@@ -55,14 +66,28 @@ def write_object(kind, source, job):
 
 def analyse(job, images):
     globes = 1 if images[-1].ImageComments == "one globe" else 2
-    sources = sorted((i.SOPInstanceUID, i.PatientID, i.AccessionNumber) for i in images)
     return {
         "outcome": "analysed",
         "globes_measured": globes,
         "flagged": globes == 1,
-        "fingerprint": hashlib.sha256(repr((sources, globes)).encode()).hexdigest(),
+        "fingerprint": digest(images, globes, analyses(job)),
         "objects": [write_object(kind, images[-1], job) for kind in CLASSES],
         "result": {"globes": {"right_ml": 7.9, "left_ml": 7.8 if globes == 2 else None}},
+    }
+
+
+def is_head(images):
+    return images[-1].get("BodyPartExamined") == "HEAD"
+
+
+def explain(job, images):
+    reason = job["notice"]["reason"]
+    kinds = ["sr", "summary"] if is_head(images) or not job["heads_only"] else []
+    return {
+        "outcome": "skipped",
+        "reason": reason,
+        "fingerprint": digest(images, reason),
+        "objects": [write_object(kind, images[-1], job) for kind in kinds],
     }
 
 
@@ -72,12 +97,16 @@ def run(job):
     Path(job["out"]).mkdir()
     images = [pydicom.dcmread(path, stop_before_pixels=True) for path in job["files"]]
     fate = images[-1].ImageComments
+    if any(image.ImageComments == "poison" for image in images):
+        os.kill(os.getpid(), signal.SIGKILL)
+    if "notice" in job:
+        return explain(job, images)
     while (CONTROL / "pause").exists() or fate == "hang":
         time.sleep(0.02)
     if fate == "crash":
         os.kill(os.getpid(), signal.SIGKILL)
     if fate == "skip":
-        return {"outcome": "skipped", "reason": "no orbits were found"}
+        return {"outcome": "skipped", "reason": "no orbits were found", "head": is_head(images)}
     if fate == "fault" or (CONTROL / "broken").exists():
         return {"outcome": "failed", "reason": "out of order", "retry": fate == "fault"}
     return analyse(job, images)

@@ -8,13 +8,14 @@ import sys
 from pathlib import Path
 from statistics import median
 
+import numpy as np
 import pydicom
 import pytest
 from pydicom import uid
 
 import dicom_checks
-from node_support import SEG, SR
-from training.dicom_writer import write_series
+from node_support import BY_HAND, SEG, SR
+from training.dicom_writer import WHOLE_HEAD, write_series
 from training.phantom import Eye, Head
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -24,6 +25,14 @@ OFFERS = {uid.JPEGLSLossless: "-xt", uid.JPEG2000Lossless: "-xv", uid.JPEG2000: 
 OFFERS |= {uid.JPEGLosslessSV1: "-xs", uid.RLELossless: "-xr"}
 # storescu stops at their odd-length fragments, so pynetdicom sends them, fault and all.
 UNREADABLE_BY_DCMTK = {"weasis-neck"}
+
+
+class Trunk:
+    """Soft tissue around a spine."""
+
+    def hu(self, points):
+        x, y = points[..., 0], points[..., 1]
+        return np.select([np.hypot(x, y - 50) < 15, np.hypot(x, y) < 85], [600.0, 40.0], -1000.0)
 
 
 def send_scan(node, folder):
@@ -102,6 +111,40 @@ def test_a_late_slice_replaces_the_result_and_another_syntax_does_not(real_node,
     real_node.process_study(pacs.received + images)
     assert real_node.states() == ["analysed"] * 3
     assert len(pacs.received) == 6
+
+
+def test_a_head_that_is_not_analysed_is_answered_and_a_chest_only_by_hand(
+    real_node, pacs, tmp_path
+):
+    def scan(name, subject, extent, **attributes):
+        labels = {"SeriesDescription": None, "BodyPartExamined": None, "StudyID": name}
+        paths = write_series(
+            tmp_path / name, subject, pixel_mm=2, step_mm=4, extent=extent, **labels | attributes
+        )
+        return [pydicom.dcmread(path) for path in paths]
+
+    vault = (*WHOLE_HEAD[:2], (40.0, 72.0))
+    unlabelled = scan("unlabelled", Head(), vault)
+    damaged = scan("damaged", Head(), vault, BodyPartExamined="HEAD")
+    for image in damaged:
+        image.PixelData = image.PixelData[:100]
+    trunk = scan("trunk", Trunk(), vault)
+    by_hand = scan("by hand", Trunk(), vault, BodyPartExamined="CHEST")
+    real_node.settings["analysis"]["threads"] = 1
+    real_node.start(quiet_seconds=3600)
+    real_node.send(unlabelled + damaged + trunk)
+    real_node.send(by_hand, **BY_HAND)
+    real_node.end_quiet_period()
+    real_node.settle()
+
+    assert sorted((result.StudyID, result.Modality) for result in pacs.received) == [
+        (study, kind) for study in ("by hand", "damaged", "unlabelled") for kind in ("OT", "SR")
+    ]
+    assert all("NOT ANALYSED" in result.SeriesDescription for result in pacs.received)
+    reasons = {job["study_uid"]: job["reason"] for job in real_node.jobs()}
+    for report in pacs.of_class(SR):
+        texts = " ".join(item.value for item in report.iterall() if item.keyword == "TextValue")
+        assert reasons[report.StudyInstanceUID][1:-1] in texts
 
 
 @pytest.mark.parametrize("fault", ["missing", "checksum"])

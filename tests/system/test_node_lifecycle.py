@@ -16,7 +16,7 @@ from pathlib import Path
 
 import pytest
 
-from node_support import SR, make_series, notes, wait_for
+from node_support import SEG, SR, make_series, notes, wait_for
 
 
 def is_gone(pid):
@@ -153,11 +153,14 @@ def test_a_second_signal_ends_the_drain(node):
 def test_a_series_that_breaks_its_worker_is_given_up_and_the_next_goes_on(node, pacs, fate, reason):
     node.settings["analysis"]["job_seconds"] = 1 if fate == "hang" else 60
     node.start()
-    node.process_study(make_series(1, fate=fate) + make_series(1))
+    node.process_study(make_series(1, fate=fate, BodyPartExamined="HEAD") + make_series(1))
     assert node.states() == ["failed", "analysed"]
     job = node.ask("show", 1)
-    assert reason in job["reason"] and len(job["attempts"]) == 3
-    assert len(pacs.received) == 3
+    assert reason in job["reason"]
+    assert [row["outcome"] for row in job["attempts"]] == ["failed"] * 3 + ["notice"]
+    assert len(pacs.of_class(SEG)) == 1
+    (notice,) = [notes(sr)["notice"] for sr in pacs.of_class(SR) if notes(sr)["notice"]]
+    assert reason in notice
 
 
 def test_two_workers_take_two_cases_at_once(node):

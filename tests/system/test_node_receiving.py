@@ -6,10 +6,12 @@ import signal
 import socket
 import struct
 from concurrent.futures import ThreadPoolExecutor
+from itertools import batched
 
 import pydicom
 import pytest
 from pydicom import uid
+from pydicom.uid import UID_dictionary
 from pynetdicom import evt
 from pynetdicom.dsutils import encode
 from pynetdicom.sop_class import (
@@ -119,16 +121,36 @@ def test_negotiation(node):
     node.start()
     wanted = [(sop_class, syntax) for sop_class in CLASSES for syntax in SYNTAXES]
     wanted += [(uid.VideoEndoscopicImageStorage, uid.MPEG2MPML), ("1.3.12.2.1107.5.9.1", IMPLICIT)]
+    wanted += [(uid.HangingProtocolStorage, IMPLICIT), (uid.CTImageStorage, uid.JPEGExtended12Bit)]
     unwanted = [
+        ("1.2.840.10008.5.1.4.1.1.200.4", IMPLICIT),
         (StorageCommitmentPushModel, IMPLICIT),
         (PatientRootQueryRetrieveInformationModelFind, IMPLICIT),
         (uid.CTImageStorage, uid.MPEG2MPML),
     ]
-    own_first = (uid.CTImageStorage, [uid.MPEG2MPML, uid.JPEG2000, EXPLICIT])
+    own_first = (uid.CTImageStorage, [uid.JPEGBaseline8Bit, uid.JPEG2000, EXPLICIT])
     association = node.associate([*wanted, *unwanted, own_first])
     accepted = [(c.abstract_syntax, c.transfer_syntax[0]) for c in association.accepted_contexts]
     association.release()
     assert accepted == [*wanted, (uid.CTImageStorage, uid.JPEG2000)]
+
+
+def test_every_storage_class_is_acknowledged_and_only_ct_and_mr_are_kept(node):
+    node.start()
+    known = {
+        value
+        for value, (name, kind, *_) in UID_dictionary.items()
+        if kind == "SOP Class" and " Storage" in name and not name.startswith("Media")
+    }
+    others = [*sorted(known - set(CLASSES)), "1.3.12.2.1107.5.9.1"]
+    assert len(others) > 150
+    for classes in batched(others, 100):
+        association = node.associate([(sop_class, EXPLICIT) for sop_class in classes])
+        assert association.rejected_contexts == []
+        for sop_class in classes[::10] + classes[-1:]:
+            assert association.send_c_store(make_series(1, SOPClassUID=sop_class)[0]).Status == 0
+        association.release()
+    assert (node.spool(), node.jobs()) == ([], [])
 
 
 def test_every_class_that_the_worker_reads_starts_a_job(node):

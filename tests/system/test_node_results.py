@@ -1,18 +1,9 @@
 """One current result for each case, whatever is sent again, late or corrected."""
 
-import copy
-
 import pytest
 from pydicom import uid
 
-from node_support import RESULT_CLASSES, SEG, SR, Pacs, make_series, notes, wait_for
-
-
-def changed(images, **attributes):
-    copies = copy.deepcopy(images)
-    for image in copies:
-        image.update(attributes)
-    return copies
+from node_support import RESULT_CLASSES, SEG, SR, changed, make_series, notes, recoded, wait_for
 
 
 def wait_until_running(node):
@@ -163,21 +154,14 @@ def test_a_study_being_moved_gets_no_new_result_under_its_old_uid(node, pacs):
     assert [job["delivery"] for job in node.jobs()] == ["withdrawn", "delivered"]
 
 
-def test_another_source_gets_the_existing_result_under_the_same_uids(node, pacs):
-    viewer = Pacs()
-    viewer.start()
-    node.add_destination("viewer", viewer)
-    node.settings["sources"].append(
-        {"ae_title": "VIEWER", "address": "127.0.0.1", "reply_to": "viewer"}
-    )
+@pytest.mark.parametrize("mode", ["auto", "manual"])
+def test_another_source_gets_the_existing_result_under_the_same_uids(node, pacs, viewer, mode):
+    node.add_source("VIEWER", viewer, mode=mode, analyses=["globes", "orbits"])
     node.start()
     images = make_series()
     node.process_study(images)
     assert viewer.received == []
-    for image in images:
-        image.file_meta.TransferSyntaxUID = uid.ImplicitVRLittleEndian
-    node.process_study(images, calling="VIEWER")
-    viewer.stop()
+    node.process_study(recoded(images), calling="VIEWER")
     assert len(pacs.received) == 3
     assert viewer.received == pacs.received
 
@@ -188,32 +172,6 @@ def test_two_patients_in_one_series_are_never_mixed(node, pacs):
     node.process_study(images[:1] + changed(images[1:], PatientID="SECRET-OTHER"))
     assert "more than one patient" in node.jobs()[-1]["reason"]
     assert all(notes(result)["images"] == 1 for result in pacs.received)
-
-
-def test_the_best_series_answers_and_the_others_say_why_not(node, pacs):
-    node.start(quiet_seconds=3600)
-    thick = make_series(SliceThickness=5)
-    scout = make_series(1, like=thick, ImageType=["ORIGINAL", "PRIMARY", "LOCALIZER"])
-    chest = make_series(like=thick, SliceThickness=0.5, fate="skip")
-    thin = make_series(like=thick)
-    node.send(scout + thick + thin + chest)
-    node.end_quiet_period()
-    node.settle()
-    assert [notes(report)["series"] for report in pacs.of_class(SR)] == [thin[0].SeriesInstanceUID]
-    series = node.ask("show", 1)["series"]
-    assert [row["state"] for row in series] == ["passed_over", "passed_over", "analysed", "skipped"]
-    assert "localizer" in series[0]["reason"] and "thicker" in series[1]["reason"]
-
-
-def test_only_a_clearly_better_series_replaces_a_result(node, pacs):
-    node.start()
-    thick = make_series(SliceThickness=5)
-    node.process_study(thick)
-    node.process_study(make_series(like=thick, SliceThickness=4))
-    assert len(node.jobs()) == 1
-    node.process_study(make_series(like=thick, SliceThickness=1))
-    first, second = pacs.of_class(SR)
-    assert notes(second)["replaces"] == first.SOPInstanceUID
 
 
 def test_ct_and_mr_of_one_study_are_answered_apart(node, pacs):
@@ -232,12 +190,15 @@ def test_without_both_globes_the_fullest_result_counts(node, pacs):
     assert [notes(sr)["series"] for sr in pacs.of_class(SR)] == [partial[0].SeriesInstanceUID]
 
 
-def test_a_result_that_no_longer_holds_is_withdrawn(node, pacs):
+def test_a_result_that_no_longer_holds_is_not_sent(node, pacs):
     node.start()
     pacs.stop()
     images = make_series(3)
-    node.send(images[:2])
-    node.settle(deliveries=False)
-    node.process_study(changed(images[2:], ImageComments="skip"))
-    assert [job["delivery"] for job in node.jobs()] == ["withdrawn", None]
-    assert node.sql("SELECT DISTINCT state FROM deliveries") == [("cancelled",)]
+    for part in images[:2], changed(images[2:], ImageComments="skip"):
+        node.send(part)
+        node.settle(deliveries=False)
+    pacs.start()
+    node.settle()
+    assert [job["delivery"] for job in node.jobs()] == ["replaced", "delivered"]
+    assert [notes(result)["notice"] for result in pacs.received] == ["no orbits were found"] * 2
+    assert notes(pacs.received[0])["replaces"] is None

@@ -4,6 +4,13 @@
 #include "orbitd/base/json.h"
 #include "orbitd/config/address.h"
 
+/* A set of analyses is the sum of its members, and always holds the globes. Databases store it. */
+enum {
+    ANALYSIS_GLOBES = 1,
+    ANALYSIS_ORBITS = 2,
+    ANALYSIS_MASSES = 4,
+};
+
 typedef struct {
     char *text; /* as written; NULL for an optional endpoint that is off */
     struct sockaddr_storage address;
@@ -11,6 +18,7 @@ typedef struct {
 
 typedef struct {
     char *ae_title;
+    char *manual_ae_title;
     ConfigEndpoint listen;
     ConfigEndpoint http;
     char *data_dir; /* absolute */
@@ -25,13 +33,40 @@ typedef struct {
     char *host;
     int port;
     double retry_seconds;
+    json_t *declined; /* an array of the kinds of object that it does not take */
 } ConfigDestination;
 
 typedef struct {
     char *ae_title;
     AddressRange address;
     json_t *reply_to; /* an array of names, each of a destination that exists */
+    bool manual;
+    unsigned analyses; /* 0 if it lists none */
 } ConfigSource;
+
+/* Both ends count, and an open one is infinite. */
+typedef struct {
+    double minimum, maximum;
+} ConfigRange;
+
+/* One entry of each list must fit; a NULL list asks for nothing. */
+typedef struct {
+    GStrv sources, called, modes, modalities, descriptions, study_descriptions, body_parts;
+    ConfigRange thickness_mm, age_days;
+} ConfigCondition;
+
+typedef struct {
+    char *name;
+    ConfigCondition when;
+    bool skip;
+    unsigned analyses; /* 0 to keep the source's */
+    json_t *reply_to;  /* NULL to keep the source's */
+} ConfigRule;
+
+typedef struct {
+    double images_days;
+    double records_days;
+} ConfigRetention;
 
 typedef struct {
     char *device; /* "auto", "cpu", "cuda" or "cuda:N" */
@@ -45,6 +80,8 @@ typedef struct {
     ConfigNode node;
     GPtrArray *sources;      /* of ConfigSource */
     GPtrArray *destinations; /* of ConfigDestination */
+    GPtrArray *rules;        /* of ConfigRule */
+    ConfigRetention retention;
     ConfigAnalysis analysis;
 } Config;
 
@@ -62,12 +99,18 @@ Config *config_load(const char *path, ConfigUse use, GError **error);
 void config_free(Config *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)
 
+/* An array of the names in a set of analyses, as the config spells them. */
+json_t *config_name_analyses(unsigned analyses);
+
 /* Whether `device` is one of the forms that ConfigAnalysis lists. */
 bool config_device_is_valid(const char *device);
 
 /* The first source at this address with this title, or with any if `ae_title` is NULL; or NULL. */
 const ConfigSource *config_find_source(const Config *config, const struct sockaddr_storage *address,
                                        const char *ae_title);
+
+/* Whether the source may call this title: one of the node's two, or one that a rule adds. */
+bool config_answers_to(const Config *config, const ConfigSource *source, const char *called);
 
 /* NULL if there is none of that name. */
 const ConfigDestination *config_find_destination(const Config *config, const char *name);

@@ -8,6 +8,12 @@ typedef struct {
     int file_count;
     const char *folder;          /* created if need be; it holds no earlier result */
     const Predecessor *replaces; /* or NULL */
+    bool orbits, masses;         /* the analyses besides the globes */
+    /* Only a head earns a notice: an analysis that fails says whether this is one, and no notice
+     * is written for a series that is labelled as something else. */
+    bool heads_only;
+    /* If set, no pixel is read and nothing is analysed: the objects say that this is why. */
+    const GError *notice;
 } Job;
 
 /* Call once. Fails if a file that results depend on is missing from the installation. */

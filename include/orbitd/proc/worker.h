@@ -28,9 +28,9 @@ typedef struct {
 Worker *worker_start(uv_loop_t *loop, const WorkerOptions *options, const WorkerEvents *events,
                      void *user, GError **error);
 
-/* Gives a job to a worker that is ready and free; `result` or `ended` follows. `files` is an array
- * of paths, `out` the folder to create, and `replaces` the UIDs of an earlier SR, or NULL. */
-void worker_submit(Worker *worker, const json_t *files, const char *out, const json_t *replaces);
+/* Gives a job to a worker that is ready and free; `result` or `ended` follows. Takes the
+ * reference to `order`, which has the members of a "job" message. */
+void worker_submit(Worker *worker, json_t *order);
 
 /* Kills and frees the worker, also from inside `ready` or `result`: no event comes.
  * The loop must run on to reap it. */

@@ -1,7 +1,8 @@
 /* Which series of a case is analysed next, and which one answers it. Pure functions. */
 #pragma once
 
-#include <stdbool.h>
+#include "orbitd/select/traits.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -16,17 +17,18 @@ typedef struct {
     int64_t series; /* its row: a lower one arrived earlier */
     CandidateState state;
     int globes_measured; /* if analysed */
-    bool localizer;
-    bool derived;
-    double thickness_mm; /* 0 if unknown */
-    bool incumbent;      /* the case's current result came from it */
+    bool explicable;     /* if fruitless: the case may be answered with a notice of why */
+    bool excluded;       /* it is not to be analysed */
+    unsigned traits;
+    double thickness_mm, pixel_mm; /* 0 if unknown */
+    bool incumbent;                /* the case's current result came from it */
 } Candidate;
 
 typedef enum {
     CHOICE_WAIT,    /* for this series to go quiet */
     CHOICE_ANALYSE, /* this series */
-    CHOICE_ANSWER,  /* with this series' analysis */
-    CHOICE_NONE,    /* every series was tried in vain */
+    CHOICE_ANSWER,  /* with this series' analysis, or with its notice if it is fruitless */
+    CHOICE_NONE,    /* every series was tried in vain, and none calls for a notice */
 } ChoiceKind;
 
 typedef struct {
@@ -35,8 +37,9 @@ typedef struct {
 } Choice;
 
 /* Sorts the candidates, best first, and goes down them until one has measured both globes.
- * Failing that, the one that measured most answers. The order given does not matter. */
+ * Failing that, the one that measured most answers, and failing that a notice. The order given
+ * does not matter. */
 Choice select_next(Candidate *candidates, size_t count);
 
-/* Why `other`, which ranks below `chosen`, does so: a static phrase such as "it is a localizer". */
+/* Why `chosen` answers and `other` does not: a static phrase such as "its slices are thicker". */
 const char *select_why_lower(const Candidate *other, const Candidate *chosen);

@@ -10,7 +10,8 @@ enum {
 
 /* Records a spool file that is already durable.
  * {file, sha256, sop_uid, sop_class_uid, series_uid, study_uid, modality, patient_id, accession,
- *  study_date, description, localizer, derived, thickness_mm, source, reply_to: [destination]}
+ *  study_date, description, objection, traits, thickness_mm, pixel_mm, source}, and the members
+ * that route_image() gives
  * → {duplicate,  receiving: [{series, arrivals}]}
  * A duplicate's file is not recorded, and is the caller's to remove. Each series in `receiving`
  * waits for store_mark_quiet(). */
@@ -23,7 +24,7 @@ json_t *store_list_receiving(Store *store, const json_t *nothing);
 json_t *store_mark_quiet(Store *store, const json_t *series);
 
 /* Starts and counts an attempt at the next job.
- * → {job, attempt, files: [path], out: folder, replaces: UIDs or null}, or NULL if none waits. */
+ * → {job, attempt, order: the members of a worker's "job" message}, or NULL if none waits. */
 json_t *store_claim_job(Store *store, const json_t *nothing);
 
 /* {attempt, result: a worker's "result" message} → {job, state}
@@ -33,6 +34,9 @@ json_t *store_finish_attempt(Store *store, const json_t *report);
 /* Gives a failed or skipped job's series a fresh job, and releases its case's held deliveries.
  * {job} → {analysis: whether one follows, deliveries: how many wait}. An error if neither. */
 json_t *store_retry(Store *store, const json_t *request);
+
+/* {declined: {destination: [kind]}}: the objects that are not sent from now on, waiting or not. */
+json_t *store_decline_objects(Store *store, const json_t *request);
 
 /* {destination} → [SOP class UID] of what can be sent to it now. */
 json_t *store_list_outbox_classes(Store *store, const json_t *request);
@@ -47,3 +51,9 @@ json_t *store_settle_delivery(Store *store, const json_t *report);
 
 /* {destination, problem: why it cannot be reached, or null} */
 json_t *store_note_destination(Store *store, const json_t *report);
+
+/* Forgets the images, or all the records, of one study in which nothing waits to be done or sent,
+ * and nothing has changed for so long. The files are then the caller's to remove.
+ * {images_seconds, records_seconds} → {what: "images" or "records", paths}, or NULL if none is due
+ */
+json_t *store_expire(Store *store, const json_t *limits);

@@ -40,6 +40,7 @@ static void assert_is_smallest(const char *text, gssize size)
     assert_string_equal(config->node.ae_title, "ORBITD");
     assert_true(config->node.quiet_seconds == 20);
     assert_null(config->node.http.text);
+    assert_true(config->retention.images_days == 7 && config->retention.records_days == 90);
     assert_string_equal(config_find_destination(config, "pacs")->ae_title, "NO");
     assert_int_equal(config_find_destination(config, "pacs")->port, 104);
 }
@@ -80,6 +81,14 @@ static void names_the_line_and_key_of_a_mistake(void **state G_GNUC_UNUSED)
          "CS",
          ":6: invalid trailing UTF-8 octet; save the file as UTF-8"},
         {"104}", "104}\nanalysis: {device: gpu}", ":11: analysis.device: 'gpu' is not auto"},
+        {"[pacs]", "[]\n    mode: hand", ":9: sources[0].mode: 'hand' is not one of auto, manual"},
+        {"[pacs]", "[]\n    analyses: [mass]", ":9: sources[0].analyses[0]: 'mass' is not one of"},
+        {"104}", "104, objects: []}", ":10: destinations.pacs.objects: the list is empty"},
+        {"104}", "104}\nrules: [{when: {source: PAX}}]", "source: there is no source with the"},
+        {"104}", "104}\nrules: [{when: {modality: }}]", "when.modality: a value is required"},
+        {"104}", "104}\nrules: [{when: {thickness_mm: 3}}]", "thickness_mm: expected keys"},
+        {"104}", "104}\nrules: [{skip: true, reply_to: pacs}]", ":11: rules[0]: a rule that skips"},
+        {"104}", "104}\nretention: {records_days: 1}", "records cannot be deleted before"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GString) text = edited(cases[i][0], cases[i][1]);

@@ -1,7 +1,7 @@
 /* The store alone: its transactions, and its promises under random events and failed commits. */
 #include "orbitd/base/durable.h"
 #include "orbitd/store/operations.h"
-#include "store/db.h"
+#include "store/schema.h"
 
 #include <cmocka.h>
 
@@ -16,6 +16,7 @@ typedef struct {
     Store *store;
     GRand *chance;
     bool commits_fail;
+    bool by_hand;     /* some images are sent by a person */
     json_t *running;  /* claimed jobs */
     json_t *sending;  /* claimed deliveries */
     json_t *slices;   /* what each spool file's name stands for, to a worker */
@@ -86,16 +87,17 @@ static json_t *call(World *world, StoreOperation operation, json_t *input)
 
 static json_t *instance(World *world, int series, int slice, const char *patient, int encoding)
 {
+    bool manual = world->by_hand && pick(world, 4) == 0;
     char *file = store_new_spool_name();
     g_autofree char *path = store_spool_path(world->folder, file);
     json_object_set_new(world->slices, path, json_sprintf("%d.%d.%s", series, slice, patient));
     json_t *made = json_pack(
-        "{ss so so so ss ss ss ss ss ss ss sb sb sf ss s[s]}", "file", file, "sha256",
+        "{ss so so so ss ss ss ss ss ss ss si si sf ss s[s] sb si}", "file", file, "sha256",
         json_sprintf("%s%d", patient, encoding), "sop_uid", json_sprintf("%d.%d", series, slice),
         "series_uid", json_sprintf("%d", series), "sop_class_uid", "CT", "study_uid", "1",
         "modality", "CT", "patient_id", patient, "accession", "", "study_date", "", "description",
-        "", "localizer", false, "derived", false, "thickness_mm", 1.0 + (1.5 * series), "source",
-        "PACS", "reply_to", "pacs");
+        "", "priority", 0, "traits", 0, "thickness_mm", 1.0 + (1.5 * series), "source", "PACS",
+        "reply_to", "pacs", "manual", manual, "analyses", manual ? 7 : 3);
     g_free(file);
     return made;
 }
@@ -111,13 +113,19 @@ static bool go_quiet(World *world)
 
 static bool claim_job(World *world)
 {
-    return json_array_append_new(world->running, call(world, store_claim_job, NULL)) == 0;
+    json_t *job = call(world, store_claim_job, NULL);
+    json_object_update_new(
+        job, db_row(world->store, "SELECT images FROM jobs WHERE id = ?", DB_MEMBER(job, "job")));
+    return json_array_append_new(world->running, job) == 0;
 }
 
 static json_t *analyse(World *world, const json_t *job)
 {
-    guint fingerprint = 0;
-    const json_t *files = json_object_get(job, "files");
+    const json_t *order = json_object_get(job, "order");
+    const json_t *files = json_object_get(order, "files");
+    bool notice = json_object_get(order, "notice") != NULL;
+    guint fingerprint = notice ? 2 : json_member_flag(order, "masses");
+    assert_true(notice || (json_int_t)json_array_size(files) == json_member_int(job, "images"));
     for (size_t i = 0; i < json_array_size(files); i++) {
         const char *path = json_string_value(json_array_get(files, i));
         fingerprint += g_str_hash(json_member_text(world->slices, path)) * 2654435761U >> 7;
@@ -135,8 +143,8 @@ static bool finish_job(World *world, bool well)
     if (!job)
         return false;
     json_t *result = well ? analyse(world, job)
-                          : json_pack("{ss ss sb}", "outcome", "failed", "reason", "bad luck",
-                                      "retry", pick(world, 2));
+                          : json_pack("{ss ss sb sb}", "outcome", "failed", "reason", "bad luck",
+                                      "retry", pick(world, 2), "head", pick(world, 2));
     json_decref(
         call(world, store_finish_attempt,
              json_pack("{sO so}", "attempt", json_object_get(job, "attempt"), "result", result)));
@@ -165,10 +173,22 @@ static bool settle_delivery(World *world, const char *verdict)
     return true;
 }
 
+static bool expire(World *world, bool records)
+{
+    const char *waiting = "SELECT count(*) FROM deliveries"
+                          " WHERE state IN ('pending', 'sending', 'held')";
+    int64_t before = db_int(world->store, waiting);
+    g_autoptr(json_t) expired =
+        call(world, store_expire,
+             json_pack("{si si}", "images_seconds", -1, "records_seconds", records ? -1 : 3600));
+    assert_int_equal(db_int(world->store, waiting), before);
+    return expired != NULL;
+}
+
 static void do_anything(World *world)
 {
     static const char *const verdicts[] = {"delivered", "retry", "unconfirmed"};
-    int dice = pick(world, 40);
+    int dice = pick(world, 41);
     if (dice < 6) {
         int series = pick(world, SERIES);
         int slice = pick(world, SLICES);
@@ -185,6 +205,8 @@ static void do_anything(World *world)
         claim_delivery(world);
     } else if (dice < 39) {
         settle_delivery(world, verdicts[pick(world, G_N_ELEMENTS(verdicts))]);
+    } else if (dice < 40) {
+        expire(world, pick(world, 4) == 0);
     } else {
         restart(world);
     }
@@ -209,13 +231,15 @@ static void assert_promises_hold(World *world)
         "SELECT count(*) FROM candidates c JOIN jobs j ON j.id = c.job_id WHERE j.state = "
         "'analysed'"
         " AND c.case_id NOT IN (SELECT case_id FROM standing_results"
-        "  UNION SELECT id FROM cases WHERE reassigned)",
-        "SELECT count(*) FROM standing_results JOIN cases c ON c.id = case_id WHERE c.reassigned",
+        "  UNION SELECT c.id FROM cases c JOIN cases w ON w.id = c.whole_id AND w.reassigned)",
+        "SELECT count(*) FROM standing_results JOIN cases c ON c.id = case_id"
+        " JOIN cases w ON w.id = c.whole_id WHERE w.reassigned",
         "SELECT count(*) FROM results WHERE state = 'current'"
         " AND id NOT IN (SELECT id FROM standing_results)",
         /* a result for another patient than its series' */
         "SELECT count(*) FROM standing_results r JOIN instances i USING (series_id)"
-        " WHERE i.removed_in IS NULL AND i.case_id != r.case_id",
+        " JOIN cases c ON c.id = r.case_id JOIN jobs j ON j.id = r.job_id"
+        " WHERE j.state = 'analysed' AND i.removed_in IS NULL AND i.case_id != c.whole_id",
         /* the same findings published twice in a row */
         "SELECT count(*) FROM (SELECT fingerprint = lag(fingerprint) OVER (PARTITION BY r.case_id"
         " ORDER BY r.id) AS same FROM results r JOIN jobs j ON j.id = r.job_id) WHERE same",
@@ -240,12 +264,16 @@ static void any_history_ends_in_one_delivered_answer_or_a_reason(void **state G_
     for (guint32 seed = 0; seed < SEEDS; seed++) {
         g_autoptr(World) world = world_new(seed);
         world->commits_fail = true;
+        world->by_hand = seed % 2;
         for (int round = 0; round < 6; round++) {
             for (int step = 0; step < 50; step++)
                 do_anything(world);
             finish_all(world);
             assert_promises_hold(world);
         }
+        while (expire(world, true))
+            assert_promises_hold(world);
+        assert_int_equal(db_int(world->store, "SELECT count(*) FROM cases"), 0);
         delivered += json_object_size(world->received);
     }
     assert_true(delivered >= 2 * (size_t)SEEDS);
@@ -286,6 +314,38 @@ static void a_quiet_period_that_an_arrival_overtook_does_not_count(void **state 
     assert_true(go_quiet(world) && claim_job(world));
 }
 
+static void a_first_version_database_goes_on_where_it_stopped(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(World) world = world_new(0);
+    g_autofree char *path = g_build_filename(world->folder, "orbitd.db", NULL);
+    g_clear_pointer(&world->store, store_close);
+    assert_true(durable_remove(path, NULL));
+    Store old = {0};
+    db_connect(&old, path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+    schema_migrate_to(&old, 1);
+    db_script(&old, "INSERT INTO cases VALUES (1, '1', 'A', 'CT', '', 0, '', 0);"
+                    "INSERT INTO replies VALUES (1, 'pacs');"
+                    "INSERT INTO series VALUES (1, '0', 1, 'quiet', 1, 1, '', '');"
+                    "INSERT INTO instances VALUES"
+                    " (1, 1, 1, 1, NULL, '0.0', 'CT', 'old.dcm', 'A0', 0, 1, 1, 'PACS', '');"
+                    "INSERT INTO jobs (case_id, series_id, revision, images, accession, priority)"
+                    " VALUES (1, 1, 1, 1, '', 0);"
+                    "INSERT INTO candidates VALUES (1, 1, 1, NULL)");
+    assert_true(db_check(&old, NULL));
+    db_disconnect(&old);
+
+    restart(world);
+    g_autofree char *image = store_spool_path(world->folder, "old.dcm");
+    json_object_set_new(world->slices, image, json_string("old"));
+    assert_false(expire(world, true));
+    g_autoptr(json_t) again = call(world, store_add_instance, instance(world, 0, 0, "A", 0));
+    assert_true(json_member_flag(again, "duplicate"));
+    finish_all(world);
+    assert_promises_hold(world);
+    assert_int_equal(json_object_size(world->received), 1);
+    assert_int_equal(db_int(world->store, "SELECT count(*) FROM jobs"), 1);
+}
+
 static void commits_are_synced(void **state G_GNUC_UNUSED)
 {
     g_autoptr(World) world = world_new(0);
@@ -302,6 +362,7 @@ int main(void)
         cmocka_unit_test(any_history_ends_in_one_delivered_answer_or_a_reason),
         cmocka_unit_test(a_call_that_fails_is_undone_alone),
         cmocka_unit_test(a_quiet_period_that_an_arrival_overtook_does_not_count),
+        cmocka_unit_test(a_first_version_database_goes_on_where_it_stopped),
         cmocka_unit_test(commits_are_synced),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

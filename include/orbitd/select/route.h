@@ -1,0 +1,12 @@
+/* What the config asks for an image that has arrived. Pure functions. */
+#pragma once
+
+#include "orbitd/config/config.h"
+
+/* `source` sent `image` by calling the title `called`. Dates are read in the zone of `now`.
+ * {modality, description, study_description, body_part, study_date, study_time, thickness_mm,
+ *  objection: what it shows, if that is no slice to measure}
+ * → {manual, priority: higher for a newer study, analyses, reply_to, exclusion}
+ * An image that starts no analysis has none, no destination, and the reason in `exclusion`. */
+json_t *route_image(const Config *config, const ConfigSource *source, const char *called,
+                    const json_t *image, GDateTime *now);

@@ -1,0 +1,11 @@
+/* Deletes images and records that have been kept for their time: the rows first, then the files. */
+#pragma once
+
+#include "daemon.h"
+
+typedef struct Retention Retention;
+
+Retention *retention_start(Daemon *daemon);
+
+/* Files that it had yet to remove are swept at the next start. */
+void retention_close(Retention *retention);

@@ -1,0 +1,51 @@
+#include "orbitd/select/traits.h"
+
+#include <glib.h>
+
+#define WORD(alternatives) "(?<![A-Z])(" alternatives ")(?![A-Z])"
+
+/* GE's names; Siemens's numbers from 50; Canon's FC30s, FC50s and FC80s; Philips's letters. */
+#define SHARP_KERNELS                                                                              \
+    "BONE|EDGE|LUNG|SHARP|ULTRA|^[BHIJQU][A-Z]?[5-9]\\d|^FC[358]\\d|^(Y[A-F]|[DEL])$"
+
+#define UNENHANCED                                                                                 \
+    WORD("NON|NO|WO|W/O|WITHOUT|PRE|SANS|SIN|OHNE")                                                \
+    ".?(CON|GAD|GD|IV|KM|$)|NONCON|PRECON|NATIV|" WORD("VNC|NONE")
+#define ENHANCED                                                                                   \
+    "CONTRAST|ANGIO|ARTERI|VENOUS|\\+ ?C(?![A-Z])|" WORD("C\\+|CE|KM|GAD|GD|POST|CT[AV]")
+
+static bool says(const char *text, const char *pattern)
+{
+    return text && g_regex_match_simple(pattern, text, G_REGEX_CASELESS, 0);
+}
+
+static bool is_enhanced(const TraitTexts *texts)
+{
+    /* Scanners copy the agent into every series of a protocol, the plain ones too. */
+    if (says(texts->description, UNENHANCED) || says(texts->contrast_agent, UNENHANCED))
+        return false;
+    return texts->contrast_agent || says(texts->description, ENHANCED);
+}
+
+static unsigned ct_traits(const TraitTexts *texts)
+{
+    bool sharp = says(texts->kernel, SHARP_KERNELS) ||
+                 says(texts->description, WORD("BONE|BONEPLUS|KNOCHEN|OS|HUESO|OSSO"));
+    return (says(texts->description, "PERF|" WORD("V?CTP|VPCT")) ? TRAIT_PERFUSION : 0) |
+           (sharp ? TRAIT_SHARP : 0);
+}
+
+unsigned traits_read(const TraitTexts *texts)
+{
+    bool orbital = says(texts->description, "[OÓ]RBIT|FACIAL|GESICHT|" WORD("FACE|EYES?"));
+    bool flair = says(texts->description, "FLAIR|DA(RK)?.?FL");
+    return (texts->is_mr ? 0 : ct_traits(texts)) | (flair ? TRAIT_FLAIR : 0) |
+           (orbital ? TRAIT_ORBITAL : 0) | (is_enhanced(texts) ? TRAIT_ENHANCED : 0);
+}
+
+/* Bolus tracking is typed like any slice, and comes a minute before the scan that it times. */
+const char *traits_objection(const TraitTexts *texts)
+{
+    const char *tracking = "^(PRE.?)?MONITORING|^(TRACKER|LOCATOR)$|SMART.?PREP SERIES|TEST.?BOLUS";
+    return says(texts->description, tracking) ? "a series that times the contrast" : NULL;
+}
