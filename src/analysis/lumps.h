@@ -7,5 +7,7 @@
  * is left, from the largest down. */
 GPtrArray *lumps_split(const Volume *map);
 
-/* Of the voxels away from its surface, where it has any. NAN if the image covers none of it. */
-double lumps_mean(const Volume *region, const Volume *image);
+/* Of the voxels that are clear of its surface, or as nearly so as any are. `slice` spans the
+ * thickness of one of the scan's slices, over which the surroundings blur into it. NAN if the image
+ * covers none of it. */
+double lumps_mean(const Volume *region, const Volume *image, Vec3 slice);

@@ -79,13 +79,19 @@ Vec3 region_inner_centre(const Volume *region)
     return best;
 }
 
-static GArray *surface_voxels(const Volume *region)
+/* Where the surface crosses the lines between neighbouring voxels. */
+static GArray *surface_points(const Volume *region)
 {
-    g_autoptr(Volume) core = region_eroded(region);
+    const Grid *grid = &region->grid;
     GArray *points = g_array_new(FALSE, FALSE, sizeof(Vec3));
-    for (size_t i = 0, count = grid_count(&region->grid); i < count; i++)
-        if (region->voxels[i] > REGION_LEVEL && core->voxels[i] <= REGION_LEVEL) {
-            Vec3 point = grid_point_at(&region->grid, i);
+    size_t count = grid_count(grid), stride = 1;
+    for (int axis = 0; axis < 3; stride *= grid->size[axis++])
+        for (size_t i = 0; i + stride < count; i++) {
+            double here = region->voxels[i], next = region->voxels[i + stride];
+            if ((here > REGION_LEVEL) == (next > REGION_LEVEL))
+                continue;
+            Vec3 point = vec3_step(grid_point_at(grid, i), grid->step[axis],
+                                   (REGION_LEVEL - here) / (next - here));
             g_array_append_val(points, point);
         }
     return points;
@@ -93,15 +99,12 @@ static GArray *surface_voxels(const Volume *region)
 
 double region_longest(const Volume *region)
 {
-    g_autoptr(GArray) points = surface_voxels(region);
-    Vec3 from = g_array_index(points, Vec3, 0), span = {0};
+    g_autoptr(GArray) points = surface_points(region);
+    double squared = 0;
     for (guint i = 0; i < points->len; i++)
         for (guint j = 0; j < i; j++) {
-            Vec3 other = vec3_sub(g_array_index(points, Vec3, j), g_array_index(points, Vec3, i));
-            if (vec3_dot(other, other) > vec3_dot(span, span))
-                from = g_array_index(points, Vec3, i), span = other;
+            Vec3 span = vec3_sub(g_array_index(points, Vec3, j), g_array_index(points, Vec3, i));
+            squared = MAX(squared, vec3_dot(span, span));
         }
-    Vec3 along = vec3_unit(points->len > 1 ? span : region->grid.step[0]);
-    return vec3_length(span) + region_reach(region, from, vec3_scale(along, -1)) +
-           region_reach(region, vec3_add(from, span), along);
+    return sqrt(squared);
 }
