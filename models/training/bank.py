@@ -1,5 +1,6 @@
 """The sources on the training device, and sampling from them."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -49,6 +50,11 @@ class Bank:
     def pick(self, count: int) -> list[Entry]:
         return [self.entries[i] for i in self.rng.choice(len(self.entries), count, p=self.weights)]
 
+    def pick_orbits(self, count: int) -> list[tuple[Entry, int]]:
+        """Each with its side."""
+        pairs = zip(self.pick(count), self.rng.integers(2, size=count), strict=True)
+        return [(e, int(e.source.sides[n % len(e.source.sides)])) for e, n in pairs]
+
     def _entry(self, source: Source) -> Entry:
         has_orbits = source.eyes.size > 0
         landmarks = (
@@ -96,10 +102,12 @@ def read(volumes: list[Placed], points: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def _weights(sources: list[Source], modality: str) -> NDArray:
-    """Heads count alike however many series they have; thin slices and real heads count more."""
-    weights = []
+    """Heads count alike however many series they have; thin slices and real heads count more.
+    Each diagnosis counts alike however many heads it has."""
+    weights, diagnoses = [], Counter({source.head: source.diagnosis for source in sources}.values())
     for source in sources:
         weight = 1 / sum(other.head == source.head for other in sources)
+        weight /= diagnoses[source.diagnosis]
         if source.origin == "simulated":
             weight *= 0.1
         elif source.origin == "model-labelled":

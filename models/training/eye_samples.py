@@ -15,8 +15,8 @@ class Eyes:
     """Random orbits of the bank, each seen from its globe's centre, with x towards the nose."""
 
     def __init__(self, bank: Bank, draw: Draw):
-        entries = bank.pick(draw.batch)
-        chosen = list(zip(entries, bank.rng.integers(2, size=draw.batch).tolist(), strict=True))
+        chosen = bank.pick_orbits(draw.batch)
+        self.entries = entries = [entry for entry, _ in chosen]
         self.fine = [entry.fine for entry in entries if entry.fine]
         self.distance = [entry.distance for entry in entries if entry.distance]
         self.centre = torch.stack([e.landmarks[0, side] for e, side in chosen])[:, None, None, None]

@@ -51,6 +51,7 @@ def fit(
     state = _restore(network, optimiser, checkpoint, start)
     sources = [s for s in sources if recipe.uses(s) and s.modality in (*recipe.modalities, "CT")]
     state["heads"] |= {source.head: [source.modality, source.origin] for source in sources}
+    print(f"{checkpoint.stem}: from step {state['step']}, on {device}", flush=True)
 
     batches = _batches(recipe, sources, device, schedule.seed + state["step"])
     saved, losses = time.monotonic(), []
@@ -71,7 +72,8 @@ def fit(
         state["seconds"] = time.monotonic() - began
         state["progress"] = max(state["step"] / schedule.steps, state["seconds"] / schedule.seconds)
         if time.monotonic() - saved > CHECKPOINT_SECONDS or state["progress"] >= 1:
-            report = f"{state['progress']:.0%}, step {state['step']}"
+            left = state["seconds"] * max(1 / state["progress"] - 1, 0) / 60
+            report = f"{state['progress']:.0%}, step {state['step']}, {left:.0f} min left"
             print(f"{checkpoint.stem}: {report}, loss {torch.stack(losses).mean():.4f}", flush=True)
             _save(
                 state | {"network": network.state_dict(), "optimiser": optimiser.state_dict()},

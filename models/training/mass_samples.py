@@ -17,7 +17,13 @@ NO_MASS_MM = 24.0
 
 def simulate_masses(bank: Bank, draw: Draw, spec: Input) -> tuple[Tensor, Tensor]:
     """The network's input, and the share of each voxel that is mass."""
-    eyes, points = Eyes(bank, draw), pose(draw, spec)
+    return alter_orbits(bank, draw, spec, Eyes(bank, draw), pose(draw, spec))
+
+
+def alter_orbits(
+    bank: Bank, draw: Draw, spec: Input, eyes: Eyes, points: Tensor
+) -> tuple[Tensor, Tensor]:
+    """The same for given views, which hold no real mass."""
     intact, covered = eyes.patch(points)
     kind = bank.rng.choice(["mass", "sham", "injured", "intact"], p=[0.62, 0.08, 0.17, 0.13])
     distance = torch.full_like(intact.image, NO_MASS_MM)
@@ -45,9 +51,13 @@ def simulate_patterns(bank: Bank, draw: Draw, spec: Input) -> tuple[Tensor, Tens
     intact, covered = eyes.patch(points)
     patch, distance, lymphoma = with_mass(draw, eyes, points, intact, False)
     inputs = acquire(draw, spec, "CT", patch, points, covered)
-    # A segmenter's outline is smoother than the truth, and a little off.
+    return with_rough_mask(draw, inputs, distance), lymphoma[:, None]
+
+
+def with_rough_mask(draw: Draw, inputs: Tensor, distance: Tensor) -> Tensor:
+    """A segmenter's outline is smoother than the truth, and a little off."""
     drawn = blur(distance.clamp(-3, 3)) + draw.uniform(-0.4, 0.3) + 0.3 * draw.smooth(10)
-    return torch.cat([inputs, (drawn < 0).float()[:, None]], 1), lymphoma[:, None]
+    return torch.cat([inputs, (drawn < 0).float()[:, None]], 1)
 
 
 def _add_another(draw: Draw, eyes: Eyes, points: Tensor, patch: Patch) -> Tensor:

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -17,6 +18,7 @@ ORBITS_BOX = ((-68, 68), (-30, 56), (-42, 34))
 COARSE_MM = 3.2
 DISTANCE_MM = 1.0
 EDGE_MM = 0.5
+FURTHEST_MM = 24
 DEPTH_FROM_MM = 22.0
 PHANTOMS = 6
 WITHOUT_ORBITS = {"ct-chest": "CT", "mr-lumbar": "MR"}
@@ -48,15 +50,11 @@ def head_frame(eyes: NDArray, depths: NDArray) -> NDArray:
 
 def _from_scan(scan: Labelled) -> Source:
     image = scan.image()
-    return _source(
-        scan.name,
-        scan.head,
-        scan.modality,
-        "model-labelled",
-        scan.globe_label != "poor",
-        (image, image),
-        (scan.label("globe"), scan.label("orbit")),
+    labels = [scan.label("globe"), scan.label("orbit")]
+    source, _ = make_source(
+        scan.name, scan.head, scan.modality, "model-labelled", (image, image), labels, labels
     )
+    return replace(source, globe_usable=scan.globe_label != "poor")
 
 
 def from_phantom(seed: int) -> Source:
@@ -73,8 +71,8 @@ def from_phantom(seed: int) -> Source:
     globes = [Image(head.globe_distance(points, s) < 0, near.affine) for s in right_and_left]
     orbits = [Image(head.orbit_distance(points, s) < 0, near.affine) for s in right_and_left]
     images = Image(head.hu(whole.points()), whole.affine), Image(head.hu(points), near.affine)
-    name = f"phantom-{seed}"
-    return _source(name, name, "CT", "simulated", True, images, (globes, orbits))
+    name, labels = f"phantom-{seed}", [globes, orbits]
+    return make_source(name, name, "CT", "simulated", images, labels, labels)[0]
 
 
 def _without_orbits(folder: Path) -> Source:
@@ -94,16 +92,20 @@ def _without_orbits(folder: Path) -> Source:
     )
 
 
-def _source(
+def make_source(
     name: str,
     head: str,
     modality: str,
     origin: str,
-    globe_usable: bool,
     images: tuple[Image, Image],
-    labels: tuple[list[Image], list[Image]],
-) -> Source:
-    globes, orbits = labels
+    outlines: list[list[Image]],
+    labels: list[list[Image]],
+    finest_mm: float = 0,
+) -> tuple[Source, NDArray]:
+    """Also gives the matrix from patient space to the head's frame. `images` show the whole head
+    and the orbits. `outlines` are both globes and both orbits, which place the frame, and `labels`
+    the masks of each structure. Voxels are merged as long as they stay within `finest_mm`."""
+    globes, orbits = outlines
     eyes = np.array([globe.centroid() for globe in globes])
     depths = np.array([_depth(orbit, eye) for orbit, eye in zip(orbits, eyes, strict=True)])
     frame = head_frame(eyes, depths)
@@ -112,17 +114,18 @@ def _source(
     placed = Image(box.voxels, frame @ box.affine)
     corners = np.array(list(itertools.product(*ORBITS_BOX))) @ frame[:3, :3].T + frame[:3, 3]
     coarse, fine = _coarse(images[0]), images[1].crop(corners)
-    distance = np.stack([_distance(sides, placed.points()) for sides in labels])
+    fine = _merged(fine, np.floor(finest_mm / fine.spacing))
+    distance = np.stack([_distance(masks, placed.points()) for masks in labels])
     # A tilted head's box has large corners, which would only take up room.
     beyond = fine.points() @ to_head[:3, :3].T + to_head[:3, 3] - np.mean(ORBITS_BOX, axis=1)
     wanted = (np.abs(beyond) < np.ptp(ORBITS_BOX, axis=1) / 2 + 4).all(-1)
-    volumes = np.array([g.voxels.sum() * g.spacing.prod() for g in globes])
-    return Source(
+    volumes = np.array([globe.ml * 1000 for globe in globes])
+    source = Source(
         name,
         head,
         modality,
         origin,
-        globe_usable,
+        True,
         _stored(coarse.voxels, modality, fine.voxels),
         to_head @ coarse.affine,
         eyes @ to_head[:3, :3].T + to_head[:3, 3],
@@ -133,6 +136,7 @@ def _source(
         np.round(distance * DISTANCE_STEPS_PER_MM).astype(np.int16),
         box.affine,
     )
+    return source, to_head
 
 
 def _box(limits: tuple[tuple[int, int], ...], spacing: float) -> Image:
@@ -149,7 +153,11 @@ def _depth(orbit: Image, eye: NDArray) -> NDArray:
 
 def _coarse(image: Image) -> Image:
     """Means of blocks of voxels, as the node takes them for the locator."""
-    x, y, z = factors = np.maximum(np.round(COARSE_MM / image.spacing), 1).astype(int)
+    return _merged(image, np.round(COARSE_MM / image.spacing))
+
+
+def _merged(image: Image, block: NDArray) -> Image:
+    x, y, z = factors = np.maximum(block, 1).astype(int)
     depth, rows, columns = image.voxels.shape // factors[::-1]
     whole = image.voxels[: depth * z, : rows * y, : columns * x]
     affine = image.affine @ np.diag([*factors, 1])
@@ -157,15 +165,18 @@ def _coarse(image: Image) -> Image:
     return Image(whole.reshape(depth, z, rows, y, columns, x).mean((1, 3, 5)), affine)
 
 
-def _distance(sides: list[Image], points: NDArray) -> NDArray:
-    """The signed distance to both sides' surfaces: fine near them, in whole mm further off."""
-    mask = (sides[0].voxels.astype(bool) | sides[1].voxels.astype(bool)).astype(np.float32)
-    soft = ndimage.gaussian_filter(mask, EDGE_MM / sides[0].spacing)
-    share = Image(soft, sides[0].affine).at(points, 0)
+def _distance(masks: list[Image], points: NDArray) -> NDArray:
+    """The signed distance to the masks' surfaces: fine near them, in whole mm further off."""
+    share = np.zeros(points.shape[:-1], np.float32)
+    for mask in masks:
+        soft = ndimage.gaussian_filter(mask.voxels.astype(np.float32), EDGE_MM / mask.spacing)
+        share += Image(soft, mask.affine).at(points, 0)
+    if share.max() < 0.5:
+        return np.full(share.shape, FURTHEST_MM)
     near = -EDGE_MM * special.ndtri(np.clip(share, 1e-4, 1 - 1e-4))
     far = ndimage.distance_transform_edt(share < 0.5) - ndimage.distance_transform_edt(share >= 0.5)
     far = np.sign(far) * np.maximum(np.round(np.abs(far) * DISTANCE_MM - 0.5), 2)
-    return np.where(np.abs(near) < FINE_DISTANCE_MM, near, np.clip(far, -8, 24))
+    return np.where(np.abs(near) < FINE_DISTANCE_MM, near, np.clip(far, -8, FURTHEST_MM))
 
 
 def _stored(voxels: NDArray, modality: str, reference: NDArray) -> NDArray:

@@ -1,6 +1,7 @@
 """Reads scans and labels into arrays that are placed in patient space (LPS, mm)."""
 
 import csv
+import itertools
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,6 +24,15 @@ class Image:
     @property
     def spacing(self) -> NDArray:
         return np.linalg.norm(self.affine[:3, :3], axis=0)
+
+    @property
+    def ml(self) -> float:
+        """The volume of a mask."""
+        return float(self.voxels.sum() * abs(np.linalg.det(self.affine))) / 1000
+
+    def corners(self) -> NDArray:
+        ends = [(0, n - 1) for n in self.voxels.shape[::-1]]
+        return self.place(np.array(list(itertools.product(*ends))))
 
     def index(self, points: NDArray) -> NDArray:
         inverse = np.linalg.inv(self.affine)

@@ -39,8 +39,11 @@ class Source:
     radii: NDArray = field(default_factory=_empty)  # [side]: of a sphere with the globe's volume
     fine: NDArray = field(default_factory=_empty)  # both orbits, on the scan's own voxels
     fine_affine: NDArray = field(default_factory=_empty)
-    distance: NDArray = field(default_factory=_empty)  # [globe or orbit, k, j, i]; negative inside
+    # [structure, k, j, i], negative inside: globes, orbits and, for a site's masses, those.
+    distance: NDArray = field(default_factory=_empty)
     distance_affine: NDArray = field(default_factory=_empty)
+    sides: NDArray = field(default_factory=lambda: np.arange(2))  # those that may be learned from
+    diagnosis: str = ""  # of a real mass: "benign" or "malignant"
 
 
 def save_source(source: Source, folder: Path) -> None:

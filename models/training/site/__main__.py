@@ -1,0 +1,3 @@
+from training.site.commands import main
+
+main()

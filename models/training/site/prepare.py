@@ -1,0 +1,99 @@
+"""Turns a site's cases into sources for training. What it did not draw, the node outlines."""
+
+import hashlib
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from training.prepare import ORBITS_BOX, make_source
+from training.site import LeftOut
+from training.site.cases import Case
+from training.site.checks import check_guesses, check_not_own
+from training.site.node import SIDES, Answer, Node
+from training.site.roles import ROLES
+from training.site.solids import SPECK_ML, Solid, by_side
+from training.sources import Source, load_source, save_source
+
+
+def prepare(
+    cases: list[Case], role: str, spacing_mm: float, node: Node, folder: Path
+) -> list[tuple[Case, Source]]:
+    """Sources that an earlier run left in the folder are not made again."""
+    folder.mkdir(parents=True, exist_ok=True)
+    paths = [folder / f"{_name(case, role, spacing_mm)}.bz2" for case in cases]
+    wanting = [(case, path) for case, path in zip(cases, paths, strict=True) if not path.exists()]
+    for n, answer in enumerate(node.analyse([case.scan for case, _ in wanting])):
+        case, path = wanting[n]
+        print(f"preparing series {n + 1} of {len(wanting)}", flush=True)
+        try:
+            save_source(replace(_source(case, answer, role, spacing_mm), name=path.stem), folder)
+        except LeftOut as reason:
+            print(f"left out: {case.scan}: {reason}")
+    return [(c, load_source(path)) for c, path in zip(cases, paths, strict=True) if path.exists()]
+
+
+def _name(case: Case, role: str, spacing_mm: float) -> str:
+    """It changes with the images, the masks and the diagnosis."""
+    facts = role, spacing_mm, case.scan.patient, case.scan.mark, case.kind
+    digest = hashlib.sha256(repr(facts).encode())
+    for drawn in case.drawn:
+        image = drawn.mask.image
+        digest.update(drawn.structure.encode() + image.affine.tobytes() + image.voxels.tobytes())
+    return digest.hexdigest()[:24]
+
+
+def _source(case: Case, answer: Answer, role: str, spacing_mm: float) -> Source:
+    check_guesses(case, answer)
+    learned, outlines, labels, sides = ROLES[role].structure, [], [], [0, 1]
+    for structure in ("globe", "orbit"):
+        drawn, whole = _outlines(case, answer, structure, structure == learned)
+        outlines.append([solid.image() for solid in whole])
+        if structure == learned:
+            sides = [side for side in sides if drawn[side].ml]
+        labels.append([outlines[-1][s] for s in (sides if structure == learned else (0, 1))])
+    if len(sides) < (2 if role == "locator" else 1):
+        raise LeftOut(f"too few {learned}s are drawn")
+    mass = case.solid("mass")
+    if learned == "mass":
+        labels.append([mass.image()] if mass.ml else [])
+    if role == "mass":
+        check_not_own(mass, answer.all_masses())
+    image = case.scan.read(answer.instances()).image()
+    head = hashlib.sha256(case.scan.patient.encode()).hexdigest()
+    source, to_head = make_source(
+        head, head, case.scan.modality, "clinical", (image, image), outlines, labels, spacing_mm
+    )
+    if learned == "mass" and mass.ml:
+        with_mass = _sides_with(mass, to_head)
+        sides = with_mass if role == "classifier" else sides
+    diagnosis = case.kind if role == "classifier" else None
+    return replace(source, sides=np.array(sides), diagnosis=diagnosis or "")
+
+
+def _outlines(
+    case: Case, answer: Answer, structure: str, learned: bool
+) -> tuple[list[Solid], list[Solid]]:
+    """Both sides as they were drawn, and again with the node's outline where none was."""
+    own = answer.sides(structure)
+    drawn, whole = by_side(case.solid(structure), own), []
+    for side, name in enumerate(SIDES):
+        if learned:
+            check_not_own(drawn[side], own[side])
+        if not (drawn[side].ml or own[side].ml):
+            reason = answer.reason(f"{structure}s")
+            raise LeftOut(f"the {name} {structure} is neither drawn nor measured. {reason}")
+        whole.append(drawn[side] if drawn[side].ml else own[side])
+    return drawn, whole
+
+
+def _sides_with(mass: Solid, to_head: NDArray) -> list[int]:
+    points = mass.points() @ to_head[:3, :3].T + to_head[:3, 3]
+    low, high = np.transpose(ORBITS_BOX)
+    within = ((points > low) & (points < high)).all(1)
+    halves = (Solid(mass.cells[within & ((points[:, 0] > 0) == side)]) for side in (0, 1))
+    sides = [side for side, half in enumerate(halves) if half.ml >= min(SPECK_ML, mass.ml / 2)]
+    if not sides:
+        raise LeftOut("its mass lies outside the orbits")
+    return sides

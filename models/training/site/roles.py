@@ -1,0 +1,20 @@
+"""What each model needs of a site."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Role:
+    structure: str  # whose masks it learns from and is measured against
+    modalities: tuple[str, ...]
+    upstream: tuple[str, ...] = ("locator",)  # the models whose work it builds on
+
+
+ROLES = {
+    "locator": Role("globe", ("CT", "MR"), ("globe", "globe-mr")),
+    "globe": Role("globe", ("CT",)),
+    "globe-mr": Role("globe", ("MR",)),
+    "orbit": Role("orbit", ("CT", "MR")),
+    "mass": Role("mass", ("CT",)),
+    "classifier": Role("mass", ("CT",), ("locator", "mass")),
+}

@@ -1,0 +1,130 @@
+"""The command that trains or fine-tunes one role."""
+
+import hashlib
+import math
+import secrets
+import shutil
+from argparse import Namespace
+from pathlib import Path
+
+import torch
+
+from training.fit import Schedule, fit
+from training.manifest import write_model
+from training.prepare import from_phantom
+from training.recipes import Recipe
+from training.site import SiteError, starts
+from training.site.cases import Case, read_cases
+from training.site.diagnoses import BENIGN, MALIGNANT
+from training.site.folders import SHIPPED, Manifest, checksum, read_manifest, update_manifest
+from training.site.node import Node
+from training.site.patients import is_held_out, patient_mark
+from training.site.prepare import prepare
+from training.site.roles import ROLES
+
+RATE, FINE_TUNING_RATE = 4e-3, 3e-4
+
+
+def train(options: Namespace, node: Node) -> None:
+    role = options.role
+    if options.width and not (role == "classifier" and options.from_scratch):
+        raise SiteError("--width is for a classifier that is trained --from-scratch")
+    if role == "classifier" and not options.diagnoses:
+        raise SiteError("a classifier needs --diagnoses")
+    start = None if options.from_scratch else options.start or SHIPPED / role
+    recipe = starts.from_folder(role, start) if start else starts.from_scratch(role, options.width)
+    parent = read_manifest(start) if start else {}
+
+    work = options.work / role
+    prepared = prepare(_training_cases(options), role, recipe.input.spacing_mm, node, work)
+    cases, sources = [case for case, _ in prepared], [source for _, source in prepared]
+    _check_enough(role, cases)
+    if "CT" in recipe.modalities and all(source.modality == "MR" for source in sources):
+        sources.append(from_phantom(0))  # the model reads CT too, and needs some to look at
+
+    steps = options.steps or (max(recipe.steps // 4, 400) if start else recipe.steps)
+    rate = options.rate or (FINE_TUNING_RATE if start else RATE)
+    schedule = Schedule(steps, math.inf, rate, options.seed)
+    run = schedule, options.width, parent and checksum(parent), [s.name for s in sources]
+    checkpoint = work / hashlib.sha256(repr(run).encode()).hexdigest()[:12] / f"{role}.pt"
+    if options.threads:
+        torch.set_num_threads(options.threads)
+    fit(recipe, sources, schedule, checkpoint, None)
+
+    staged = checkpoint.with_name("model")
+    _export(role, recipe, checkpoint, staged, parent, cases)
+    _install(staged, node.models.root / role, work)
+
+
+def _training_cases(options: Namespace) -> list[Case]:
+    cases = read_cases(options.data, ROLES[options.role], options.diagnoses, options.label)
+    if options.role == "classifier":
+        for case in cases:
+            if case.diagnosis is None:
+                print(f"left out: {case.scan}: it has no diagnosis")
+        cases = [case for case in cases if case.kind in (BENIGN, MALIGNANT)]
+    patients = {case.scan.patient for case in cases}
+    kept = {patient for patient in patients if is_held_out(patient, options.hold_out)}
+    print(f"{len(patients - kept)} patients to train on, and {len(kept)} held out for evaluation")
+    return [case for case in cases if case.scan.patient not in kept]
+
+
+def _check_enough(role: str, cases: list[Case]) -> None:
+    if not any(case.has(ROLES[role].structure) for case in cases):
+        raise SiteError(f"no series with a {ROLES[role].structure} mask is left to train on")
+    for kind in (BENIGN, MALIGNANT):
+        if role == "classifier" and not any(case.kind == kind for case in cases):
+            raise SiteError(f"no patient with a {kind} mass is left to train on")
+
+
+def _export(
+    role: str, recipe: Recipe, checkpoint: Path, folder: Path, parent: Manifest, cases: list[Case]
+) -> None:
+    network = recipe.network(recipe.input)
+    network.load_state_dict(torch.load(checkpoint, map_location="cpu")["network"])
+    if not all(weights.isfinite().all() for weights in network.parameters()):
+        raise SiteError("training has diverged: give a lower --rate")
+    lineage = _lineage(parent, cases)
+    labels = "masks and tissue diagnoses" if role == "classifier" else "masks"
+    trained_on = f"Clinical data: the {labels} of {lineage['patients']} patients"
+    trained_on += "." if role == "classifier" else ", with simulated changes."
+    fields = {
+        "name": f"site-{role}",
+        "description": recipe.description,
+        "outputs": recipe.outputs,
+        "trained_on": f"{trained_on} {lineage['before']}".strip(),
+        "evaluated_on": "No evaluation since it was last trained.",
+    }
+    fields |= {key: parent[key] for key in ("training", "graph_search") if key in parent}
+    write_model(folder, network, recipe.input, fields)
+    sha256 = checksum(read_manifest(folder))
+    update_manifest(folder, {"site_training": lineage | {"sha256": sha256}})
+
+
+def _lineage(parent: Manifest, cases: list[Case]) -> Manifest:
+    """Every patient and series that these weights, or those that they began as, have seen."""
+    earlier = parent.get("site_training") or {
+        "salt": secrets.token_hex(16),
+        "patient_marks": [],
+        "series_marks": [],
+        "before": f"Before that: {parent['trained_on']}" if parent else "",
+    }
+    marks = {patient_mark(case.scan.patient, earlier["salt"]) for case in cases}
+    patients = sorted(marks.union(earlier["patient_marks"]))
+    series = sorted({case.scan.mark for case in cases}.union(earlier["series_marks"]))
+    return earlier | {"patients": len(patients), "patient_marks": patients, "series_marks": series}
+
+
+def _install(staged: Path, folder: Path, work: Path) -> None:
+    """The same weights keep their records, and a model that is replaced is kept."""
+    if folder.exists():
+        earlier = checksum(read_manifest(folder))
+        if earlier == checksum(read_manifest(staged)):
+            print(f"{folder} already holds this model")
+            return
+        kept = work / f"replaced-{earlier[:12]}"
+        shutil.copytree(folder, kept, dirs_exist_ok=True)
+        shutil.rmtree(folder)
+        print(f"the model that was in {folder} is now in {kept}")
+    shutil.copytree(staged, folder)
+    print(f"wrote {folder}")
