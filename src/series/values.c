@@ -7,7 +7,7 @@
 #define LOWEST_REAL_HU (-1100.0)
 #define HIGHEST_REAL_HU 3100.0
 
-static int stored_value(const Encoding *encoding, uint16_t word)
+static inline int stored_value(const Encoding *encoding, uint16_t word)
 {
     const int sign = 1 << (encoding->bits_stored - 1);
     const int value = word & (2 * sign - 1);
@@ -15,7 +15,7 @@ static int stored_value(const Encoding *encoding, uint16_t word)
 }
 
 /* The whole word is compared too, for padding that does not fit the stored bits. */
-static bool is_declared_padding(const Encoding *encoding, uint16_t word)
+static inline bool is_declared_padding(const Encoding *encoding, uint16_t word)
 {
     const int value = stored_value(encoding, word);
     const int whole = encoding->is_signed ? (int16_t)word : word;
@@ -50,25 +50,19 @@ static void clear_row_ends(const Image *image, const uint16_t *words, float *pix
         pixels[last--] = NAN;
 }
 
-static void convert_row(const Frame *frame, const uint16_t *words, float *pixels)
-{
-    const Encoding encoding = frame->image->encoding;
-    const int columns = frame->image->layout.columns;
-    for (int i = 0; i < columns; i++)
-        pixels[i] = (float)(stored_value(&encoding, words[i]) * frame->slope + frame->intercept);
-    clear_row_ends(frame->image, words, pixels);
-    if (!encoding.has_padding || padding_looks_real(frame))
-        return;
-    for (int i = 0; i < columns; i++)
-        if (is_declared_padding(&encoding, words[i]))
-            pixels[i] = NAN;
-}
-
 void values_from_words(const Frame *frame, const uint16_t *words, float *pixels)
 {
-    const DicomLayout *layout = &frame->image->layout;
-    for (size_t row = 0; row < (size_t)layout->rows; row++)
-        convert_row(frame, words + row * layout->columns, pixels + row * layout->columns);
+    const Encoding encoding = frame->image->encoding;
+    const double slope = frame->slope, intercept = frame->intercept;
+    const bool anywhere = encoding.has_padding && !padding_looks_real(frame);
+    const int columns = frame->image->layout.columns;
+    for (int row = 0; row < frame->image->layout.rows; row++, words += columns, pixels += columns) {
+        for (int i = 0; i < columns; i++)
+            pixels[i] = anywhere && is_declared_padding(&encoding, words[i])
+                            ? NAN
+                            : (float)(stored_value(&encoding, words[i]) * slope + intercept);
+        clear_row_ends(frame->image, words, pixels);
+    }
 }
 
 GBytes *frame_read_words(const Frame *frame, GError **error)

@@ -200,13 +200,10 @@ def test_the_right_globe_is_drawn_on_the_left(results):
     assert np.ptp(globe) / 6 == pytest.approx(2 * HEAD.right.radius_mm, abs=1.5)
 
 
-def test_real_scans_give_valid_objects_that_read_back(orbitd, data, tmp_path):
-    finished = batch.run(orbitd, data / "ct", data / "no-orbits", "--out", tmp_path)
-    assert finished.returncode == 0, finished.stdout + finished.stderr
-    analysed = [result for result in batch.read_results(tmp_path) if result.objects]
+def test_real_scans_give_valid_objects_that_read_back(real_results):
+    analysed = [result for result in real_results if result.json["outcome"] == "analysed"]
     assert len(analysed) >= 12
     for result in analysed:
-        assert result.source.is_relative_to(data / "ct")
         groups = dicom_checks.read_measurements(result.folder / "sr.dcm")
         for label, segment in result.segments().items():
             assert segment.volume_ml == pytest.approx(groups[label]["Volume"], rel=0.1)
