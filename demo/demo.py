@@ -1,6 +1,7 @@
 """Sends a scan through a node to a stand-in PACS, all on loopback, and prints what came back.
 
-Usage: demo.py BUILD [SCAN]. Without SCAN, the scan is a phantom with an injured left globe.
+Usage: demo.py BUILD [SCAN]. Without SCAN, the scan is a phantom with an injured left globe and a
+mass in the right orbit.
 """
 
 import json
@@ -8,6 +9,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import textwrap
 import time
 import warnings
 from collections.abc import Iterator
@@ -21,7 +23,7 @@ from pydicom.uid import UID
 from pynetdicom import AE, AllStoragePresentationContexts, evt
 
 from training.dicom_writer import write_series
-from training.phantom import Eye, Head
+from training.phantom import Eye, Head, Mass
 
 CONFIG = """\
 node:
@@ -33,6 +35,7 @@ sources:
   - ae_title: PACS
     address: 127.0.0.1
     reply_to: [pacs]
+    analyses: [globes, orbits, masses]
 destinations:
   pacs: {{ae_title: PACS, host: 127.0.0.1, port: {pacs_port}}}
 """
@@ -155,11 +158,23 @@ def print_findings(job: dict[str, Any]) -> None:
     print(f"  Left orbit        {quantity(orbits['left_ml'], 'mL')}")
     for reason in filter(None, (globes["reason"], orbits["reason"])):
         print(f"  Note              {reason}")
+    print_masses(job["findings"]["masses"])
+
+
+def print_masses(masses: dict[str, Any]) -> None:
+    for mass in masses["found"]:
+        numbers = "{volume_ml:.2f} mL, {longest_mm:.0f} mm long, {mean_hu:.0f} HU, {class}"
+        details = mass["reason"] or numbers.format_map(mass)
+        print(f"  {mass['label']:18}{masses['term']} in the {mass['side']} orbit: {details}")
+    if masses["status"] == "done" and not masses["found"]:
+        print("  Masses            none found")
+    for note in filter(None, (masses["reason"], *masses.get("notes", ()))):
+        print(textwrap.fill(note, 100, initial_indent=f"  {'Note':18}", subsequent_indent=" " * 20))
 
 
 def make_phantom(folder: Path) -> Path:
-    head = Head(left=Eye(volume_fraction=0.6, dent_mm=3))
-    print("Scanning a phantom head whose left globe is shrunken and dented")
+    head = Head(Eye(forward_mm=3, masses=(Mass(),)), Eye(volume_fraction=0.6, dent_mm=3))
+    print("Scanning a phantom head with a mass on the right and a shrunken, dented left globe")
     write_series(folder, head, pixel_mm=0.6, step_mm=1.5)
     return folder
 

@@ -91,7 +91,8 @@ def plant_all(
     sideways = sum(-0.5 * g.pushed_ml * _outward(g) * (not g.intraconal) for g in growths)
     shift = space.globe_shift(PROPTOSIS_MM_PER_ML * pushed, np.clip(sideways, -3, 3))
     room = np.minimum(space.from_wall, sample(space.from_globe, space.local - shift))
-    depths, hu, inflow = [], np.zeros(SHAPE, np.float32), np.zeros(SHAPE, np.float32)
+    depths: list[NDArray] = []
+    hu, inflow = np.zeros((2, *SHAPE), np.float32)
     for growth in growths:
         if depths:
             room = np.minimum(room, depth_in(depths[-1] <= 0) - 4)
@@ -107,7 +108,7 @@ def plant_all(
 
 
 def with_thick_muscles(
-    series: Series, globe: Image, orbit: Image, rng: np.random.Generator, added_mm: float = 2.0
+    series: Series, globe: Image, orbit: Image, rng: np.random.Generator, added_mm: float = 1.4
 ) -> Series:
     """As in thyroid disease: the bellies swell, and the tendons and the nerve are spared."""
     space = OrbitSpace(series, globe, orbit)

@@ -49,7 +49,7 @@ class Outcome:
         return [
             np.nan
             if self.result[f"{structure}s"][f"{side}_ml"] is None
-            else _dice(self.segment(f"{side.title()} {structure}"), label, series)
+            else overlap(self.segment(f"{side.title()} {structure}"), label, series)
             for side, label in zip(("right", "left"), labels, strict=True)
         ]
 
@@ -88,8 +88,8 @@ class Runner:
         return {self.names[outcome.result["series_uid"]]: outcome for outcome in outcomes}
 
 
-def _dice(points: NDArray, label: Image, series: Series) -> float:
-    """On the scan's own voxels, whose centres are looked up in the label."""
+def overlap(points: NDArray, label: Image, series: Series) -> float:
+    """Dice on the scan's own voxels, whose centres are looked up in the label."""
     corners = label.place(np.argwhere(label.voxels)[::5, ::-1]) @ series.normal
     heights = series.positions @ series.normal
     crossing = np.flatnonzero((heights > corners.min() - 1) & (heights < corners.max() + 1))

@@ -1,4 +1,5 @@
-"""Times `orbitd run` on a phantom of 160 slices of 512 x 512, from start to exit, on two cores."""
+"""Times `orbitd run` on a phantom of 160 slices of 512 x 512 with a mass in each orbit, from start
+to exit, on two cores."""
 
 import json
 import os
@@ -16,11 +17,12 @@ ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "models"))
 
 from training.dicom_writer import AXIAL, write_slices  # noqa: E402
-from training.phantom import Head  # noqa: E402
+from training.phantom import Eye, Head, Mass  # noqa: E402
 
 RUNS = 5
 SLICES, PIXELS, PIXEL_MM = 160, 512, 0.45
-MOST_SECONDS, MOST_MB = 10, 2000
+TARGETS = {"start to exit, s": 10, "masses, s": 3, "peak memory, MB": 2000}
+EYE = Eye(forward_mm=3, masses=(Mass(),))
 
 
 def write_scan(folder: Path) -> None:
@@ -29,7 +31,7 @@ def write_scan(folder: Path) -> None:
     rng = np.random.default_rng(0)
     pixels = np.empty((SLICES, PIXELS, PIXELS), np.float32)
     for k, z in enumerate(heights):
-        half = Head().hu(np.stack(np.broadcast_arrays(axis, axis[:, None], z), -1))
+        half = Head(EYE, EYE).hu(np.stack(np.broadcast_arrays(axis, axis[:, None], z), -1))
         pixels[k] = ndimage.zoom(half, 2, order=1) + rng.normal(0, 8, (PIXELS, PIXELS))
     corner = -(PIXELS - 1) / 2 * PIXEL_MM
     write_slices(folder, pixels, [(corner, corner, z) for z in heights], AXIAL, PIXEL_MM, 1.0)
@@ -49,6 +51,7 @@ def run_once(scan: Path, out: Path) -> dict[str, float]:
     seconds = time.monotonic() - start
     result = json.loads(next(out.glob("*/result.json")).read_text())
     assert result["globes"]["igvd_ml"] is not None, result
+    assert [mass["score"] is not None for mass in result["masses"]["found"]] == [True] * 2, result
     stages = {f"{stage}, s": value for stage, value in result["seconds"].items()}
     peak = int(report.read_text().split()[-1]) * 1024 / 1e6
     return {"start to exit, s": seconds, **stages, "peak memory, MB": peak}
@@ -66,8 +69,8 @@ def main() -> None:
         values = [run[name] for run in runs]
         medians[name] = statistics.median(values)
         print(f"{name:20}{medians[name]:9.2f}{min(values):9.2f}{max(values):9.2f}")
-    if medians["start to exit, s"] > MOST_SECONDS or medians["peak memory, MB"] > MOST_MB:
-        sys.exit(f"over the target of {MOST_SECONDS} s and {MOST_MB} MB")
+    if missed := [f"{name}: {most}" for name, most in TARGETS.items() if medians[name] > most]:
+        sys.exit(f"over the target for {'; '.join(missed)}")
 
 
 main()

@@ -1,0 +1,120 @@
+"""Masses, by the shipped models: on phantoms, and on one real head."""
+
+import numpy as np
+import pytest
+
+import batch
+import dicom_checks
+from training.dicom_writer import write_series
+from training.mass_trials import SIDES, Subject, longest_mm
+from training.phantom import Eye, Head, Mass
+from training.planted import plant
+from training.runs import Runner, overlap
+from training.scans import Image, list_labelled
+
+IN_CONE = Mass()
+SMALL = Mass((22, -49, -3), (6, 8, 6), hu=95)
+LACRIMAL = Mass((38, -64, 13), (11.5, 11, 9), hu=70)
+ON_FLOOR = Mass((27, -58, -12), (10, 11, 8))
+
+
+def holding(*masses):
+    return Eye(forward_mm=3, masses=masses)
+
+
+# Each orbit's masses are listed from the largest down, as they are reported.
+HEADS = {
+    "none": Head(),
+    "right": Head(right=holding(IN_CONE)),
+    "left, turned": Head(left=holding(IN_CONE), angles_deg=(-10, 0, 15), shift_mm=(-15, 0, -10)),
+    "several": Head(holding(IN_CONE), holding(LACRIMAL, SMALL)),
+}
+WITH_MASSES = list(HEADS)[1:]
+
+
+def planted_in(head):
+    return [(side, mass) for side, eye in enumerate((head.right, head.left)) for mass in eye.masses]
+
+
+def true_size(head, side, mass):
+    """Volume and longest diameter, which no pose changes."""
+    affine = np.diag([0.3, 0.3, 0.3, 1])
+    affine[:3, 3] = np.multiply(mass.centre, (2 * side - 1, 1, 1)) - 12
+    points = Image(np.empty((81, 81, 81)), affine).points()
+    inside = Head(head.right, head.left).mass_distance(points, side, mass) < 0
+    return inside.sum() * 0.3**3 / 1000, longest_mm(Image(inside, affine))
+
+
+@pytest.fixture(scope="module")
+def results(orbitd, tmp_path_factory):
+    root = tmp_path_factory.mktemp("masses")
+    for name, head in HEADS.items():
+        write_series(root / "in" / name, head)
+    extent = (-84, 84), (-110, 20), (-12, 40)
+    write_series(root / "in" / "cut", Head(holding(IN_CONE), holding(ON_FLOOR)), extent=extent)
+    batch.run(orbitd, root / "in", "--out", root / "out", check=True)
+    return {result.source.name: result for result in batch.read_results(root / "out")}
+
+
+def test_none_is_found_where_there_is_none(results):
+    masses = results["none"].json["masses"]
+    assert (masses["status"], masses["found"]) == ("done", [])
+    assert not [label for label in results["none"].segments() if label.startswith("Mass")]
+
+
+@pytest.mark.parametrize("name", WITH_MASSES)
+def test_each_mass_has_its_side_and_measures(results, name):
+    masses, planted = results[name].json["masses"], planted_in(HEADS[name])
+    assert masses["status"] == "done"
+    assert [found["side"] for found in masses["found"]] == [SIDES[side] for side, _ in planted]
+    for found, (side, mass) in zip(masses["found"], planted, strict=True):
+        volume, longest = true_size(HEADS[name], side, mass)
+        assert found["volume_ml"] == pytest.approx(volume, rel=0.2)
+        assert found["longest_mm"] == pytest.approx(longest, abs=3)
+        assert found["mean_hu"] == pytest.approx(mass.hu, abs=8)
+        assert found["class"] == "indeterminate" and 0 <= found["score"] <= 1
+
+
+@pytest.mark.parametrize("name", WITH_MASSES)
+def test_the_objects_hold_the_same_masses(results, name):
+    result, head = results[name], HEADS[name]
+    masses, segments = result.json["masses"], result.segments()
+    groups = dicom_checks.read_measurements(result.folder / "sr.dcm")
+    labels = [f"Mass {number + 1}" for number in range(len(planted_in(head)))]
+    assert [label for label in segments if label.startswith("Mass")] == labels
+    for label, found, (side, mass) in zip(labels, masses["found"], planted_in(head), strict=True):
+        assert groups[label] == {
+            "Volume": found["volume_ml"],
+            "Long axis": found["longest_mm"],
+            "Attenuation Coefficient": found["mean_hu"],
+            masses["score_name"]: found["score"],
+        }
+        assert segments[label].volume_ml == pytest.approx(found["volume_ml"], abs=0.01)
+        assert np.mean(head.mass_distance(segments[label].points, side, mass) < 0.5) > 0.85
+
+
+def test_a_mass_that_the_scan_cuts_has_a_reason_and_no_volume(results):
+    result = results["cut"]
+    masses = result.json["masses"]
+    whole, cut = masses["found"]
+    assert masses["status"] == "failed" and "cuts the left orbit" in masses["reason"]
+    assert whole["side"] == "right" and whole["volume_ml"] > 0 and whole["reason"] is None
+    assert cut["side"] == "left" and "cuts" in cut["reason"]
+    assert (cut["volume_ml"], cut["longest_mm"], cut["score"]) == (None, None, None)
+    assert dicom_checks.read_measurements(result.folder / "sr.dcm")["Mass 2"] == {}
+    assert "Mass 2" in result.segments()
+
+
+def test_a_real_head_with_a_planted_mass_and_without(orbitd, data, tmp_path):
+    subject = Subject(next(scan for scan in list_labelled(data) if scan.name == "medimodel"))
+    labels = subject.globes[1], subject.orbits[1]
+    series, mask = plant(subject.series, *labels, subject.rng, "haemangioma", 4)
+    runner = Runner(orbitd, tmp_path)
+    runner.add("without", subject.series)
+    runner.add("with", series)
+    outcomes = runner.run({})
+    without = outcomes["without"].result["masses"]
+    assert (without["status"], without["found"]) == ("done", [])
+    (found,) = outcomes["with"].result["masses"]["found"]
+    assert found["side"] == "left" and found["volume_ml"] == pytest.approx(4, rel=0.2)
+    assert overlap(outcomes["with"].segment("Mass 1"), mask, series) > 0.8
