@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from scipy import optimize, special, stats
 
 from training.mass_trials import THIN_MM, MassFigures, MassTrial, SeriesTrial, Truth
+from training.site.estimates import auc
 
 
 def print_mass_tables(figures: MassFigures, baseline_masses: Sequence[Truth]) -> None:
@@ -124,16 +125,8 @@ def _spread(numbers: Iterable[float], form: str) -> str:
 
 
 def _auc(positive: NDArray, negative: NDArray) -> str:
-    """The interval holds each value from which the area is within 1.96 of Hanley and McNeil's
-    standard errors, so it has a width at an area of 1 too. It takes the masses for independent."""
-    if min(len(positive), len(negative)) < 2:
-        return "n/a"
-    wins = (np.sign(positive[:, None] - negative) + 1) / 2
-    true = np.linspace(0, 1, 1001)
-    shared = (sum(wins.shape) / 2 - 1) * ((1 - true) / (2 - true) + true / (1 + true))
-    error = np.sqrt(true * (1 - true) * (1 + shared) / wins.size)
-    within = true[np.abs(wins.mean() - true) <= 1.96 * error]
-    return f"{wins.mean():.2f} ({within[0]:.2f} to {within[-1]:.2f})"
+    """Its interval takes the masses for independent."""
+    return f"{auc(positive, negative):.2f}" if len(positive) and len(negative) else "n/a"
 
 
 def _print_table(titles: list[str], rows: list[list[str]]) -> None:

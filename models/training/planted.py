@@ -99,7 +99,7 @@ def plant_all(
         depth = _grow(space, room, rng, growth)
         patches = _blotches(rng, rng.uniform(1.5, 3))
         density = growth.hu + growth.patchiness_hu * (patches - patches[depth > 0].mean())
-        hu = np.where(depth > np.max(depths, 0), density, hu) if depths else density
+        np.copyto(hu, density, where=depth > np.max(depths, 0) if depths else True)
         core = depth_in(depth > 0).clip(0) ** 3
         inflow += core / core.sum() * growth.pushed_ml * 1000 / STEP_MM**3
         depths.append(depth)
