@@ -17,12 +17,6 @@ def run_train(options: argparse.Namespace) -> None:
         print("wrote", folder)
 
 
-def run_evaluate(options: argparse.Namespace) -> None:
-    arguments = options.data, options.models, options.program
-    evaluate.print_globe_tables(*evaluate.evaluate_globes(*arguments))
-    evaluate.print_orbit_table(evaluate.evaluate_orbits(*arguments))
-
-
 def run_import(options: argparse.Namespace) -> None:
     try:
         import_published(options.file, options.folder)
@@ -40,7 +34,7 @@ def main() -> None:
         ("train", run_train, train.add_options, "train models, or resume their training"),
         (
             "evaluate",
-            run_evaluate,
+            evaluate.evaluate,
             evaluate.add_options,
             "measure models on heads that they never saw",
         ),

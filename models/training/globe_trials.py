@@ -1,14 +1,16 @@
 """One real CT, as it is and altered, through the node: the figures for its globes."""
 
+import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from training import alterations as alter
 from training.phantom import Triple
-from training.runs import Outcome
-from training.scans import Image, Series
+from training.runs import Outcome, Runner
+from training.scans import Image, Labelled, Series, read_series
 
 INTACT = ("as it is", "40 HU noise", "bone kernel", "5 mm")
 SHARES = (0.85, 0.45)
@@ -67,3 +69,36 @@ def scaling_error(intact: Outcome, scaled: Outcome, share: float) -> tuple[float
         return np.nan, np.nan
     truth = before["left_ml"] * share - before["right_ml"]
     return truth, after["igvd_ml"] - truth
+
+
+@dataclass
+class Measured:
+    """One series' variants, by one set of models."""
+
+    name: str
+    thickness: float
+    dice: list[float]
+    outcomes: dict[str, Outcome]
+
+
+def measure_globes(
+    scan: Labelled, program: Path, model_sets: list[dict[str, Path]]
+) -> list[Measured]:
+    """Each set gives, by role, the folders that replace shipped models."""
+    trials, measured = _trials(scan), []
+    with tempfile.TemporaryDirectory() as scratch:
+        runner = Runner(program, Path(scratch))
+        for name, series in trials.variants():
+            runner.add(name, series)
+        for models in model_sets:
+            outcomes = runner.run(models)
+            dice = outcomes["as it is"].dice("globe", trials.globes, trials.series)
+            measured.append(Measured(scan.name, trials.series.thickness, dice, outcomes))
+    return measured
+
+
+def _trials(scan: Labelled) -> GlobeTrials:
+    """Cut down to the face, since every variant is written out and analysed in full."""
+    globes = scan.label("globe")
+    face = np.mean([globe.centroid() for globe in globes], axis=0) + np.array([0, 25, 0])
+    return GlobeTrials(alter.around(read_series(scan.folder / "dicom"), face, 42, 80), globes)
