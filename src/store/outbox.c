@@ -35,7 +35,7 @@ json_t *store_claim_delivery(Store *store, const json_t *request)
                "SELECT d.id AS delivery, r.job_id AS job, o.kind, o.attempt_id, o.file,"
                " o.sop_class_uid, o.sop_uid AS sop_instance_uid,"
                " o.sop_class_uid IN (SELECT value FROM json_each(?2)) AS negotiated" SENDABLE
-               " ORDER BY d.turn, d.id LIMIT 1",
+               " ORDER BY d.turn, d.priority DESC, d.id LIMIT 1",
                DB_MEMBER(request, "destination"), DB_MEMBER(request, "classes"));
     if (!json_member_int(next, "negotiated"))
         return NULL;

@@ -88,7 +88,7 @@ static void confirm(Store *store, int64_t result, int64_t job)
            " WHERE id = ?",
            DB_INT(job), DB_INT(result));
     db_run(store,
-           "UPDATE deliveries SET state = 'pending' WHERE result_id = ? AND state = 'cancelled'"
+           "UPDATE deliveries SET state = 'pending' WHERE result_id = ? AND +state = 'cancelled'"
            " AND (destination, (SELECT kind FROM objects WHERE id = object_id)) NOT IN declined",
            DB_INT(result));
 }
@@ -107,8 +107,10 @@ static int64_t replace_current(Store *store, int64_t case_id, int64_t job, int64
 static void fill_outbox(Store *store, int64_t result)
 {
     db_run(store,
-           "INSERT INTO deliveries (result_id, object_id, destination, state, delivered_at)"
-           " SELECT r.id, o.id, p.destination, coalesce(d.state, 'pending'), d.delivered_at"
+           "INSERT INTO deliveries (result_id, object_id, destination, state, delivered_at,"
+           " priority)"
+           " SELECT r.id, o.id, p.destination, coalesce(d.state, 'pending'), d.delivered_at,"
+           "  (SELECT max(priority) FROM jobs WHERE case_id = c.id)"
            " FROM results r JOIN cases c ON c.id = r.case_id"
            " JOIN objects o ON o.job_id = r.job_id JOIN replies p ON p.case_id = r.case_id"
            " LEFT JOIN deliveries d ON d.object_id = o.id AND d.destination = p.destination"

@@ -235,6 +235,11 @@ ALTER TABLE jobs ADD notice_tries INTEGER NOT NULL DEFAULT 0;
 INSERT INTO moves VALUES
     ('job', 'skipped', 'queued'), ('job', 'failed', 'queued'), ('delivery', 'pending', 'delivered');
 
+-- That of its case's jobs, so that a backlog of old studies holds up no new one here either.
+ALTER TABLE deliveries ADD priority INTEGER NOT NULL DEFAULT 0;
+DROP INDEX deliveries_by_state;
+CREATE INDEX deliveries_by_state ON deliveries (state, destination, turn, priority DESC);
+
 -- The kinds of object that a destination does not take, from the config.
 CREATE TABLE declined (
     destination TEXT NOT NULL,

@@ -220,10 +220,12 @@ def test_a_correction_also_stops_what_a_person_is_waiting_for(node, pacs):
     assert [result.PatientID for result in pacs.received] == ["SECRET-RIGHT"] * 3
 
 
-def test_a_person_goes_first_and_then_the_newest_study(node):
+def test_a_person_goes_first_and_then_the_newest_study(node, pacs):
+    pacs.stop()
     node.start(quiet_seconds=0.1)
     (node.folder / "pause").touch()
-    node.send(make_series(1))
+    first = make_series(1)
+    node.send(first)
     wait_for(lambda: node.states() == ["running"])
     ages = [dated(days=900), dated(days=30), {}, dated(minutes=90), dated(minutes=5)]
     routed = [make_series(1, **age)[0] for age in ages]
@@ -239,6 +241,11 @@ def test_a_person_goes_first_and_then_the_newest_study(node):
     images = dict(node.sql("SELECT file, sop_uid FROM instances"))
     expected = [image.SOPInstanceUID for image in by_hand + routed[::-1]]
     assert [images[file] for file in files[1:]] == expected
+
+    pacs.start()
+    node.settle()
+    order = by_hand + routed[:2:-1] + first + routed[2::-1]
+    assert [report["series"] for report in reports(pacs)] == [i.SeriesInstanceUID for i in order]
 
 
 def test_rules_choose_analyses_and_destinations_and_filter(node, pacs, viewer):
