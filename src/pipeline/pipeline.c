@@ -18,6 +18,8 @@ typedef struct {
     Findings *findings;
     json_t *objects;
     Stopwatch stopwatch;
+    ModelInfo used[ROLE_COUNT];
+    int used_count;
 } Run;
 
 static void record_since(Stopwatch *stopwatch, const char *name, gint64 since)
@@ -46,6 +48,9 @@ static bool analyse(Run *run, GError **error)
         .masses = run->job->masses,
         .age_years = run->series->age_years,
     };
+    for (Role role = 0; role < ROLE_COUNT; role++)
+        if (analysis_uses(role, run->series->scan.modality, request))
+            run->used[run->used_count++] = *model_info(models_get(run->models, role));
     run->findings = analysis_run(run->models, &run->series->scan, request, error);
     lap(&run->stopwatch, "analysis");
     if (run->findings != NULL && run->findings->masses.completion.status != STATUS_NOT_ATTEMPTED)
@@ -59,6 +64,7 @@ static bool write_objects(Run *run, Report report, GError **error)
     if (!durable_make_folder(run->job->folder, error))
         return false;
     report.findings = run->findings;
+    report.model_count = run->used_count;
     report.error = run->job->notice;
     run->objects = report_write_objects(&report, run->job->folder, error);
     lap(&run->stopwatch, "objects");
@@ -108,13 +114,14 @@ static json_t *result_message(const Report *report, Run *run)
     int measured = 0;
     for (Side side = 0; findings != NULL && side < SIDE_COUNT; side++)
         measured += isnan(findings->globes.side[side].volume_ml) ? 0 : 1;
+    const bool flagged =
+        findings != NULL && findings->globes.flags->len + findings->masses.found->len > 0;
     const bool as_ordered = report->error == run->job->notice;
     return json_pack("{ss sO sO sb si sb so so so}", "type", "result", "outcome",
                      json_object_get(result, "outcome"), "reason",
                      json_object_get(result, "reason"), "retry",
                      !as_ordered && is_fault_of_machine(report->error), "globes_measured", measured,
-                     "flagged", findings != NULL && findings->globes.flags->len > 0, "fingerprint",
-                     fingerprint_of(report, run->job), "objects",
+                     "flagged", flagged, "fingerprint", fingerprint_of(report, run->job), "objects",
                      as_ordered && run->objects != NULL ? json_incref(run->objects) : json_array(),
                      "result", result);
 }
@@ -124,6 +131,9 @@ static json_t *conclude(Run *run, Report report, const GError *failure)
 {
     report.findings = failure == NULL ? run->findings : NULL;
     report.error = failure;
+    report.model_count = run->used_count;
+    if (run->objects == NULL)
+        report.replaces = NULL;
     g_autoptr(json_t) message = result_message(&report, run);
     g_autoptr(GError) unwritten = NULL;
     if (durable_make_folder(run->job->folder, &unwritten) &&
@@ -155,14 +165,6 @@ static json_t *explain(Run *run, Report report)
     return conclude(run, report, failure != NULL ? failure : job->notice);
 }
 
-static ModelInfo *list_models(const Models *models)
-{
-    ModelInfo *infos = g_new(ModelInfo, models_count(models));
-    for (int i = 0; i < models_count(models); i++)
-        infos[i] = *models_info(models, i);
-    return infos;
-}
-
 bool pipeline_start(GError **error)
 {
     return dicom_start(error) && report_check(error);
@@ -172,13 +174,11 @@ json_t *pipeline_run(const Models *models, const Job *job)
 {
     g_autoptr(Series) series = series_new();
     g_autoptr(json_t) seconds = json_object();
-    g_autofree ModelInfo *infos = list_models(models);
     const gint64 now = g_get_monotonic_time();
     Run run = {.job = job, .models = models, .series = series, .stopwatch = {now, now, seconds}};
     const Report report = {
         .series = series,
-        .models = infos,
-        .model_count = models_count(models),
+        .models = run.used,
         .device = models_device(models),
         .replaces = job->replaces,
     };
