@@ -78,3 +78,22 @@ def test_a_form_gives_the_same_globes_and_orbits(results, name):
     assert None not in (*clean.volumes, *clean.orbit_volumes)
     assert results[name].volumes == pytest.approx(clean.volumes, rel=tolerance)
     assert results[name].orbit_volumes == pytest.approx(clean.orbit_volumes, rel=tolerance)
+
+
+def test_enhanced_mr_with_zero_as_padding_gives_the_same_volumes(orbitd, data, tmp_path):
+    """Some scanners blank the air around the head, and some call zero their padding."""
+    images = [pydicom.dcmread(p) for p in sorted((data / "mr" / "weasis-mprage").rglob("*.dcm"))]
+    for image in images:
+        image.decompress(generate_instance_uid=False)
+        forms.store(image, np.where(image.pixel_array < 20, 0, image.pixel_array))
+    save(tmp_path / "in" / "clean", images)
+    builders = {
+        "enhanced": SAME_VOXELS["multi_frame"],
+        "padded": forms.build(lambda image: image.add_new("PixelPaddingValue", "US", 0)),
+    }
+    results = batch.analyse(orbitd, tmp_path, builders, images)
+    clean = results["clean"]
+    assert None not in clean.volumes, clean.json["reason"]
+    for name in builders:
+        assert results[name].json["globes"] == clean.json["globes"]
+        assert results[name].json["orbits"] == clean.json["orbits"]

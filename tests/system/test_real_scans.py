@@ -24,6 +24,18 @@ def rows(data):
         return {row["folder"]: row for row in csv.DictReader(table)}
 
 
+def assert_near_labels(result, row, structure):
+    """Loosely: this is no measure of accuracy."""
+    found = result.json[f"{structure}s"]
+    for side in ("right", "left"):
+        volume, labelled = found[f"{side}_ml"], float(row[f"{side}_{structure}_ml"])
+        if volume is None:
+            assert row["orbit_label"] == "cut", row["folder"]
+            assert "The scan cuts" in found[f"{side}_reason"]
+        elif row[f"{structure}_label"] != "poor":
+            assert volume == pytest.approx(labelled, rel=0.2), row["folder"]
+
+
 def test_each_dicom_folder_is_measured_or_refused_for_its_known_fault(data, rows, real_results):
     found = {"/".join(r.source.relative_to(data).parts[:2]): r for r in real_results}
     assert len(found) == len(real_results)
@@ -34,9 +46,8 @@ def test_each_dicom_folder_is_measured_or_refused_for_its_known_fault(data, rows
             assert re.search(REASONS[name], result.json["reason"]), name
             continue
         assert result.json["outcome"] == "analysed", f"{name}: {result.json['reason']}"
-        if rows[name]["globe_label"] != "poor":
-            labelled = [float(rows[name][f"{side}_globe_ml"]) for side in ("right", "left")]
-            assert result.volumes == pytest.approx(labelled, rel=0.2), name
+        assert_near_labels(result, rows[name], "globe")
+        assert_near_labels(result, rows[name], "orbit")
 
 
 def test_a_folder_without_dicom_says_so(orbitd, data, rows, tmp_path):
