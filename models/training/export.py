@@ -20,9 +20,8 @@ def export(role: str, checkpoint: Path, folder: Path) -> None:
     real = [f"{n} {m} heads" for m in ("CT", "MR") if (n := count[m, "model-labelled"])]
     of_masses = role in ("mass", "classifier")
     simulated = "simulated masses" if of_masses else "simulated injuries"
-    tested = (
-        f"Model-labelled scans and {simulated} of heads that were kept out of training"
-        + (" until the last stage, which was not tested apart" if TEST_HEADS & set(heads) else "")
+    tested = f"Model-labelled scans and {simulated} of heads that were kept out of training" + (
+        " until the last stage, which was not tested apart" if TEST_HEADS & set(heads) else ""
     )
     fields = {
         "name": f"orbitd-{role}",

@@ -94,19 +94,23 @@ static void set_globes(json_t *section, const Findings *findings)
                         json_text_or_null(globes->no_protrusion_reason));
 }
 
+static json_t *vector_json(Vec3 vector, int places)
+{
+    return json_pack("[fff]", findings_round(vector.x, places), findings_round(vector.y, places),
+                     findings_round(vector.z, places));
+}
+
 static json_t *mass_json(const MassFindings *masses, guint index)
 {
     const Mass *mass = mass_at(masses, index);
     g_autofree char *label = mass_label(index);
     g_autofree char *class = g_ascii_strdown(mass_class(masses, mass)->meaning, -1);
-    const Vec3 at = mass->centre;
     return json_pack(
-        "{ss ss so so so so ss s[fff] so}", "label", label, "side", findings_side_name(mass->side),
+        "{ss ss so so so so ss so so}", "label", label, "side", findings_side_name(mass->side),
         "volume_ml", hundredths_or_null(mass->volume_ml), "longest_mm",
         hundredths_or_null(mass->longest_mm), "mean_hu", hundredths_or_null(mass->mean_hu), "score",
-        hundredths_or_null(mass->score), "class", class, "position_mm", findings_round(at.x, 1),
-        findings_round(at.y, 1), findings_round(at.z, 1), "reason",
-        json_text_or_null(mass->reason));
+        hundredths_or_null(mass->score), "class", class, "position_mm",
+        vector_json(mass->centre, 1), "reason", json_text_or_null(mass->reason));
 }
 
 static json_t *estimate_json(Estimate estimate)
@@ -197,10 +201,19 @@ static json_t *models_json(const Report *report)
     return models;
 }
 
+static json_t *pose_json(const Pose *pose)
+{
+    return json_pack("{so so so}", "right_eye_mm", vector_json(pose->eye[SIDE_RIGHT], 1),
+                     "left_eye_mm", vector_json(pose->eye[SIDE_LEFT], 1), "back",
+                     vector_json(pose->back, 3));
+}
+
 json_t *report_json(const Report *report)
 {
     json_t *result = findings_json(report);
     const Predecessor *replaces = report->replaces;
+    if (report->findings != NULL)
+        json_object_set_new(result, "pose", pose_json(&report->findings->pose));
     json_object_set_new(result, "disclaimer", json_string(WORDING_DISCLAIMER));
     json_object_set_new(result, "source", source_json(report->series));
     json_object_set_new(result, "replaces",

@@ -7,13 +7,15 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from training.prepare import ORBITS_BOX, make_source
+from training.phantom import EYE_Y, Head
+from training.prepare import ORBITS_BOX, head_frame, make_source
+from training.scans import Image
 from training.site import LeftOut
 from training.site.cases import Case
 from training.site.checks import check_guesses, check_not_own
 from training.site.node import SIDES, Answer, Node
 from training.site.roles import ROLES
-from training.site.solids import SPECK_ML, Solid, by_side
+from training.site.solids import SPECK_ML, Solid, by_side, solid_of
 from training.sources import Source, load_source, save_source
 
 
@@ -48,7 +50,7 @@ def _source(case: Case, answer: Answer, role: str, spacing_mm: float) -> Source:
     check_guesses(case, answer)
     learned, outlines, labels, sides = ROLES[role].structure, [], [], [0, 1]
     for structure in ("globe", "orbit"):
-        drawn, whole = _outlines(case, answer, structure, structure == learned)
+        drawn, whole = _outlines(case, answer, structure, role)
         outlines.append([solid.image() for solid in whole])
         if structure == learned:
             sides = [side for side in sides if drawn[side].ml]
@@ -73,19 +75,36 @@ def _source(case: Case, answer: Answer, role: str, spacing_mm: float) -> Source:
 
 
 def _outlines(
-    case: Case, answer: Answer, structure: str, learned: bool
+    case: Case, answer: Answer, structure: str, role: str
 ) -> tuple[list[Solid], list[Solid]]:
     """Both sides as they were drawn, and again with the node's outline where none was."""
     own = answer.sides(structure)
     drawn, whole = by_side(case.solid(structure), own), []
     for side, name in enumerate(SIDES):
-        if learned:
+        if structure == ROLES[role].structure:
             check_not_own(drawn[side], own[side])
-        if not (drawn[side].ml or own[side].ml):
+        if drawn[side].ml or own[side].ml:
+            whole.append(drawn[side] if drawn[side].ml else own[side])
+        elif "pose" in answer.result and role != "locator":
+            whole.append(_typical(structure, side, answer.result["pose"]))
+        else:
             reason = answer.reason(f"{structure}s")
             raise LeftOut(f"the {name} {structure} is neither drawn nor measured. {reason}")
-        whole.append(drawn[side] if drawn[side].ml else own[side])
     return drawn, whole
+
+
+def _typical(structure: str, side: int, pose: dict[str, list[float]]) -> Solid:
+    """The phantom's globe or orbit at the patient's eye, for one that is cut or absent. It places
+    the view and the simulated changes, and is never a label."""
+    head, eyes = Head(), np.array([pose["right_eye_mm"], pose["left_eye_mm"]])
+    origin = np.eye(4)
+    origin[:3, 3] = -26, -18, -24
+    offsets = Image(np.zeros((49, 64, 53)), origin).points()
+    distance = head.globe_distance if structure == "globe" else head.orbit_distance
+    eye = np.array([(side - 0.5) * head.eye_distance_mm, EYE_Y, 0])
+    frame = head_frame(eyes, eyes + pose["back"])
+    frame[:3, 3] = eyes[side]
+    return solid_of([Image((distance(eye + offsets, side) < 0).astype(np.float32), frame @ origin)])
 
 
 def _sides_with(mass: Solid, to_head: NDArray) -> list[int]:
