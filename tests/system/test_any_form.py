@@ -78,7 +78,7 @@ def test_any_form_gives_the_same_sides_and_volumes(orbitd, tmp_path, seeds):
     assert len(results) == len(seeds)
     for seed, result in results.items():
         assert result.volumes == pytest.approx(clean.volumes, rel=0.02), seed
-        # The phantom's rim is unlike a real one, and coronal slices move it by up to 2%.
+        # The phantom's rim is unlike a real one, and coronal slices move its volume by about 2%.
         assert result.orbit_volumes == pytest.approx(clean.orbit_volumes, rel=0.03), seed
         segments = result.segments()
         for side, label in enumerate(["Right globe", "Left globe"]):
