@@ -76,6 +76,17 @@ static int plan_planes(const Scan *scan, const Pose *pose, Sweep sweep, double l
     return count;
 }
 
+/* A coronal plane through the nose and brow alone has too little in it to be aligned. */
+static bool grazes_face(const Volume *plane)
+{
+    int scanned = 0, tissue = 0;
+    for (int i = 0; i < COLUMNS * ROWS; i++) {
+        scanned += isnan(plane->voxels[i]) ? 0 : 1;
+        tissue += plane->voxels[i] > SCAN_AIR_HU / 2 ? 1 : 0;
+    }
+    return 3 * tissue < scanned;
+}
+
 static void clip_and_smooth(Volume *plane)
 {
     float *pixels = plane->voxels, before[COLUMNS * ROWS];
@@ -177,9 +188,11 @@ static bool survey(const Scan *scan, const Pose *pose, Sweep sweep, MotionSigns 
     if (!resample_scan(scan, grids, count, planes, error))
         return false;
     Pairs pairs = {0};
+    bool grazing[MOST_PLANES];
     for (int i = 0; i < count; i++) {
+        grazing[i] = grazes_face(planes[i]);
         clip_and_smooth(planes[i]);
-        if (i > 0)
+        if (i > 0 && !grazing[i - 1] && !grazing[i])
             add_pair(&pairs, planes[i - 1], planes[i], pose);
     }
     for (int i = 0; i < count; i++)
