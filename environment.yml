@@ -17,6 +17,7 @@ dependencies:
   - libuv=1.52
   - libsqlite>=3.51.3,<4
   - openjpeg=2.5
+  - openssl=3
   - zlib=1.3
   - libxml2-devel=2.15
   - jansson=2.15

@@ -10,12 +10,16 @@ node:
   #manual_ae_title: ORBITD_NOW
 
   # An IP address and a port. 0.0.0.0:11112 is every IPv4 interface; "[::]:11112" adds IPv6.
-  # DICOM traffic is not encrypted, so listen on a trusted network only.
+  # Without tls nothing is encrypted, so listen on a trusted network only.
   listen: 127.0.0.1:11112
 
   # Received images, results and the database: a folder of its own, on a local disk.
   # It is created if need be, and holds patients' data.
   data_dir: ./data
+
+  # With less free disk than this, images are refused as Out of Resources. On a disk under 10 GB,
+  # the default is a tenth of its size.
+  #min_free_mb: 1000
 
   # Seconds without a new image after which a series counts as complete.
   #quiet_seconds: 20
@@ -25,6 +29,19 @@ node:
 
   # Associations served at once, each by a process. Further callers wait their turn.
   #max_associations: 32
+
+  # Of those, the most from one address. By default, three quarters.
+  #max_associations_per_address: 24
+
+  # The largest CT or MR object that is accepted, in MiB.
+  #max_object_mb: 4096
+
+  # PEM files for TLS, which every source must then use; off by default. See docs/security.md.
+  #tls:
+  #  certificate: ./node.pem
+  #  key: ./node.key
+  #  # If set, a caller must have a certificate from one of these.
+  #  client_ca: ./site-ca.pem
 
   # /healthz, /metrics and a status page, with no password and no patients' data. Off by default.
   #http: 127.0.0.1:8112
@@ -42,6 +59,8 @@ sources:
     #mode: auto
     # Of globes (always), orbits and masses. A manual source has all three by default.
     #analyses: [globes, orbits]
+    # With node.tls, false lets this source call without it.
+    #tls: true
 
 # Where results can go, each under a name of your choice.
 destinations:
@@ -54,6 +73,13 @@ destinations:
     #objects: [seg, sr, summary]
     # Seconds before the first retry. The wait then doubles, up to 30 s.
     #retry_seconds: 1
+    # Off by default. Its certificate must chain to ca and bear name, which is host by default.
+    #tls:
+    #  ca: ./site-ca.pem
+    #  name: pacs.example.org
+    #  # Ours, if it asks for one.
+    #  certificate: ./node.pem
+    #  key: ./node.key
 
 # Exceptions to the sources' settings; none by default. The first rule that fits a series counts.
 # docs/routing.md lists the conditions.
@@ -86,6 +112,9 @@ analysis:
 
   # Seconds after which a worker is stopped and its attempt counts as failed.
   #job_seconds: 600
+
+  # Seconds for which the workers use the CPU after a failure on CUDA, before they try it again.
+  #fallback_seconds: 300
 
   # Model folders to use in place of the shipped ones.
   #models:

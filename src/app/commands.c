@@ -44,7 +44,7 @@ bool command_serve(const Invocation *invocation, GError **error)
 bool command_check(const Invocation *invocation, GError **error)
 {
     const Config *config = invocation->config;
-    if (!store_check(config->node.data_dir, error))
+    if (!node_check_tls(config, error) || !store_check(config->node.data_dir, error))
         return false;
     g_autoptr(json_t) ready = node_try_worker(config, error);
     if (!ready)

@@ -21,9 +21,24 @@ static void print_field(const char *label, const json_t *object, const char *key
     printf("%-16s %s\n", label, cell);
 }
 
+static void print_machine(const json_t *status)
+{
+    const json_t *disk = json_object_get(status, "disk");
+    printf("%-16s %lld MB free, floor %lld MB%s\n", "disk",
+           (long long)json_member_int(disk, "free_mb"),
+           (long long)json_member_int(disk, "floor_mb"),
+           json_member_flag(disk, "low") ? ": images are refused" : "");
+    const json_t *fallback = json_object_get(status, "cpu_fallback");
+    if (json_is_object(fallback)) {
+        print_field("on the CPU since", fallback, "since");
+        print_field("because", fallback, "cause");
+    }
+}
+
 void listing_print_status(const json_t *status)
 {
     printf("The node is %s.\n\n", json_member_flag(status, "running") ? "running" : "not running");
+    print_machine(status);
     print_field("series arriving", status, "series_receiving");
     json_t *jobs = json_object_get(status, "jobs");
     const char *state;
@@ -165,7 +180,8 @@ static void print_rule(const ConfigRule *rule)
 void listing_print_setup(const Config *config, const json_t *ready)
 {
     const ConfigNode *node = &config->node;
-    printf("%-16s %s on %s\n", "node", node->ae_title, node->listen.text);
+    printf("%-16s %s on %s%s\n", "node", node->ae_title, node->listen.text,
+           node->tls ? ", with TLS" : "");
     printf("%-16s %s\n", "manual title", node->manual_ae_title);
     printf("%-16s %s\n", "data folder", node->data_dir);
     printf("%-16s images %g days, records %g days\n", "retention", config->retention.images_days,
@@ -177,8 +193,9 @@ void listing_print_setup(const Config *config, const json_t *ready)
         print_rule(config->rules->pdata[i]);
     for (guint i = 0; i < config->destinations->len; i++) {
         const ConfigDestination *destination = config->destinations->pdata[i];
-        printf("%-16s %s: %s at %s port %d\n", "destination", destination->name,
-               destination->ae_title, destination->host, destination->port);
+        printf("%-16s %s: %s at %s port %d%s\n", "destination", destination->name,
+               destination->ae_title, destination->host, destination->port,
+               destination->tls ? ", with TLS" : "");
     }
     print_field("device", ready, "device");
     const json_t *models = json_object_get(ready, "models");

@@ -1,10 +1,15 @@
 /* orbitd-worker: loads the models once, then runs one job at a time for its parent. */
 #include "orbitd/base/log.h"
+#include "orbitd/base/sandbox.h"
 #include "orbitd/pipeline/pipeline.h"
 #include "orbitd/proc/channel.h"
 #include "orbitd/proc/path.h"
 
 #include <stdlib.h>
+
+enum {
+    JOB_MEGABYTES = 4096 /* beyond what the loaded models take */
+};
 
 /* NULL unless `files` is an array of paths. */
 static GStrv paths_from(const json_t *files)
@@ -63,7 +68,7 @@ static Models *load(const json_t *start, GError **error)
         error_set(error, ERROR_PROCESS, "expected a start message with a device");
         return NULL;
     }
-    if (!pipeline_start(error))
+    if (!sandbox_ban_network(error) || !pipeline_start(error))
         return NULL;
     return models_load(json_object_get(start, "models"), device,
                        (int)json_member_int(start, "threads"), error);
@@ -95,7 +100,7 @@ static bool serve(GError **error)
             error);
         return false;
     }
-    if (!channel_send(ready_message(models), error))
+    if (!sandbox_cap_memory(JOB_MEGABYTES, error) || !channel_send(ready_message(models), error))
         return false;
     for (;;) {
         g_autoptr(json_t) message = channel_receive(error);

@@ -1,6 +1,7 @@
 #include "orbitd/config/config.h"
 
 #include "routing.h"
+#include "tls.h"
 
 enum {
     HOUR_SECONDS = 3600,
@@ -31,7 +32,8 @@ static void read_node(Value section, ConfigNode *node)
         return;
     value_expect_mapping(section,
                          KEYS("ae_title", "manual_ae_title", "listen", "data_dir", "quiet_seconds",
-                              "idle_seconds", "max_associations", "http"));
+                              "min_free_mb", "idle_seconds", "max_associations",
+                              "max_associations_per_address", "max_object_mb", "tls", "http"));
     node->ae_title = value_ae_title(value_required(section, "ae_title"));
     g_autofree char *manual = value_ae_title(value_member(section, "manual_ae_title"));
     node->manual_ae_title = g_strdup(manual ? manual : "ORBITD_NOW");
@@ -39,8 +41,14 @@ static void read_node(Value section, ConfigNode *node)
     read_endpoint(value_member(section, "http"), &node->http);
     node->data_dir = value_path(value_required(section, "data_dir"));
     value_number(value_member(section, "quiet_seconds"), 0.1, HOUR_SECONDS, &node->quiet_seconds);
+    value_int(value_member(section, "min_free_mb"), 1, G_MAXINT, &node->min_free_mb);
     value_number(value_member(section, "idle_seconds"), 1, HOUR_SECONDS, &node->idle_seconds);
     value_int(value_member(section, "max_associations"), 1, 256, &node->max_associations);
+    node->max_associations_per_address = node->max_associations - node->max_associations / 4;
+    value_int(value_member(section, "max_associations_per_address"), 1, node->max_associations,
+              &node->max_associations_per_address);
+    value_int(value_member(section, "max_object_mb"), 1, 8192, &node->max_object_mb);
+    node->tls = tls_read_node(section);
 }
 
 static json_t *read_declined(Value objects)
@@ -62,14 +70,11 @@ static ConfigDestination *read_destination(Value entry)
     *destination = (ConfigDestination){.name = g_strdup(entry.name), .retry_seconds = 1};
     if (!matches("^[A-Za-z0-9_][A-Za-z0-9_.-]*$", entry.name))
         value_fail(entry, "a destination's name takes letters, digits, '_', '.' and '-'");
-    value_expect_mapping(entry, KEYS("ae_title", "host", "port", "objects", "retry_seconds"));
+    value_expect_mapping(entry,
+                         KEYS("ae_title", "host", "port", "objects", "retry_seconds", "tls"));
     destination->ae_title = value_ae_title(value_required(entry, "ae_title"));
-
-    Value host = value_required(entry, "host");
-    destination->host = g_strdup(value_text(host));
-    if (destination->host && !g_hostname_is_ip_address(destination->host) &&
-        !matches("^[A-Za-z0-9_.-]+$", destination->host))
-        value_fail(host, "'%s' is not a host name or an IP address", destination->host);
+    destination->host = g_strdup(value_host(value_required(entry, "host")));
+    destination->tls = tls_read_destination(entry, destination->host);
     value_int(value_required(entry, "port"), 1, G_MAXUINT16, &destination->port);
     value_number(value_member(entry, "retry_seconds"), 0.1, HOUR_SECONDS,
                  &destination->retry_seconds);
@@ -91,7 +96,8 @@ static void read_retention(Value section, ConfigRetention *retention)
 
 static void read_analysis(Value section, ConfigAnalysis *analysis)
 {
-    value_expect_mapping(section, KEYS("device", "workers", "threads", "job_seconds", "models"));
+    value_expect_mapping(
+        section, KEYS("device", "workers", "threads", "job_seconds", "fallback_seconds", "models"));
     Value device = value_member(section, "device");
     const char *name = value_text(device);
     if (name && !config_device_is_valid(name))
@@ -101,6 +107,8 @@ static void read_analysis(Value section, ConfigAnalysis *analysis)
     value_int(value_member(section, "workers"), 1, 64, &analysis->workers);
     value_int(value_member(section, "threads"), 0, 1024, &analysis->threads);
     value_number(value_member(section, "job_seconds"), 0.1, HOUR_SECONDS, &analysis->job_seconds);
+    value_number(value_member(section, "fallback_seconds"), 0.1, HOUR_SECONDS,
+                 &analysis->fallback_seconds);
 
     Value models = value_member(section, "models");
     value_expect_mapping(models,
@@ -146,6 +154,7 @@ static void destination_free(void *pointer)
     g_free(destination->ae_title);
     g_free(destination->host);
     json_decref(destination->declined);
+    json_decref(destination->tls);
     g_free(destination);
 }
 
@@ -153,7 +162,10 @@ Config *config_new(void)
 {
     Config *config = g_new(Config, 1);
     *config = (Config){
-        .node = {.quiet_seconds = 20, .idle_seconds = 120, .max_associations = 32},
+        .node = {.quiet_seconds = 20,
+                 .idle_seconds = 120,
+                 .max_associations = 32,
+                 .max_object_mb = 4096},
         .sources = g_ptr_array_new_with_free_func(routing_free_source),
         .destinations = g_ptr_array_new_with_free_func(destination_free),
         .rules = g_ptr_array_new_with_free_func(routing_free_rule),
@@ -161,7 +173,8 @@ Config *config_new(void)
         .analysis = {.device = g_strdup("auto"),
                      .workers = 1,
                      .models = json_object(),
-                     .job_seconds = 600},
+                     .job_seconds = 600,
+                     .fallback_seconds = 300},
     };
     return config;
 }
@@ -183,6 +196,7 @@ void config_free(Config *config)
     g_free(config->node.listen.text);
     g_free(config->node.http.text);
     g_free(config->node.data_dir);
+    json_decref(config->node.tls);
     g_ptr_array_unref(config->sources);
     g_ptr_array_unref(config->destinations);
     g_ptr_array_unref(config->rules);

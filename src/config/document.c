@@ -239,6 +239,15 @@ char *value_ae_title(Value value)
     return title;
 }
 
+const char *value_host(Value value)
+{
+    const char *text = value_text(value);
+    if (text && !g_hostname_is_ip_address(text) &&
+        !g_regex_match_simple("^[A-Za-z0-9_][A-Za-z0-9_.-]*$", text, G_REGEX_DOLLAR_ENDONLY, 0))
+        value_fail(value, "'%s' is not a host name or an IP address", text);
+    return text;
+}
+
 int value_choice(Value value, const char *const *choices)
 {
     const char *text = value_text(value);

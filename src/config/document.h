@@ -51,6 +51,9 @@ char *value_path(Value value);
 /* Without the spaces around it. The caller frees it. NULL as above. */
 char *value_ae_title(Value value);
 
+/* A host name or an IP address, owned by the document. NULL if absent. */
+const char *value_host(Value value);
+
 /* The place of the text in the NULL-ended list `choices`; 0 if it is absent or mistaken. */
 int value_choice(Value value, const char *const *choices);
 

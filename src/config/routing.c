@@ -1,5 +1,7 @@
 #include "routing.h"
 
+#include "tls.h"
+
 #include <math.h>
 
 static const char *const MODES[] = {"auto", "manual", NULL};
@@ -36,7 +38,7 @@ json_t *config_name_analyses(unsigned analyses)
 ConfigSource *routing_read_source(Value entry, const Config *config)
 {
     ConfigSource *source = g_new0(ConfigSource, 1);
-    value_expect_mapping(entry, KEYS("ae_title", "address", "reply_to", "mode", "analyses"));
+    value_expect_mapping(entry, KEYS("ae_title", "address", "reply_to", "mode", "analyses", "tls"));
     source->ae_title = value_ae_title(value_required(entry, "ae_title"));
 
     g_autoptr(GError) error = NULL;
@@ -45,6 +47,7 @@ ConfigSource *routing_read_source(Value entry, const Config *config)
     if (text && !address_parse_range(text, &source->address, &error))
         value_fail(address, "%s", error->message);
     source->reply_to = read_reply_to(value_member(entry, "reply_to"), config);
+    source->requires_tls = tls_read_source(entry, &config->node);
     source->manual = value_choice(value_member(entry, "mode"), MODES) != 0;
     source->analyses = read_analyses(value_member(entry, "analyses"));
     return source;

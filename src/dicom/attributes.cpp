@@ -16,7 +16,10 @@ DcmElement *find(DicomItem *item, DicomTag tag)
     DcmElement *element = nullptr;
     if (item != nullptr)
         unwrap(item)->findAndGetElement(tag_key(tag), element);
-    return element;
+    // DCMTK would load it whole, and take a time that grows with the square of its values.
+    const bool too_long =
+        element != nullptr && element->isLeaf() && element->getLengthField() > DICOM_MAX_TEXT;
+    return too_long ? nullptr : element;
 }
 
 DcmSequenceOfItems *find_sequence(DicomItem *item, DicomTag tag)
@@ -125,5 +128,9 @@ DicomItem *dicom_add_item(DicomItem *item, DicomTag sequence)
 
 bool dicom_copy(DicomItem *to, DicomItem *from, DicomTag tag)
 {
-    return unwrap(from)->findAndInsertCopyOfElement(tag_key(tag), unwrap(to)).good();
+    constexpr Uint32 most_bytes = 1 << 20;
+    DcmElement *element = nullptr;
+    return unwrap(from)->findAndGetElement(tag_key(tag), element).good() &&
+           element->getLength() <= most_bytes &&
+           unwrap(from)->findAndInsertCopyOfElement(tag_key(tag), unwrap(to)).good();
 }

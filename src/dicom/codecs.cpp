@@ -96,6 +96,8 @@ void codecs_register()
     DcmRLEDecoderRegistration::registerCodecs();
     DJDecoderRegistration::registerCodecs();
     DJLSDecoderRegistration::registerCodecs();
+    // Any of DCMTK's messages may quote a patient's data.
+    log4cplus::Logger::getRoot().setLogLevel(log4cplus::OFF_LOG_LEVEL);
     const log4cplus::SharedAppenderPtr listener(new DamageListener);
     for (const char *name : {"dcmtk.dcmdata", "dcmtk.dcmjpeg", "dcmtk.dcmjpls"}) {
         log4cplus::Logger logger = log4cplus::Logger::getInstance(name);

@@ -1,3 +1,4 @@
+#include "bounded_stream.hpp"
 #include "codecs.hpp"
 #include "handles.hpp"
 
@@ -37,8 +38,16 @@ try {
         return nullptr;
     }
     auto file = std::make_unique<DicomFile>();
-    const OFCondition status = file->format.loadFileUntilTag(
-        path, EXS_Unknown, EGL_noChange, DCM_MaxReadLength, ERM_autoDetect, stop);
+    BoundedStream stream(path);
+    file->format.transferInit();
+    const OFCondition status =
+        file->format.readUntilTag(stream, EXS_Unknown, EGL_noChange, DCM_MaxReadLength, stop);
+    file->format.transferEnd();
+    file->weight = stream.weight;
+    if (stream.excess != nullptr) {
+        error_set(error, ERROR_MALFORMED, "%s", stream.excess);
+        return nullptr;
+    }
     if (status.good() || (status == EC_SequDelimitationItemMissing && has_odd_fragment(*file)))
         return file.release();
     error_set(error, ERROR_MALFORMED, "is damaged or cut short (%s)", status.text());
@@ -88,6 +97,11 @@ void dicom_file_free(DicomFile *file)
 DicomItem *dicom_file_root(DicomFile *file)
 {
     return wrap(file->format.getDataset());
+}
+
+size_t dicom_file_weight(const DicomFile *file)
+{
+    return file->weight;
 }
 
 GBytes *dicom_file_encode(DicomFile *file, GError **error)

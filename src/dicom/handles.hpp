@@ -9,12 +9,14 @@
 #include <mutex>
 #include <vector>
 
+using Fragments = std::vector<DcmPixelItem *>;
+
 struct DicomFile {
     DcmFileFormat format;
+    size_t weight = 0;
+    std::vector<Fragments> frames; // of compressed pixel data, once one has been asked for
     std::mutex lock; // DCMTK moves a cursor through its lists even when it only reads them
 };
-
-using Fragments = std::vector<DcmPixelItem *>;
 
 // Those of compressed pixel data, without the offset table.
 Fragments fragments_in(DicomFile &file);

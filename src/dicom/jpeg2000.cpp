@@ -3,7 +3,9 @@
 #include <openjpeg.h>
 
 #include <algorithm>
+#include <array>
 #include <memory>
+#include <numeric>
 
 namespace
 {
@@ -63,6 +65,27 @@ Owned<opj_codec_t> open_codec(const Codestream &bytes)
     return codec;
 }
 
+// OpenJPEG allocates for every tile of every component while it reads the header, so a hundred
+// bytes could claim gigabytes. The SIZ segment tells how many there are (T.800 A.5.1).
+bool is_modest(const Codestream &stream)
+{
+    constexpr std::array<uint8_t, 4> start = {0xFF, 0x4F, 0xFF, 0x51};
+    constexpr uint64_t most_tiles = 4096;
+    const auto at = std::search(stream.begin(), stream.end(), start.begin(), start.end());
+    if (stream.end() - at < 42)
+        return false;
+    const auto number = [&](int offset, int size) {
+        return std::accumulate(at + offset, at + offset + size, uint64_t{0},
+                               [](uint64_t high, uint8_t low) { return high << 8 | low; });
+    };
+    const auto tiles = [&](int axis) {
+        const uint64_t extent = number(8 + axis, 4) - number(32 + axis, 4);
+        const uint64_t side = std::max<uint64_t>(number(24 + axis, 4), 1);
+        return std::min((extent + side - 1) / side, most_tiles + 1);
+    };
+    return number(40, 2) == 1 && tiles(0) * tiles(4) <= most_tiles;
+}
+
 bool fits(const opj_image_t &image, const DicomLayout &layout)
 {
     return image.numcomps == 1 && image.comps[0].w == static_cast<OPJ_UINT32>(layout.columns) &&
@@ -78,7 +101,8 @@ bool jpeg2000_decode(const Codestream &stream, const DicomLayout &layout, uint16
     const auto input = open_stream(cursor);
     const auto codec = open_codec(stream);
     opj_image_t *header = nullptr;
-    const bool readable = opj_read_header(input.get(), codec.get(), &header) == OPJ_TRUE;
+    const bool readable =
+        is_modest(stream) && opj_read_header(input.get(), codec.get(), &header) == OPJ_TRUE;
     const Owned<opj_image_t> image(header, opj_image_destroy);
     if (!readable || !fits(*image, layout))
         return error_set(error, ERROR_MALFORMED, "its JPEG 2000 data does not match its header");

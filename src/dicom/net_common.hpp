@@ -1,18 +1,22 @@
 // What the two sides of an association share.
 #pragma once
 
-#include "orbitd/base/error.h"
+#include "net_link.hpp"
 
-#include <dcmtk/dcmnet/dcmtrans.h>
 #include <dcmtk/dcmnet/dimse.h>
 
+#include <cmath>
 #include <cstdlib>
 #include <exception>
 
+constexpr double LEAST_BYTES_PER_SECOND = 4096;
+constexpr uint64_t MESSAGE_BYTES = 1 << 20; // of anything but a data set
+
 struct Association {
+    Link link;
     T_ASC_Network *network = nullptr;
     T_ASC_Association *association = nullptr;
-    int timeout = 0;   // seconds
+    int timeout = 0;   // seconds of silence
     bool open = false; // accepted, and neither released nor aborted
 
     Association() = default;
@@ -30,14 +34,22 @@ struct Association {
             ASC_dropNetwork(&network);
     }
 
-    void configure(int seconds)
+    // `request_seconds` is for the handshake and the negotiation together, however fast they go.
+    bool start(T_ASC_NetworkRole role, int request_seconds, const NetTls &tls, GError **error)
     {
-        timeout = seconds;
         dcmDisableGethostbyaddr.set(OFTrue);
-        dcmSocketReceiveTimeout.set(seconds);
-        dcmSocketSendTimeout.set(seconds);
         // DCMTK has no other switch for it.
         setenv("TCP_NODELAY", "1", 1);
+        link.tls = tls;
+        link.allow({static_cast<double>(request_seconds), INFINITY, MESSAGE_BYTES});
+        return check(ASC_initializeNetwork(role, 0, request_seconds, &network), error) &&
+               check(ASC_setTransportLayer(network, &link, 0), error);
+    }
+
+    // Called before each message. The link keeps the time, so DCMTK is told to block.
+    void allow(uint64_t bytes = MESSAGE_BYTES)
+    {
+        link.allow({static_cast<double>(timeout), LEAST_BYTES_PER_SECOND, bytes});
     }
 
     bool check(const OFCondition &condition, GError **error)
@@ -45,7 +57,8 @@ struct Association {
         if (condition.good())
             return true;
         open = false;
-        return error_set(error, ERROR_NETWORK, "%s", condition.text());
+        return error_set(error, ERROR_NETWORK, "%s",
+                         link.problem.empty() ? condition.text() : link.problem.c_str());
     }
 };
 

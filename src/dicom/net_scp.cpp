@@ -6,7 +6,6 @@
 #include <dcmtk/dcmdata/dcdeftag.h>
 #include <dcmtk/dcmdata/dcostrmf.h>
 
-#include <fcntl.h>
 #include <netinet/tcp.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -16,6 +15,7 @@
 
 struct Scp : Association {
     int socket = -1;
+    int object_mb = 0;
     T_DIMSE_Message request{};
     T_ASC_PresentationContext context{};
 };
@@ -33,14 +33,11 @@ bool await_hang_up(const Scp &scp)
     return true;
 }
 
-bool receive_request(Scp &scp, int request_seconds, GError **error)
+bool receive_request(Scp &scp, const ScpTerms &terms, GError **error)
 {
-    // libuv accepted the socket, and DCMTK expects a blocking one.
-    fcntl(scp.socket, F_SETFL, fcntl(scp.socket, F_GETFL) & ~O_NONBLOCK);
     // With this set, DCMTK neither listens on the port nor accepts.
     dcmExternalSocketHandle.set(scp.socket);
-    return scp.check(ASC_initializeNetwork(NET_ACCEPTOR, 0, request_seconds, &scp.network),
-                     error) &&
+    return scp.start(NET_ACCEPTOR, terms.request_seconds, terms.tls, error) &&
            scp.check(ASC_receiveAssociation(scp.network, &scp.association, ASC_MAXIMUMPDUSIZE),
                      error);
 }
@@ -72,8 +69,9 @@ bool read_request(Scp &scp, ScpRequest *request, GError **error)
     setsockopt(scp.socket, IPPROTO_TCP, TCP_QUICKACK, &on, sizeof on);
 
     T_ASC_PresentationContextID id = 0;
-    OFCondition received = DIMSE_receiveCommand(scp.association, DIMSE_NONBLOCKING, scp.timeout,
-                                                &id, &scp.request, nullptr);
+    scp.allow();
+    OFCondition received =
+        DIMSE_receiveCommand(scp.association, DIMSE_BLOCKING, 0, &id, &scp.request, nullptr);
     if (received == DUL_PEERREQUESTEDRELEASE) {
         *request = SCP_RELEASED;
         return scp.check(ASC_acknowledgeRelease(scp.association), error) && await_hang_up(scp);
@@ -89,6 +87,37 @@ bool read_request(Scp &scp, ScpRequest *request, GError **error)
     return true;
 }
 
+// Takes a whole data set, and passes on what the file has room for. If a write failed, DCMTK would
+// skip to the next end of a data set, even when it has just read this one's.
+class Overflow : public DcmOutputStream
+{
+  public:
+    Overflow(DcmOutputStream &target, uint64_t bytes)
+        : DcmOutputStream(nullptr), file(target), room(bytes)
+    {
+    }
+    bool too_large = false;
+    bool unwritten = false;
+
+    OFBool good() const override
+    {
+        return OFTrue;
+    }
+    offile_off_t write(const void *bytes, offile_off_t size) override
+    {
+        too_large = too_large || static_cast<uint64_t>(size) > room;
+        if (!too_large && !unwritten) {
+            room -= size;
+            unwritten = file.write(bytes, size) != size || !file.good();
+        }
+        return size;
+    }
+
+  private:
+    DcmOutputStream &file;
+    uint64_t room;
+};
+
 bool save(Scp &scp, const char *path, GError **error)
 {
     T_ASC_PresentationContextID id = scp.context.presentationContextID;
@@ -99,21 +128,24 @@ bool save(Scp &scp, const char *path, GError **error)
     if (created.bad())
         return scp_discard(&scp, error) && error_set(error, ERROR_IO, "%s", created.text());
 
-    OFCondition received = DIMSE_receiveDataSetInFile(
-        scp.association, DIMSE_NONBLOCKING, scp.timeout, &id, stream.get(), nullptr, nullptr);
-    // DCMTK has then read and dropped the rest of the data set.
-    if (received.module() == OFM_dcmnet && received.code() == DIMSEC_OUTOFRESOURCES)
-        return error_set(error, ERROR_IO, "cannot write %s: is the disk full?", path);
-    if (!scp.check(received, error))
+    const uint64_t limit = static_cast<uint64_t>(scp.object_mb) << 20;
+    Overflow overflow(*stream, limit);
+    scp.allow(2 * limit);
+    if (!scp.check(DIMSE_receiveDataSetInFile(scp.association, DIMSE_BLOCKING, 0, &id, &overflow,
+                                              nullptr, nullptr),
+                   error))
         return false;
     if (id != scp.context.presentationContextID)
         return error_set(error, ERROR_NETWORK, "command and data came in different contexts");
+    if (overflow.too_large)
+        return error_set(error, ERROR_UNSUITABLE, "it is larger than the limit of %d MiB",
+                         scp.object_mb);
 
     // The stream's last buffer is written as it closes, and a failure there is not reported.
     offile_off_t size = stream->tell();
     stream.reset();
     struct stat status{};
-    return (stat(path, &status) == 0 && status.st_size == size) ||
+    return (!overflow.unwritten && stat(path, &status) == 0 && status.st_size == size) ||
            error_set(error, ERROR_IO, "cannot write %s: is the disk full?", path);
 }
 
@@ -135,13 +167,14 @@ OFCondition answer(Scp &scp, uint16_t status, const char *comment)
 
 } // namespace
 
-Scp *scp_open(int socket, int request_seconds, int idle_seconds, GError **error)
+Scp *scp_open(int socket, const ScpTerms *terms, GError **error)
 {
     return net_guard(error, [&]() -> Scp * {
         auto scp = std::make_unique<Scp>();
-        scp->configure(idle_seconds);
+        scp->timeout = terms->idle_seconds;
+        scp->object_mb = terms->object_mb;
         scp->socket = socket;
-        if (!receive_request(*scp, request_seconds, error)) {
+        if (!receive_request(*scp, *terms, error)) {
             // Whether DCMTK has closed it depends on how far it came; nothing was opened since.
             scp.reset();
             close(socket);
@@ -168,12 +201,23 @@ const char *scp_called_title(const Scp *scp)
     return scp->association->params->DULparams.calledAPTitle;
 }
 
+bool scp_is_encrypted(const Scp *scp)
+{
+    return scp->link.encrypted;
+}
+
+const char *scp_certificate(const Scp *scp)
+{
+    return scp->link.subject.empty() ? nullptr : scp->link.subject.c_str();
+}
+
 void scp_reject(Scp *scp, ScpRejection why)
 {
+    constexpr T_ASC_RejectParametersReason reasons[] = {ASC_REASON_SU_NOREASON,
+                                                        ASC_REASON_SU_CALLINGAETITLENOTRECOGNIZED,
+                                                        ASC_REASON_SU_CALLEDAETITLENOTRECOGNIZED};
     const T_ASC_RejectParameters rejection = {ASC_RESULT_REJECTEDPERMANENT, ASC_SOURCE_SERVICEUSER,
-                                              why == SCP_UNKNOWN_CALLING_TITLE
-                                                  ? ASC_REASON_SU_CALLINGAETITLENOTRECOGNIZED
-                                                  : ASC_REASON_SU_CALLEDAETITLENOTRECOGNIZED};
+                                              reasons[why]};
     net_guard(nullptr, [&] {
         return ASC_rejectAssociation(scp->association, &rejection).good() && await_hang_up(*scp);
     });
@@ -181,6 +225,7 @@ void scp_reject(Scp *scp, ScpRejection why)
 
 bool scp_accept(Scp *scp, ScpChoice choose, GError **error)
 {
+    scp->allow();
     return net_guard(error, [&] {
         T_ASC_Parameters *parameters = scp->association->params;
         for (int i = 0; i < ASC_countPresentationContexts(parameters); i++)
@@ -210,13 +255,14 @@ bool scp_discard(Scp *scp, GError **error)
     return net_guard(error, [&] {
         DIC_UL bytes = 0;
         DIC_UL fragments = 0;
-        return scp->check(DIMSE_ignoreDataSet(scp->association, DIMSE_NONBLOCKING, scp->timeout,
-                                              &bytes, &fragments),
-                          error);
+        scp->allow(UINT64_MAX);
+        return scp->check(
+            DIMSE_ignoreDataSet(scp->association, DIMSE_BLOCKING, 0, &bytes, &fragments), error);
     });
 }
 
 bool scp_answer(Scp *scp, uint16_t status, const char *comment, GError **error)
 {
+    scp->allow();
     return net_guard(error, [&] { return scp->check(answer(*scp, status, comment), error); });
 }

@@ -40,8 +40,7 @@ OFCondition describe(T_ASC_Parameters *parameters, const ScuPeer &peer, const ch
 bool request(Scu &scu, const ScuPeer &peer, const char *const *classes, GError **error)
 {
     T_ASC_Parameters *parameters = nullptr;
-    if (!scu.check(ASC_initializeNetwork(NET_REQUESTOR, 0, peer.answer_seconds, &scu.network),
-                   error) ||
+    if (!scu.start(NET_REQUESTOR, peer.answer_seconds, peer.tls, error) ||
         !scu.check(
             ASC_createAssociationParameters(&parameters, ASC_DEFAULTMAXPDU, peer.connect_seconds),
             error))
@@ -77,9 +76,9 @@ bool store(Scu &scu, const char *path, T_DIMSE_C_StoreRQ &command, uint16_t *sta
     T_DIMSE_C_StoreRSP response{};
     T_ASC_PresentationContextID id =
         ASC_findAcceptedPresentationContextID(scu.association, command.AffectedSOPClassUID);
-    OFCondition sent =
-        DIMSE_storeUser(scu.association, id, &command, nullptr, file.getDataset(), nullptr, nullptr,
-                        DIMSE_NONBLOCKING, scu.timeout, &response, nullptr);
+    scu.allow();
+    OFCondition sent = DIMSE_storeUser(scu.association, id, &command, nullptr, file.getDataset(),
+                                       nullptr, nullptr, DIMSE_BLOCKING, 0, &response, nullptr);
     *status = response.DimseStatus;
     return scu.check(sent, error);
 }
@@ -90,13 +89,14 @@ Scu *scu_open(const ScuPeer *peer, const char *const *classes, GError **error)
 {
     return net_guard(error, [&] {
         auto scu = std::make_unique<Scu>();
-        scu->configure(peer->answer_seconds);
+        scu->timeout = peer->answer_seconds;
         return request(*scu, *peer, classes, error) ? scu.release() : nullptr;
     });
 }
 
 void scu_close(Scu *scu)
 {
+    scu->allow();
     net_guard(nullptr,
               [&] { return scu->open && ASC_releaseAssociation(scu->association).good(); });
     delete scu;
@@ -109,9 +109,10 @@ bool scu_accepts(const Scu *scu, const char *sop_class)
 
 bool scu_echo(Scu *scu, uint16_t *status, GError **error)
 {
+    scu->allow();
     return net_guard(error, [&] {
         return scu->check(DIMSE_echoUser(scu->association, scu->association->nextMsgID++,
-                                         DIMSE_NONBLOCKING, scu->timeout, status, nullptr),
+                                         DIMSE_BLOCKING, 0, status, nullptr),
                           error);
     });
 }

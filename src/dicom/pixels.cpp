@@ -60,20 +60,27 @@ bool starts_codestream(DcmPixelItem &fragment)
 }
 
 // The offset table is optional and sometimes wrong, so frames are found by their first markers.
-Fragments fragments_of(const Fragments &all, int frames, int frame)
+std::vector<Fragments> group_by_frame(const Fragments &all, size_t count)
 {
-    if (frames == 1)
-        return all;
-    if (all.size() == static_cast<size_t>(frames))
-        return {all[frame]};
-    Fragments own;
-    int started = 0;
+    if (count == 1)
+        return {all};
+    std::vector<Fragments> frames;
     for (DcmPixelItem *fragment : all) {
-        started += starts_codestream(*fragment) ? 1 : 0;
-        if (started == frame + 1)
-            own.push_back(fragment);
+        if (all.size() == count || starts_codestream(*fragment))
+            frames.emplace_back();
+        if (!frames.empty())
+            frames.back().push_back(fragment);
     }
-    return started == frames ? own : Fragments();
+    return frames.size() == count ? frames : std::vector<Fragments>(count);
+}
+
+// Noise can grow in compression, but not to several times its size.
+bool is_oversized(const Fragments &fragments, const DicomLayout &layout)
+{
+    size_t size = 0;
+    for (const DcmPixelItem *fragment : fragments)
+        size += fragment->getLengthField();
+    return size > (4 * sizeof(uint16_t) * layout.rows * layout.columns) + (1 << 20);
 }
 
 // Empty if the frame is not there. Partial reads leave nothing cached in the data set.
@@ -127,8 +134,12 @@ try {
         return error_set(error, ERROR_MALFORMED, "it has no pixels");
     if (DcmXfer(syntax).usesNativeFormat())
         return read_native(*pixels, *layout, frame, words, error);
-    const Codestream stream =
-        read_compressed(fragments_of(fragments_in(*file), layout->frames, frame));
+    if (file->frames.size() != static_cast<size_t>(layout->frames))
+        file->frames = group_by_frame(fragments_in(*file), layout->frames);
+    if (is_oversized(file->frames[frame], *layout))
+        return error_set(error, ERROR_MALFORMED, "frame %d is far larger than its pixels",
+                         frame + 1);
+    const Codestream stream = read_compressed(file->frames[frame]);
     lock.unlock();
 
     if (stream.empty())

@@ -1,12 +1,18 @@
 #include "association.h"
 
+#include "audit.h"
 #include "orbitd/base/durable.h"
 #include "orbitd/base/log.h"
 #include "orbitd/select/route.h"
+#include "retention.h"
 #include "silence.h"
 #include "writer.h"
 
 #include <math.h>
+
+enum {
+    SERIES_REMEMBERED = 1000 /* an association may stay open for months */
+};
 
 struct Association {
     Daemon *daemon;
@@ -16,6 +22,10 @@ struct Association {
     char *address;
     const ConfigSource *source; /* NULL until it is accepted */
     char *called;
+    bool encrypted;
+    char *certificate;       /* its subject, or NULL */
+    GHashTable *series_seen; /* those that the audit log has */
+    uint64_t idle_since;
     char *file;   /* the spool file being received */
     bool storing; /* the store has yet to answer */
     int stored, declined, dropped;
@@ -25,6 +35,8 @@ static void association_free(Association *association)
 {
     g_free(association->address);
     g_free(association->called);
+    g_free(association->certificate);
+    g_hash_table_unref(association->series_seen);
     g_free(association->file);
     g_free(association);
 }
@@ -33,48 +45,81 @@ Association *association_begin(Daemon *daemon, Child *receiver, uv_tcp_t *socket
                                const struct sockaddr_storage *peer, unsigned number)
 {
     Association *association = g_new(Association, 1);
-    *association = (Association){.daemon = daemon,
-                                 .receiver = receiver,
-                                 .number = number,
-                                 .peer = *peer,
-                                 .address = address_to_text(peer)};
+    *association =
+        (Association){.daemon = daemon,
+                      .receiver = receiver,
+                      .number = number,
+                      .peer = *peer,
+                      .series_seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                      .idle_since = uv_now(daemon->loop),
+                      .address = address_to_text(peer)};
     const ConfigNode *node = &daemon->config->node;
     child_send_socket(receiver,
-                      json_pack("{ss ss si}", "type", "serve", "data_dir", node->data_dir,
-                                "idle_seconds", (int)ceil(node->idle_seconds)),
+                      json_pack("{ss ss si si si so*}", "type", "serve", "data_dir", node->data_dir,
+                                "min_free_mb", node->min_free_mb, "idle_seconds",
+                                (int)ceil(node->idle_seconds), "object_mb", node->max_object_mb,
+                                "tls", json_deep_copy(node->tls)),
                       socket);
     daemon->vitals.associations_open++;
     return association;
 }
 
-static void refuse(Association *association, const char *unknown)
+static void refuse(Association *association, const char *fault)
 {
-    association->daemon->vitals.associations_refused++;
-    child_send(association->receiver, json_pack("{ss ss}", "type", "reject", "unknown", unknown));
+    child_send(association->receiver, json_pack("{ss ss}", "type", "reject", "fault", fault));
+}
+
+static void audit(const Association *association, const char *event, json_t *details)
+{
+    json_t *record =
+        json_pack("{sI ss ss}", "association", (json_int_t)association->number, "address",
+                  association->address, "calling", association->source->ae_title);
+    json_object_update_new(record, details);
+    audit_write(association->daemon, event, record);
 }
 
 static bool judge_request(Association *association, const json_t *request)
 {
-    const Config *config = association->daemon->config;
+    Daemon *daemon = association->daemon;
+    const char *address = association->address;
     const char *calling = json_member_text(request, "calling");
     const char *called = json_member_text(request, "called");
     if (!calling || !called)
         return false;
-    const ConfigSource *source = config_find_source(config, &association->peer, calling);
+    const ConfigSource *source = config_find_source(daemon->config, &association->peer, calling);
     if (!source) {
-        log_warning("refused '%s' at %s: no source has that AE title at that address", calling,
-                    association->address);
+        audit_refusal(daemon, address, calling, "no source has that AE title at that address");
         refuse(association, "calling");
-    } else if (!config_answers_to(config, source, called)) {
-        log_warning("refused '%s' at %s: it called '%s', and this node is '%s'", calling,
-                    association->address, called, config->node.ae_title);
+    } else if (source->requires_tls && !json_member_flag(request, "tls")) {
+        audit_refusal(daemon, address, calling, "it did not use TLS");
+        refuse(association, "plain");
+    } else if (!config_answers_to(daemon->config, source, called)) {
+        audit_refusal(daemon, address, calling, "it called '%s', and this node is '%s'", called,
+                      daemon->config->node.ae_title);
         refuse(association, "called");
     } else {
         association->source = source;
         association->called = g_strdup(called);
+        association->encrypted = json_member_flag(request, "tls");
+        association->certificate = g_strdup(json_member_text(request, "certificate"));
         child_send(association->receiver, json_pack("{ss}", "type", "accept"));
     }
     return true;
+}
+
+/* Before the first image of each series is stored, so that none is acknowledged unrecorded. */
+static void audit_series(Association *association, const json_t *instance)
+{
+    const char *series_uid = json_member_text(instance, "series_uid");
+    const char *study_uid = json_member_text(instance, "study_uid");
+    if (g_hash_table_size(association->series_seen) >= SERIES_REMEMBERED)
+        g_hash_table_remove_all(association->series_seen);
+    if (g_hash_table_add(association->series_seen, g_strjoin(" ", study_uid, series_uid, NULL)))
+        audit(association, "receiving",
+              json_pack("{ss sb ss? ss? ss? ss}", "called", association->called, "tls",
+                        association->encrypted, "certificate", association->certificate,
+                        "study_uid", study_uid, "series_uid", series_uid, "modality",
+                        json_member_text(instance, "modality")));
 }
 
 static bool begin_transfer(Association *association, const json_t *message)
@@ -90,6 +135,7 @@ static bool begin_transfer(Association *association, const json_t *message)
 static void end_transfer(Association *association)
 {
     g_clear_pointer(&association->file, g_free);
+    association->idle_since = uv_now(association->daemon->loop);
     silence_transfer_ended(association->daemon->silence, association->number);
 }
 
@@ -104,6 +150,8 @@ static void on_stored(void *user, const json_t *output, const GError *error)
         daemon->vitals.spool_failing = false;
         silence_break(daemon->silence, json_object_get(output, "receiving"), association->number);
     }
+    if (error || !association->receiver)
+        retention_discard(daemon, association->file);
     end_transfer(association);
     if (!association->receiver)
         association_free(association);
@@ -123,6 +171,7 @@ static bool record_instance(Association *association, const json_t *message)
                                                association->source->ae_title));
     json_object_update_new(instance, route_image(association->daemon->config, association->source,
                                                  association->called, message, now));
+    audit_series(association, message);
     association->storing = true;
     writer_try(association->daemon->writer, store_add_instance, instance, on_stored, association);
     return true;
@@ -155,11 +204,18 @@ bool association_handle(Association *association, const json_t *message)
         return true;
     }
     if (json_member_is(message, "type", "dropped")) {
+        association->idle_since = uv_now(association->daemon->loop);
         association->dropped++;
         association->daemon->vitals.instances_dropped++;
         return true;
     }
     return json_member_is(message, "type", "echo");
+}
+
+double association_idle_seconds(const Association *association)
+{
+    const uint64_t now = uv_now(association->daemon->loop);
+    return association->file ? 0 : (double)(now - association->idle_since) / 1000;
 }
 
 static void on_removed(uv_fs_t *request)
@@ -181,15 +237,18 @@ static void log_end(const Association *association, const char *problem)
 {
     const ConfigSource *source = association->source;
     if (!source && problem)
-        log_warning("no association with %s: %s", association->address, problem);
-    else if (source &&
-             (problem || association->stored + association->declined + association->dropped))
-        log_write(problem ? LOG_LEVEL_WARNING : LOG_LEVEL_INFO,
-                  "association from '%s' at %s: %d stored, %d declined, %d dropped as neither CT "
-                  "nor MR%s%s",
-                  source->ae_title, association->address, association->stored,
-                  association->declined, association->dropped, problem ? "; broken off: " : "",
-                  problem ? problem : "");
+        audit_refusal(association->daemon, association->address, NULL, "%s", problem);
+    if (!source || !(problem || association->stored + association->declined + association->dropped))
+        return;
+    log_write(problem ? LOG_LEVEL_WARNING : LOG_LEVEL_INFO,
+              "association from '%s' at %s: %d stored, %d declined, %d dropped as neither CT "
+              "nor MR%s%s",
+              source->ae_title, association->address, association->stored, association->declined,
+              association->dropped, problem ? "; broken off: " : "", problem ? problem : "");
+    audit(association, "received",
+          json_pack("{si si si so}", "stored", association->stored, "declined",
+                    association->declined, "dropped", association->dropped, "problem",
+                    json_text_or_null(problem)));
 }
 
 void association_end(Association *association, const char *problem)
@@ -202,6 +261,7 @@ void association_end(Association *association, const char *problem)
         return;
     if (association->file && association->daemon->writer) {
         remove_partial_file(association);
+        retention_discard(association->daemon, association->file);
         end_transfer(association);
     }
     association_free(association);

@@ -13,6 +13,9 @@ Association *association_begin(Daemon *daemon, Child *receiver, uv_tcp_t *socket
 /* Acts on a message of its receiver. False if that makes no sense now. */
 bool association_handle(Association *association, const json_t *message);
 
+/* Since it began or last brought an object, or 0 in the middle of one. An echo is no object. */
+double association_idle_seconds(const Association *association);
+
 /* The receiver is free again, or dead. `problem` is NULL after an orderly end. The association is
  * freed, at once or when the store has answered for its last instance. */
 void association_end(Association *association, const char *problem);

@@ -6,6 +6,10 @@
 #define VERIFICATION_CLASS "1.2.840.10008.1.1"
 
 enum {
+    REQUEST_SECONDS = 10 /* for a caller's first byte, and again for the rest of its request */
+};
+
+enum {
     STATUS_SUCCESS = 0x0000,
     STATUS_OUT_OF_RESOURCES = 0xA700,
     STATUS_CANNOT_UNDERSTAND = 0xC000,

@@ -2,8 +2,10 @@
 #include "daemon.h"
 
 #include "control.h"
+#include "disk.h"
 #include "http.h"
 #include "listener.h"
+#include "notify.h"
 #include "orbitd/base/log.h"
 #include "orbitd/node/node.h"
 #include "receivers.h"
@@ -14,6 +16,7 @@
 #include "writer.h"
 
 #include <math.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 enum {
@@ -26,6 +29,7 @@ typedef struct {
     uv_signal_t signals[2];
     uv_timer_t drain_limit;
     uv_prepare_t drain_watch;
+    Notify *notify;
     GError *failure;
 } Run;
 
@@ -60,6 +64,8 @@ static void close_all(Run *run)
     g_clear_pointer(&daemon->scheduler, scheduler_close);
     g_clear_pointer(&daemon->senders, senders_close);
     g_clear_pointer(&daemon->retention, retention_close);
+    g_clear_pointer(&daemon->disk, disk_close);
+    g_clear_pointer(&run->notify, notify_close);
     for (size_t i = 0; i < G_N_ELEMENTS(run->signals); i++)
         uv_close((uv_handle_t *)&run->signals[i], NULL);
     uv_close((uv_handle_t *)&run->drain_limit, NULL);
@@ -86,6 +92,7 @@ static void drain(Run *run)
 {
     uint64_t limit = run->daemon.vitals.stopping ? 0 : DRAIN_MILLISECONDS;
     run->daemon.vitals.stopping = true;
+    notify_send(run->notify, "STOPPING=1");
     g_clear_pointer(&run->daemon.listener, listener_close);
     uv_timer_start(&run->drain_limit, on_drain_limit, limit, 0);
     uv_prepare_start(&run->drain_watch, on_drain_watch);
@@ -126,14 +133,19 @@ void daemon_workers_started(Daemon *daemon, const GError *failure)
         run->failure = g_error_copy(failure);
     if (failure || !open_ports(daemon, &run->failure))
         drain(run);
+    else
+        notify_send(run->notify, "READY=1");
 }
 
 static bool start_parts(Daemon *daemon, GError **error)
 {
+    if (!node_check_tls(daemon->config, error))
+        return false;
     Store *store = store_open(daemon->config->node.data_dir, error);
     if (!store)
         return false;
     daemon->writer = writer_start(daemon, store);
+    daemon->disk = disk_start(daemon);
     daemon->control = control_start(daemon, error);
     if (!daemon->control)
         return false;
@@ -162,10 +174,13 @@ bool node_serve(const Config *config, GError **error)
 {
     /* Whatever the node or its children write is private. */
     umask(S_IRWXG | S_IRWXO);
+    /* A core dump would carry patients' data out of the data folder. */
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     /* A limit on file sizes then acts like a full disk. */
     (void)signal(SIGXFSZ, SIG_IGN);
 
     Run run = {.daemon = {.loop = uv_default_loop(), .config = config}};
+    run.notify = notify_start(run.daemon.loop);
     watch_signals(&run);
     if (!start_parts(&run.daemon, &run.failure))
         drain(&run);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "orbitd/config/config.h"
+#include "orbitd/store/room.h"
 
 #include <stdatomic.h>
 #include <uv.h>
@@ -15,6 +16,7 @@ typedef struct {
     atomic_bool database_failing;
     atomic_bool spool_failing;
     atomic_bool receivers_failing;
+    _Atomic RoomLevel room;
     atomic_llong workers_ready;
     atomic_llong associations_open;
     atomic_llong associations_refused;
@@ -27,7 +29,12 @@ typedef struct {
     uv_loop_t *loop;
     const Config *config;
     Vitals vitals;
+    struct {
+        uint64_t until;
+        unsigned count;
+    } refusals; /* of the current minute */
     struct Writer *writer;
+    struct Disk *disk;
     struct Silence *silence;
     struct Receivers *receivers;
     struct Listener *listener;

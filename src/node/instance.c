@@ -87,8 +87,10 @@ json_t *instance_describe(const char *path, const char *sop_class, GError **erro
 {
     g_autoptr(DicomFile) file =
         dicom_file_read_through(path, TAG_PER_FRAME_FUNCTIONAL_GROUPS_SEQUENCE, error);
-    if (!file)
+    if (!file) {
+        g_prefix_error(error, "it ");
         return NULL;
+    }
     g_autoptr(json_t) instance = json_pack("{ss ss}", "sop_class_uid", sop_class, "modality",
                                            conformance_modality(sop_class));
     if (!read_identity(dicom_file_root(file), instance, error) ||

@@ -1,5 +1,6 @@
 #include "listener.h"
 
+#include "audit.h"
 #include "orbitd/base/log.h"
 #include "receivers.h"
 
@@ -7,15 +8,6 @@ struct Listener {
     Daemon *daemon;
     uv_tcp_t server;
 };
-
-/* Returns why the connection is refused, or NULL once a receiver is to have it. */
-static const char *admit(Daemon *daemon, uv_tcp_t *socket, const struct sockaddr_storage *peer)
-{
-    if (!config_find_source(daemon->config, peer, NULL))
-        return "no source has that address";
-    uv_tcp_nodelay(socket, true);
-    return receivers_take(daemon->receivers, socket, peer) ? NULL : "too many callers are waiting";
-}
 
 static void on_connection(uv_stream_t *server, int status)
 {
@@ -32,12 +24,13 @@ static void on_connection(uv_stream_t *server, int status)
     int size = sizeof peer;
     if (uv_accept(server, (uv_stream_t *)socket) == 0 &&
         uv_tcp_getpeername(socket, (struct sockaddr *)&peer, &size) == 0) {
-        const char *refusal = admit(daemon, socket, &peer);
-        if (!refusal)
+        if (config_find_source(daemon->config, &peer, NULL)) {
+            uv_tcp_nodelay(socket, true);
+            receivers_take(daemon->receivers, socket, &peer);
             return;
+        }
         g_autofree char *address = address_to_text(&peer);
-        log_warning("refused a connection from %s: %s", address, refusal);
-        daemon->vitals.associations_refused++;
+        audit_refusal(daemon, address, NULL, "no source has that address");
     }
     uv_close((uv_handle_t *)socket, daemon_free_data);
 }

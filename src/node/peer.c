@@ -3,14 +3,16 @@
 #include "conformance.h"
 #include "orbitd/dicom/dataset.h"
 #include "orbitd/node/node.h"
+#include "tls.h"
 
 #include <netdb.h>
 #include <signal.h>
 
 json_t *peer_describe(const Config *config, const ConfigDestination *destination)
 {
-    return json_pack("{ss ss ss si}", "calling", config->node.ae_title, "called",
-                     destination->ae_title, "host", destination->host, "port", destination->port);
+    return json_pack("{ss ss ss si so*}", "calling", config->node.ae_title, "called",
+                     destination->ae_title, "host", destination->host, "port", destination->port,
+                     "tls", json_deep_copy(destination->tls));
 }
 
 /* DCMTK tries only a name's first address, and many a PACS listens on only one of its two. */
@@ -24,13 +26,19 @@ static Scu *open_any_address(ScuPeer peer, const char *const *classes, GError **
         return NULL;
     }
     Scu *scu = NULL;
+    g_autoptr(GString) causes = g_string_new(NULL);
     for (const struct addrinfo *at = addresses; at && !scu; at = at->ai_next) {
         struct sockaddr_storage address = {0};
         memcpy(&address, at->ai_addr, at->ai_addrlen);
         g_autofree char *host = address_to_text(&address);
         peer.host = host;
-        scu = scu_open(&peer, classes, at->ai_next ? NULL : error);
+        g_autoptr(GError) cause = NULL;
+        scu = scu_open(&peer, classes, &cause);
+        if (cause && !strstr(causes->str, cause->message))
+            g_string_append_printf(causes, "%s%s", causes->len ? "; " : "", cause->message);
     }
+    if (!scu)
+        error_set(error, ERROR_NETWORK, "%s", causes->str);
     freeaddrinfo(addresses);
     return scu;
 }
@@ -42,7 +50,8 @@ Scu *peer_open(const json_t *peer, const json_t *classes, GError **error)
                        .host = json_member_text(peer, "host"),
                        .port = (int)json_member_int(peer, "port"),
                        .connect_seconds = PEER_CONNECT_SECONDS,
-                       .answer_seconds = PEER_ANSWER_SECONDS};
+                       .answer_seconds = PEER_ANSWER_SECONDS,
+                       .tls = tls_from_config(json_object_get(peer, "tls"))};
     g_autofree const char **uids = g_new0(const char *, json_array_size(classes) + 1);
     for (size_t i = 0; i < json_array_size(classes); i++)
         uids[i] = json_string_value(json_array_get(classes, i));

@@ -6,13 +6,11 @@
 #include "orbitd/dicom/net_scp.h"
 #include "orbitd/node/node.h"
 #include "orbitd/proc/channel.h"
+#include "orbitd/store/room.h"
 #include "orbitd/store/store.h"
+#include "tls.h"
 
 #include <unistd.h>
-
-enum {
-    REQUEST_SECONDS = 10
-};
 
 static bool notify(const char *type, GError **error)
 {
@@ -30,8 +28,13 @@ static json_t *ask(json_t *question, GError **error)
 }
 
 /* True once file, folder and row are on disk. */
-static bool keep(Scp *scp, const char *data_dir, GError **error)
+static bool keep(Scp *scp, const json_t *order, GError **error)
 {
+    const char *data_dir = json_member_text(order, "data_dir");
+    if (room_measure(data_dir, (int)json_member_int(order, "min_free_mb")).level >=
+        ROOM_BELOW_FLOOR)
+        return scp_discard(scp, error) &&
+               error_set(error, ERROR_IO, "free disk is below the floor");
     g_autofree char *name = store_new_spool_name();
     g_autofree char *path = store_spool_path(data_dir, name);
     g_autofree char *temporary = durable_temporary_name(path);
@@ -49,7 +52,7 @@ static bool keep(Scp *scp, const char *data_dir, GError **error)
     g_autoptr(json_t) answer = ask(g_steal_pointer(&instance), error);
     if (!answer)
         return false;
-    /* A commit that failed may yet be on disk, so its file is left for the sweep to judge. */
+    /* A commit that failed may yet be on disk, so its file is left for the daemon to judge. */
     if (json_member_text(answer, "error"))
         return error_set(error, ERROR_IO, "%s", json_member_text(answer, "error"));
     if (json_member_flag(answer, "duplicate"))
@@ -57,17 +60,17 @@ static bool keep(Scp *scp, const char *data_dir, GError **error)
     return true;
 }
 
-static bool serve_store(Scp *scp, const char *data_dir, GError **error)
+static bool serve_store(Scp *scp, const json_t *order, GError **error)
 {
     if (!conformance_modality(scp_sop_class(scp)))
         return scp_discard(scp, error) && notify("dropped", error) &&
                scp_answer(scp, STATUS_SUCCESS, NULL, error);
 
     g_autoptr(GError) failure = NULL;
-    if (keep(scp, data_dir, &failure))
+    if (keep(scp, order, &failure))
         return scp_answer(scp, STATUS_SUCCESS, NULL, error);
     bool ours = failure->code == ERROR_IO;
-    if (!ours && failure->code != ERROR_MALFORMED) {
+    if (!ours && failure->code != ERROR_MALFORMED && failure->code != ERROR_UNSUITABLE) {
         g_propagate_error(error, g_steal_pointer(&failure));
         return false;
     }
@@ -75,9 +78,7 @@ static bool serve_store(Scp *scp, const char *data_dir, GError **error)
                                   json_printable(failure->message), "disk", ours),
                         error) &&
            scp_answer(scp, ours ? STATUS_OUT_OF_RESOURCES : STATUS_CANNOT_UNDERSTAND,
-                      ours ? "the object could not be written to disk"
-                           : "the data set is malformed or lacks a UID",
-                      error);
+                      ours ? "the object could not be written to disk" : failure->message, error);
 }
 
 /* Telling the daemon renews the deadline of an association that is kept alive by echoes. */
@@ -86,12 +87,12 @@ static bool serve_echo(Scp *scp, GError **error)
     return notify("echo", error) && scp_answer(scp, STATUS_SUCCESS, NULL, error);
 }
 
-static bool serve_requests(Scp *scp, const char *data_dir, GError **error)
+static bool serve_requests(Scp *scp, const json_t *order, GError **error)
 {
     for (ScpRequest request; scp_next(scp, &request, error);) {
         if (request == SCP_RELEASED)
             return true;
-        if (!(request == SCP_STORE ? serve_store(scp, data_dir, error) : serve_echo(scp, error)))
+        if (!(request == SCP_STORE ? serve_store(scp, order, error) : serve_echo(scp, error)))
             break;
     }
     return false;
@@ -104,23 +105,34 @@ static json_t *title_to_json(const char *title)
     return json_string(escaped);
 }
 
+static ScpRejection rejection_in(const json_t *answer)
+{
+    if (json_member_is(answer, "fault", "calling"))
+        return SCP_UNKNOWN_CALLING_TITLE;
+    return json_member_is(answer, "fault", "called") ? SCP_UNKNOWN_CALLED_TITLE
+                                                     : SCP_NO_REASON_GIVEN;
+}
+
 static bool serve_association(int socket, const json_t *order, GError **error)
 {
-    g_autoptr(Scp) scp =
-        scp_open(socket, REQUEST_SECONDS, (int)json_member_int(order, "idle_seconds"), error);
+    const ScpTerms terms = {.request_seconds = REQUEST_SECONDS,
+                            .idle_seconds = (int)json_member_int(order, "idle_seconds"),
+                            .object_mb = (int)json_member_int(order, "object_mb"),
+                            .tls = tls_from_config(json_object_get(order, "tls"))};
+    g_autoptr(Scp) scp = scp_open(socket, &terms, error);
     if (!scp)
         return false;
-    g_autoptr(json_t) answer = ask(json_pack("{ss so so}", "type", "request", "calling",
-                                             title_to_json(scp_calling_title(scp)), "called",
-                                             title_to_json(scp_called_title(scp))),
-                                   error);
+    g_autoptr(json_t) answer =
+        ask(json_pack("{ss so so sb ss?}", "type", "request", "calling",
+                      title_to_json(scp_calling_title(scp)), "called",
+                      title_to_json(scp_called_title(scp)), "tls", scp_is_encrypted(scp),
+                      "certificate", scp_certificate(scp)),
+            error);
     if (!answer)
         return false;
     if (json_member_is(answer, "type", "accept"))
-        return scp_accept(scp, conformance_choose, error) &&
-               serve_requests(scp, json_member_text(order, "data_dir"), error);
-    scp_reject(scp, json_member_is(answer, "unknown", "called") ? SCP_UNKNOWN_CALLED_TITLE
-                                                                : SCP_UNKNOWN_CALLING_TITLE);
+        return scp_accept(scp, conformance_choose, error) && serve_requests(scp, order, error);
+    scp_reject(scp, rejection_in(answer));
     return true;
 }
 

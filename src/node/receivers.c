@@ -1,30 +1,30 @@
 #include "receivers.h"
 
 #include "association.h"
+#include "lobby.h"
 #include "orbitd/base/log.h"
 #include "orbitd/base/paths.h"
 
 enum {
     SPARE_RECEIVERS = 2, /* kept free, so that a caller does not wait for one to start */
-    WAITING_LIMIT = 256,
+    CROWD_MILLISECONDS = 250,
     START_SECONDS = 60,
     LINGER_SECONDS = 60,    /* before the receivers that a burst called for are let go */
     TRANSFER_SECONDS = 600, /* for one object, beyond the silence that a peer is allowed */
 };
 
-typedef struct {
-    uv_tcp_t *socket;
-    struct sockaddr_storage peer;
-} Caller;
+/* Of the silence that a peer is allowed, the part that is left to it while others wait. */
+static const double CROWDED_SHARE = 0.1;
 
 struct Receivers {
     Daemon *daemon;
     GPtrArray *all; /* of Receiver */
     GQueue free;    /* of Receiver, the most recently used first */
-    GQueue waiting; /* of Caller */
+    Lobby *lobby;
     guint starting;
     int failed_starts; /* in a row; none is started until the timer ends */
     uv_timer_t timer;
+    uv_timer_t crowd_timer; /* runs while callers wait */
     unsigned associations;
 };
 
@@ -33,6 +33,8 @@ typedef struct {
     Child *child;
     bool started;
     Association *association;
+    Caller *caller; /* that of the association */
+    bool evicted;
 } Receiver;
 
 static void balance(Receivers *pool);
@@ -43,11 +45,17 @@ static void renew_deadline(Receiver *receiver)
     child_set_deadline(receiver->child, idle_seconds + TRANSFER_SECONDS);
 }
 
+static void end_association(Receiver *receiver, const char *problem)
+{
+    association_end(g_steal_pointer(&receiver->association), problem);
+    lobby_leave(receiver->pool->lobby, g_steal_pointer(&receiver->caller));
+}
+
 static void become_free(Receiver *receiver, const char *problem)
 {
     Receivers *pool = receiver->pool;
     if (receiver->association) {
-        association_end(g_steal_pointer(&receiver->association), problem);
+        end_association(receiver, problem);
     } else {
         receiver->started = true;
         pool->starting--;
@@ -85,7 +93,7 @@ static void on_ended(void *user, const GError *cause)
     Receivers *pool = receiver->pool;
     g_autofree char *problem = g_strconcat("the receiver ", cause->message, NULL);
     if (receiver->association) {
-        association_end(receiver->association, problem);
+        end_association(receiver, problem);
     } else if (receiver->started) {
         log_warning("%s", problem);
         g_queue_remove(&pool->free, receiver);
@@ -120,7 +128,7 @@ static bool wants_another(const Receivers *pool)
 {
     return !pool->daemon->vitals.stopping &&
            pool->all->len < (guint)pool->daemon->config->node.max_associations &&
-           pool->free.length + pool->starting < pool->waiting.length + SPARE_RECEIVERS;
+           pool->free.length + pool->starting < lobby_count_eligible(pool->lobby) + SPARE_RECEIVERS;
 }
 
 static void on_pause_ended(uv_timer_t *timer)
@@ -135,11 +143,45 @@ static void on_pause_ended(uv_timer_t *timer)
         start_receiver(pool);
 }
 
+/* Of the associations that keep a caller waiting, the one that has longest brought nothing. */
+static Receiver *find_idler(const Receivers *pool)
+{
+    const ConfigNode *node = &pool->daemon->config->node;
+    const bool all_are_taken = pool->daemon->vitals.associations_open >= node->max_associations &&
+                               lobby_count_eligible(pool->lobby) > 0;
+    Receiver *idler = NULL;
+    double longest = node->idle_seconds * CROWDED_SHARE;
+    for (guint i = 0; i < pool->all->len; i++) {
+        Receiver *receiver = pool->all->pdata[i];
+        if (receiver->evicted)
+            return NULL;
+        if (receiver->association && association_idle_seconds(receiver->association) > longest &&
+            (all_are_taken || lobby_is_blocked_by(pool->lobby, receiver->caller))) {
+            idler = receiver;
+            longest = association_idle_seconds(receiver->association);
+        }
+    }
+    return idler;
+}
+
+/* One at a time, so that no more are closed than the waiting callers need. */
+static void make_room(uv_timer_t *timer)
+{
+    Receivers *pool = timer->data;
+    Receiver *idler = find_idler(pool);
+    if (idler) {
+        idler->evicted = true;
+        child_kill(idler->child, "was needed for a waiting caller, and this one was idle");
+    }
+    if (lobby_count_waiting(pool->lobby) == 0)
+        uv_timer_stop(timer);
+}
+
 static void balance(Receivers *pool)
 {
-    while (pool->free.length > 0 && pool->waiting.length > 0) {
+    for (Caller *caller; pool->free.length > 0 && (caller = lobby_next(pool->lobby));) {
         Receiver *receiver = g_queue_pop_head(&pool->free);
-        g_autofree Caller *caller = g_queue_pop_head(&pool->waiting);
+        receiver->caller = caller;
         receiver->association = association_begin(pool->daemon, receiver->child, caller->socket,
                                                   &caller->peer, ++pool->associations);
         renew_deadline(receiver);
@@ -148,6 +190,13 @@ static void balance(Receivers *pool)
         start_receiver(pool);
     if (pool->failed_starts == 0)
         uv_timer_start(&pool->timer, on_pause_ended, (uint64_t)LINGER_SECONDS * 1000, 0);
+    if (lobby_count_waiting(pool->lobby) > 0)
+        uv_timer_start(&pool->crowd_timer, make_room, 0, CROWD_MILLISECONDS);
+}
+
+static void on_caller_spoke(void *pool)
+{
+    balance(pool);
 }
 
 Receivers *receivers_start(Daemon *daemon)
@@ -155,30 +204,27 @@ Receivers *receivers_start(Daemon *daemon)
     Receivers *pool = g_new(Receivers, 1);
     *pool = (Receivers){.daemon = daemon, .all = g_ptr_array_new_with_free_func(g_free)};
     uv_timer_init(daemon->loop, &pool->timer);
-    pool->timer.data = pool;
+    uv_timer_init(daemon->loop, &pool->crowd_timer);
+    pool->timer.data = pool->crowd_timer.data = pool;
+    pool->lobby = lobby_start(daemon, on_caller_spoke, pool);
     balance(pool);
     return pool;
 }
 
-bool receivers_take(Receivers *pool, uv_tcp_t *socket, const struct sockaddr_storage *peer)
+void receivers_take(Receivers *pool, uv_tcp_t *socket, const struct sockaddr_storage *peer)
 {
-    if (pool->waiting.length >= WAITING_LIMIT)
-        return false;
-    g_queue_push_tail(&pool->waiting, g_memdup2(&(Caller){socket, *peer}, sizeof(Caller)));
-    balance(pool);
-    return true;
+    lobby_admit(pool->lobby, socket, peer);
 }
 
 bool receivers_are_idle(const Receivers *pool)
 {
-    return pool->daemon->vitals.associations_open == 0 && pool->waiting.length == 0;
+    return pool->daemon->vitals.associations_open == 0 && lobby_count_waiting(pool->lobby) == 0;
 }
 
-static void hang_up(void *pointer)
+static void on_crowd_timer_closed(uv_handle_t *timer)
 {
-    g_autofree Caller *caller = pointer;
-    caller->socket->data = caller->socket;
-    uv_close((uv_handle_t *)caller->socket, daemon_free_data);
+    Receivers *pool = timer->data;
+    uv_close((uv_handle_t *)&pool->timer, daemon_free_data);
 }
 
 void receivers_close(Receivers *pool)
@@ -186,11 +232,12 @@ void receivers_close(Receivers *pool)
     for (guint i = 0; i < pool->all->len; i++) {
         Receiver *receiver = pool->all->pdata[i];
         if (receiver->association)
-            association_end(receiver->association, "the node is stopping");
+            end_association(receiver, "the node is stopping");
         child_close(receiver->child);
     }
     g_ptr_array_unref(pool->all);
     g_queue_clear(&pool->free);
-    g_queue_clear_full(&pool->waiting, hang_up);
-    uv_close((uv_handle_t *)&pool->timer, daemon_free_data);
+    lobby_close(pool->lobby);
+    uv_timer_stop(&pool->timer);
+    uv_close((uv_handle_t *)&pool->crowd_timer, on_crowd_timer_closed);
 }

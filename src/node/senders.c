@@ -2,6 +2,7 @@
  * so one whose result is withdrawn meanwhile does not go out. */
 #include "senders.h"
 
+#include "audit.h"
 #include "orbitd/base/log.h"
 #include "orbitd/base/paths.h"
 #include "orbitd/proc/child.h"
@@ -106,6 +107,8 @@ static void send_next(void *user, const json_t *output G_GNUC_UNUSED,
 static void settle(Sender *sender, const char *verdict, const char *detail)
 {
     g_autoptr(json_t) delivery = g_steal_pointer(&sender->delivery);
+    if (g_strcmp0(verdict, "retry") != 0)
+        audit_delivery(sender->daemon, sender->destination, delivery, verdict);
     bool delivered = g_strcmp0(verdict, "delivered") == 0;
     if (delivered || g_strcmp0(verdict, "held") == 0)
         log_write(detail ? LOG_LEVEL_WARNING : LOG_LEVEL_INFO, "job %lld: %s for %s is %s%s%s",

@@ -8,6 +8,8 @@
 #define MAX_COORDINATE_MM 1e5
 #define MAX_THICKNESS_MM 1000.0
 #define COSINE_TOLERANCE 0.01
+/* Each thread parses a slice's file anew. The largest slice has 32 MiB of pixels. */
+#define MAX_SLICE_WEIGHT ((size_t)64 << 20)
 
 static const struct {
     const char *uid;
@@ -118,6 +120,8 @@ static bool check_encoding(const Image *image, DicomFile *file, GError **error)
     if ((layout->bits_allocated != 8 && layout->bits_allocated != 16) ||
         encoding->bits_stored < 1 || encoding->bits_stored > layout->bits_allocated)
         return error_set(error, ERROR_MALFORMED, "states an impossible bit depth");
+    if (!image->multiframe && dicom_file_weight(file) > MAX_SLICE_WEIGHT)
+        return error_set(error, ERROR_MALFORMED, "inflates to far more than one slice can hold");
     const int described =
         dicom_count_items(dicom_file_root(file), TAG_PER_FRAME_FUNCTIONAL_GROUPS_SEQUENCE);
     if (image->multiframe && described != layout->frames)

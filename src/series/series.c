@@ -21,6 +21,8 @@ struct SeriesFiles {
     ScanSlice *slices;
     SliceCache *cache;
     DicomFile *header;
+    uint64_t voxels; /* of the frames that may be slices */
+    size_t weight;   /* of the files that are kept open */
 };
 
 static void left_out_free(void *data)
@@ -110,20 +112,33 @@ static bool read_image(Series *series, const char *path, GError **error)
     DicomFile *file = dicom_file_read(path, error);
     if (file != NULL && series->label.series_uid == NULL)
         read_label(series, dicom_file_root(file));
+    const guint known = series->files->frames->len;
     Image *image = file != NULL ? image_read(file, path, series->files->frames, error) : NULL;
     if (image == NULL) {
         salvage(series, path);
         return blame(path, error);
     }
     g_ptr_array_add(series->files->images, image);
+    series->files->weight += image->file != NULL ? dicom_file_weight(image->file) : 0;
+    for (guint i = known; i < series->files->frames->len; i++)
+        if (((Frame *)series->files->frames->pdata[i])->unusable == NULL)
+            series->files->voxels += (uint64_t)image->layout.rows * image->layout.columns;
     return true;
 }
 
-static bool check_size(size_t images, GError **error)
+static bool check_size(const struct SeriesFiles *files, int count, GError **error)
 {
-    return images <= SERIES_MAX_IMAGES ||
-           error_set(error, ERROR_UNSUITABLE, "The series has more than %d images.",
-                     SERIES_MAX_IMAGES);
+    if (MAX(files->frames->len, (guint)count) > SERIES_MAX_IMAGES)
+        return error_set(error, ERROR_UNSUITABLE, "The series has more than %d images.",
+                         SERIES_MAX_IMAGES);
+    if (files->voxels > SERIES_MAX_VOXELS)
+        return error_set(error, ERROR_UNSUITABLE,
+                         "The series has more voxels than %d images of 1024 x 1024 pixels.",
+                         (int)(SERIES_MAX_VOXELS >> 20));
+    return files->weight <= DICOM_MAX_WEIGHT ||
+           error_set(error, ERROR_UNSUITABLE,
+                     "The series takes more than %d MiB once inflated and parsed.",
+                     DICOM_MAX_WEIGHT >> 20);
 }
 
 /* Goes on after a damaged file, to learn whether the others are of the same patient. */
@@ -134,7 +149,7 @@ static bool read_images(Series *series, const char *const *paths, int count, GEr
     bool sound = true;
     for (int i = 0; i < count; i++) {
         sound = read_image(series, paths[i], sound ? error : NULL) && sound;
-        if (!check_size(MAX(series->files->frames->len, (guint)count), sound ? error : NULL))
+        if (!check_size(series->files, count, sound ? error : NULL))
             return false;
     }
     return sound;

@@ -15,6 +15,9 @@ typedef enum {
 /* Control characters in the message are replaced, so a peer's text cannot forge a line. */
 void log_write(LogLevel level, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* Now, in UTC and to the millisecond, as the log gives it. The caller frees it. */
+char *log_time(void);
+
 #define log_info(...) log_write(LOG_LEVEL_INFO, __VA_ARGS__)
 #define log_warning(...) log_write(LOG_LEVEL_WARNING, __VA_ARGS__)
 #define log_error(...) log_write(LOG_LEVEL_ERROR, __VA_ARGS__)

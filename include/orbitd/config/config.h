@@ -24,7 +24,11 @@ typedef struct {
     char *data_dir; /* absolute */
     double quiet_seconds;
     double idle_seconds;
+    int min_free_mb; /* 0 for the default, which depends on the disk */
     int max_associations;
+    int max_associations_per_address;
+    int max_object_mb;
+    json_t *tls; /* `certificate`, `key` and perhaps `ca`, as absolute paths; or NULL */
 } ConfigNode;
 
 typedef struct {
@@ -34,12 +38,14 @@ typedef struct {
     int port;
     double retry_seconds;
     json_t *declined; /* an array of the kinds of object that it does not take */
+    json_t *tls;      /* `ca`, `name` and perhaps `certificate` and `key`; or NULL */
 } ConfigDestination;
 
 typedef struct {
     char *ae_title;
     AddressRange address;
     json_t *reply_to; /* an array of names, each of a destination that exists */
+    bool requires_tls;
     bool manual;
     unsigned analyses; /* 0 if it lists none */
 } ConfigSource;
@@ -74,6 +80,7 @@ typedef struct {
     int threads;    /* of each worker; 0 for all cores */
     json_t *models; /* role → absolute folder, for the roles whose shipped model is replaced */
     double job_seconds;
+    double fallback_seconds;
 } ConfigAnalysis;
 
 typedef struct {

@@ -13,6 +13,11 @@ typedef uint32_t DicomTag;
 
 typedef struct DicomFile DicomFile;
 
+enum {
+    DICOM_MAX_WEIGHT = 512 << 20,
+    DICOM_MAX_TEXT = 16 << 10, /* bytes; an attribute with a longer value reads as absent */
+};
+
 /* A data set or an item of a sequence. It belongs to its file. */
 typedef struct DicomItem DicomItem;
 
@@ -22,7 +27,8 @@ typedef struct DicomItem DicomItem;
 bool dicom_start(GError **error);
 
 /* Long values stay on disk until they are asked for, so the file must outlast the handle. A file
- * that cannot be opened is ERROR_IO, and one that cannot be parsed ERROR_MALFORMED. */
+ * that cannot be opened is ERROR_IO, and one that cannot be parsed ERROR_MALFORMED, as is one
+ * that passes a limit on weight, nesting or time. */
 DicomFile *dicom_file_read(const char *path, GError **error);
 
 /* The same, but whatever follows the attribute `last` is neither read nor checked. */
@@ -33,6 +39,9 @@ void dicom_file_free(DicomFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DicomFile, dicom_file_free)
 
 DicomItem *dicom_file_root(DicomFile *file);
+
+/* About the bytes of memory that reading it took. Pixels count only if they were deflated. */
+size_t dicom_file_weight(const DicomFile *file);
 
 /* The bytes of a Part 10 file in Explicit VR Little Endian. */
 GBytes *dicom_file_encode(DicomFile *file, GError **error);
@@ -70,7 +79,7 @@ void dicom_put_bytes(DicomItem *item, DicomTag tag, const uint8_t *bytes, size_t
 /* Appends an empty item, and creates the sequence if need be. */
 DicomItem *dicom_add_item(DicomItem *item, DicomTag sequence);
 
-/* Copies the attribute byte for byte. False if `from` lacks it. */
+/* Copies the attribute byte for byte. False if `from` lacks it, or it is over 1 MiB. */
 bool dicom_copy(DicomItem *to, DicomItem *from, DicomTag tag);
 
 G_END_DECLS

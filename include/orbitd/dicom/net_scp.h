@@ -2,7 +2,7 @@
  * at a time. Call dicom_start() first. A broken association is ERROR_NETWORK. */
 #pragma once
 
-#include "orbitd/base/error.h"
+#include "orbitd/dicom/net_tls.h"
 
 #include <stdint.h>
 
@@ -10,9 +10,15 @@ G_BEGIN_DECLS
 
 typedef struct Scp Scp;
 
-/* Takes over a connected socket, also on failure, and waits `request_seconds` for the peer's
- * request. After that the peer may be silent for `idle_seconds` at a time. */
-Scp *scp_open(int socket, int request_seconds, int idle_seconds, GError **error);
+typedef struct {
+    int request_seconds; /* for the whole of the handshake and the request */
+    int idle_seconds;    /* of silence after that, or of falling behind the least pace */
+    int object_mb;       /* of a data set that is saved; at twice that, the peer is cut off */
+    NetTls tls;          /* for a peer that starts with TLS */
+} ScpTerms;
+
+/* Takes over a connected socket, also on failure, and waits for the peer's request. */
+Scp *scp_open(int socket, const ScpTerms *terms, GError **error);
 
 /* Closes the socket, which aborts an association that was not released. */
 void scp_close(Scp *scp);
@@ -22,7 +28,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scp, scp_close)
 const char *scp_calling_title(const Scp *scp);
 const char *scp_called_title(const Scp *scp);
 
+bool scp_is_encrypted(const Scp *scp);
+
+/* The subject of the peer's verified certificate, in ASCII, or NULL. It belongs to the Scp. */
+const char *scp_certificate(const Scp *scp);
+
 typedef enum {
+    SCP_NO_REASON_GIVEN,
     SCP_UNKNOWN_CALLING_TITLE,
     SCP_UNKNOWN_CALLED_TITLE,
 } ScpRejection;
@@ -52,7 +64,8 @@ bool scp_next(Scp *scp, ScpRequest *request, GError **error);
 const char *scp_sop_class(const Scp *scp);
 
 /* Writes the data set as it was sent, behind a Part 10 header. The file is not synced, and may be
- * left incomplete on failure. After ERROR_IO the request can still be answered. */
+ * left incomplete on failure. After ERROR_IO, or ERROR_UNSUITABLE for one that is too large,
+ * the request can still be answered. */
 bool scp_save(Scp *scp, const char *path, GError **error);
 bool scp_discard(Scp *scp, GError **error);
 

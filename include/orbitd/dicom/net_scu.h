@@ -2,7 +2,7 @@
  * After ERROR_NETWORK, the association can only be closed. */
 #pragma once
 
-#include "orbitd/base/error.h"
+#include "orbitd/dicom/net_tls.h"
 
 #include <stdint.h>
 
@@ -17,6 +17,7 @@ typedef struct {
     int port;
     int connect_seconds;
     int answer_seconds;
+    NetTls tls;
 } ScuPeer;
 
 /* Proposes Verification and each of the NULL-ended `classes`, in Explicit and in Implicit VR

@@ -6,6 +6,9 @@
 /* Runs the daemon until SIGTERM or SIGINT. False if it could not start. */
 bool node_serve(const Config *config, GError **error);
 
+/* Whether every certificate and key that the config names can be used. */
+bool node_check_tls(const Config *config, GError **error);
+
 /* Starts a worker and stops it again. Returns its "ready" message, which the caller owns. */
 json_t *node_try_worker(const Config *config, GError **error);
 

@@ -9,6 +9,8 @@ enum {
     SERIES_MAX_SIDE = 4096,    /* rows or columns */
 };
 
+#define SERIES_MAX_VOXELS ((uint64_t)1 << 32)
+
 /* Valid UTF-8, or NULL where the files do not say. */
 typedef struct {
     char *series_uid;

@@ -88,6 +88,13 @@ static void names_the_line_and_key_of_a_mistake(void **state G_GNUC_UNUSED)
         {"104}", "104}\nrules: [{when: {modality: }}]", "when.modality: a value is required"},
         {"104}", "104}\nrules: [{when: {thickness_mm: 3}}]", "thickness_mm: expected keys"},
         {"104}", "104}\nrules: [{skip: true, reply_to: pacs}]", ":11: rules[0]: a rule that skips"},
+        {"./data", "x\n  tls:", ":5: node.tls: a value is required"},
+        {"./data", "x\n  tls: {certificate: a}", ":5: node.tls.key: a value is required"},
+        {"./data", "x\n  tls: {certificate: a, key: b, client_ca: }", "client_ca: a value is"},
+        {"[pacs]", "[]\n    tls: true", ":9: sources[0].tls: the node has no certificate"},
+        {"104}", "104, tls: true}", ":10: destinations.pacs.tls: expected keys"},
+        {"104}", "104, tls: {name: a}}", ":10: destinations.pacs.tls.ca: a value is required"},
+        {"104}", "104, tls: {ca: a, name: .example}}", "tls.name: '.example' is not a host"},
         {"104}", "104}\nretention: {records_days: 1}", "records cannot be deleted before"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

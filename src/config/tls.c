@@ -1,0 +1,59 @@
+#include "tls.h"
+
+/* A key that was left blank must not quietly turn a protection off. */
+static Value absent_or_filled(Value mapping, const char *name)
+{
+    for (int i = 0; i < value_count(mapping); i++)
+        if (g_str_equal(value_at(mapping, i).name, name))
+            return value_required(mapping, name);
+    return value_member(mapping, name);
+}
+
+static void put_path(json_t *tls, const char *key, Value value)
+{
+    g_autofree char *path = value_path(value);
+    if (path)
+        json_object_set_new(tls, key, json_string(path));
+}
+
+static void put_identity(json_t *tls, Value section)
+{
+    put_path(tls, "certificate", value_required(section, "certificate"));
+    put_path(tls, "key", value_required(section, "key"));
+}
+
+json_t *tls_read_node(Value node)
+{
+    Value section = absent_or_filled(node, "tls");
+    if (!section.node)
+        return NULL;
+    value_expect_mapping(section, KEYS("certificate", "key", "client_ca"));
+    json_t *tls = json_object();
+    put_identity(tls, section);
+    put_path(tls, "ca", absent_or_filled(section, "client_ca"));
+    return tls;
+}
+
+json_t *tls_read_destination(Value destination, const char *host)
+{
+    Value section = absent_or_filled(destination, "tls");
+    if (!section.node)
+        return NULL;
+    value_expect_mapping(section, KEYS("ca", "name", "certificate", "key"));
+    json_t *tls = json_object();
+    put_path(tls, "ca", value_required(section, "ca"));
+    const char *name = value_host(value_member(section, "name"));
+    json_object_set_new(tls, "name", json_string(name ? name : host));
+    if (value_member(section, "certificate").node || value_member(section, "key").node)
+        put_identity(tls, section);
+    return tls;
+}
+
+bool tls_read_source(Value source, const ConfigNode *node)
+{
+    Value value = value_member(source, "tls");
+    const bool required = value.node ? value_choice(value, KEYS("false", "true")) : !!node->tls;
+    if (required && !node->tls)
+        value_fail(value, "the node has no certificate; set node.tls");
+    return required;
+}

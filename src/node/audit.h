@@ -1,0 +1,17 @@
+/* The audit log, audit.jsonl in the data folder. docs/security.md lists its events. They name
+ * studies by UID, and never a patient. */
+#pragma once
+
+#include "daemon.h"
+
+/* Appends `details`, taking its reference. The line outlives a kill, but is not synced. */
+void audit_write(Daemon *daemon, const char *event, json_t *details);
+
+/* `delivery` is what store_claim_delivery() gave. */
+void audit_delivery(Daemon *daemon, const ConfigDestination *destination, const json_t *delivery,
+                    const char *verdict);
+
+/* Counts, logs and records a caller that was turned away. `calling` is NULL if it is not known.
+ * A flood of them is only counted, so that a stranger cannot fill the disk. */
+void audit_refusal(Daemon *daemon, const char *address, const char *calling, const char *format,
+                   ...) G_GNUC_PRINTF(4, 5);

@@ -1,0 +1,33 @@
+#include "tls.h"
+
+#include "orbitd/node/node.h"
+
+NetTls tls_from_config(const json_t *section)
+{
+    return (NetTls){.certificate = json_member_text(section, "certificate"),
+                    .key = json_member_text(section, "key"),
+                    .ca = json_member_text(section, "ca"),
+                    .name = json_member_text(section, "name")};
+}
+
+static bool check_section(const json_t *section, GError **error)
+{
+    const NetTls tls = tls_from_config(section);
+    return !section || net_tls_check(&tls, error);
+}
+
+bool node_check_tls(const Config *config, GError **error)
+{
+    if (!check_section(config->node.tls, error)) {
+        g_prefix_error(error, "node.tls: ");
+        return false;
+    }
+    for (guint i = 0; i < config->destinations->len; i++) {
+        const ConfigDestination *destination = config->destinations->pdata[i];
+        if (!check_section(destination->tls, error)) {
+            g_prefix_error(error, "destinations.%s.tls: ", destination->name);
+            return false;
+        }
+    }
+    return true;
+}

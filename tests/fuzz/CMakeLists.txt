@@ -1,0 +1,15 @@
+# Each is a libFuzzer program. The manifest's parser is compiled in, to leave libtorch out.
+function(orbitd_fuzzer name module)
+  add_executable(fuzz-${name} ${name}.c ${ARGN})
+  target_include_directories(fuzz-${name} PRIVATE ${CMAKE_SOURCE_DIR}/src)
+  target_link_libraries(fuzz-${name} PRIVATE orbitd_${module})
+  target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+  set_target_properties(fuzz-${name} PROPERTIES LINKER_LANGUAGE CXX)
+  add_dependencies(fuzzers fuzz-${name})
+endfunction()
+
+add_custom_target(fuzzers)
+orbitd_fuzzer(config config)
+orbitd_fuzzer(image series)
+orbitd_fuzzer(manifest base ../../src/model/manifest.c ../../src/model/records.c)
+orbitd_fuzzer(stack series)
