@@ -53,6 +53,13 @@ def test_a_mask_on_any_grid_lands_where_it_was_drawn(tmp_path, form, seed):
     assert solid.points().mean(0) == pytest.approx(CENTRE, abs=0.2)
 
 
+def test_labels_that_were_scaled_on_saving_are_whole_again(tmp_path):
+    scan(tmp_path / "scan")
+    mask = ball(SCAN, CENTRE, RADIUS)
+    write_nifti(tmp_path / "mass.nii", Image(mask.voxels * 0.99999 - 1e-7, mask.affine), float)
+    assert masses(tmp_path)[0].solid("mass").ml == pytest.approx(mask.ml, rel=0.001)
+
+
 @pytest.mark.parametrize("on", [SCAN, random_grid(0)])
 def test_omitted_frames_are_empty_even_within_a_segment(tmp_path, on):
     files, _ = scan(tmp_path / "scan")

@@ -35,6 +35,8 @@ def evaluate(options: Namespace, node: Node) -> None:
         _record(node.models, role, checksums, record, _diagnosis_text(diagnosis))
 
     lines = [*report.summary(outlines | detection | diagnosis), *left_out]
+    if diagnosis:
+        lines += [f"No diagnosis: {trial.case.scan}" for trial in trials if not trial.case.kind]
     lines += node.standings(measured, min(trials, key=lambda trial: trial.note).case.scan)
     folder = options.work / role / "evaluation"
     folder.mkdir(parents=True, exist_ok=True)

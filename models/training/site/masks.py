@@ -62,6 +62,8 @@ def read_labels(path: Path) -> tuple[list[Mask], NDArray] | None:
         raise ValueError("it has neither an sform nor a qform to place it in the patient")
     file = read_nifti(path)
     voxels = file.voxels.reshape(-1, *file.voxels.shape[-3:])
+    if voxels.dtype.kind == "f":
+        voxels = voxels.round(3)  # a scaled file holds 0.99999 for 1
     values = np.unique(voxels[voxels != 0])
     if len(values) > MOST_LABELS:
         return None
