@@ -168,6 +168,7 @@ bool model_predict(const Model *model, Modality modality, const Volume *image, V
 bool model_score(const Model *model, Modality modality, const Volume *image, const Volume *mask,
                  double *score, GError **error)
 {
+    g_assert(model->manifest.output_count == 1);
     const Grid one = {.size = {1, 1, 1}};
     g_autoptr(Volume) result = NULL;
     if (!run_members(model, encode_image(model_input(model), modality, image, mask), &one, &result,
