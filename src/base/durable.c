@@ -19,7 +19,7 @@ static bool sync_path(const char *path, GError **error)
     return true;
 }
 
-static bool sync_parent(const char *path, GError **error)
+bool durable_sync_name(const char *path, GError **error)
 {
     g_autofree char *parent = g_path_get_dirname(path);
     return sync_path(parent, error);
@@ -35,7 +35,11 @@ bool durable_make_folder(const char *path, GError **error)
     /* Another process may have made it meanwhile. */
     if (mkdir(path, 0777) != 0 && !(errno == EEXIST && g_file_test(path, G_FILE_TEST_IS_DIR)))
         return error_set_errno(error, "cannot create the folder %s", path);
-    return sync_path(parent, error);
+    if (sync_path(parent, error))
+        return true;
+    /* Or the next call would take it for durable. */
+    rmdir(path);
+    return false;
 }
 
 char *durable_temporary_name(const char *path)
@@ -51,7 +55,7 @@ static bool move(const char *from, const char *to, GError **error)
 bool durable_commit(const char *temporary, const char *path, GError **error)
 {
     if (sync_path(temporary, error) && move(temporary, path, error))
-        return sync_parent(path, error);
+        return durable_sync_name(path, error);
     unlink(temporary);
     return false;
 }

@@ -2,6 +2,7 @@
 #include "control.h"
 #include "orbitd/node/node.h"
 #include "orbitd/store/queries.h"
+#include "orbitd/store/room.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -56,5 +57,10 @@ json_t *node_status(const Config *config, GError **error)
     json_t *status = store_run(store, store_query_status, request, error);
     g_autofd int daemon = connect_to_daemon(config->node.data_dir, NULL);
     json_object_set_new(status, "running", json_boolean(daemon >= 0));
+    Room room = room_measure(config->node.data_dir, config->node.min_free_mb);
+    json_object_set_new(status, "disk",
+                        json_pack("{sI sI sb}", "free_mb", (json_int_t)room.free_mb, "floor_mb",
+                                  (json_int_t)room.floor_mb, "low",
+                                  room.level >= ROOM_BELOW_FLOOR));
     return status;
 }

@@ -4,6 +4,8 @@ const char *pages_ailment(const Vitals *vitals)
 {
     if (vitals->stopping)
         return "the node is stopping";
+    if (vitals->room >= ROOM_BELOW_FLOOR)
+        return "free disk is below the floor";
     if (vitals->database_failing)
         return "the database cannot be changed";
     if (vitals->spool_failing)
@@ -45,6 +47,13 @@ char *pages_metrics(const Vitals *vitals, const json_t *status)
     GString *text = g_string_new(NULL);
     add_metric(text, "healthy", "1 if /healthz passes.", !pages_ailment(vitals));
     add_metric(text, "workers_ready", "Workers with their models loaded.", vitals->workers_ready);
+    add_metric(text, "cpu_fallback", "1 while the CPU stands in for a device that failed.",
+               json_is_object(json_object_get(status, "cpu_fallback")));
+    const json_t *disk = json_object_get(status, "disk");
+    add_metric(text, "disk_free_bytes", "Room in the data folder.",
+               json_member_int(disk, "free_mb") * 1000000);
+    add_metric(text, "disk_floor_bytes", "With less room, images are refused.",
+               json_member_int(disk, "floor_mb") * 1000000);
     add_metric(text, "associations_open", "Associations being served.", vitals->associations_open);
     add_metric(text, "associations_refused_total", "Callers turned away.",
                vitals->associations_refused);
@@ -117,6 +126,12 @@ char *pages_overview(const Vitals *vitals, const json_t *status)
         "td,th{padding:.2em 2em .2em 0;text-align:left}</style>\n");
     add_escaped(html, "<h1>orbitd %s</h1><p>%s%s. For research use only.\n", ORBITD_VERSION,
                 ailment ? "Not working: " : "Working", ailment ? ailment : "");
+    const json_t *fallback = json_object_get(status, "cpu_fallback");
+    if (json_is_object(fallback))
+        add_escaped(html, "<p>Fallen back to the CPU since %s: %s\n",
+                    json_member_text(fallback, "since"), json_member_text(fallback, "cause"));
+    add_escaped(html, "<p>%lld MB of disk are free.\n",
+                (long long)json_member_int(json_object_get(status, "disk"), "free_mb"));
     add_queue(html, status);
     add_destinations(html, status);
     return g_string_free_and_steal(html);

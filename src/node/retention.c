@@ -6,6 +6,7 @@
 
 enum {
     DAY_SECONDS = 86400,
+    SCARCE_IMAGES_DAYS = 1, /* time for late slices, and for the rest of a study that was refused */
     SHORTEST_PAUSE_MILLISECONDS = 200,
     LONGEST_PAUSE_MILLISECONDS = 60000,
 };
@@ -13,7 +14,7 @@ enum {
 /* One study's files, on their way through libuv's thread pool. */
 typedef struct {
     uv_work_t work;
-    Retention *retention; /* NULL once that has closed */
+    Retention *retention; /* NULL if none waits for it */
     json_t *paths;
 } Removal;
 
@@ -45,6 +46,25 @@ static void on_removed(uv_work_t *work, int status G_GNUC_UNUSED)
     on_timer(&removal->retention->timer);
 }
 
+static Removal *start_removal(Daemon *daemon, Retention *waiting, const json_t *paths)
+{
+    Removal *removal = g_new(Removal, 1);
+    *removal = (Removal){{.data = removal}, waiting, json_deep_copy(paths)};
+    uv_queue_work(daemon->loop, &removal->work, remove_files, on_removed);
+    return removal;
+}
+
+static void on_disowned(void *daemon, const json_t *paths, const GError *error G_GNUC_UNUSED)
+{
+    start_removal(daemon, NULL, paths);
+}
+
+void retention_discard(Daemon *daemon, const char *file)
+{
+    writer_insist(daemon->writer, store_disown_file, json_pack("{ss}", "file", file), on_disowned,
+                  daemon);
+}
+
 static void pause_a_while(Retention *retention)
 {
     double tenth = retention->daemon->config->retention.images_days * DAY_SECONDS * 1000 / 10;
@@ -62,22 +82,22 @@ static void on_expired(void *user, const json_t *output, const GError *error)
         pause_a_while(retention);
         return;
     }
-    Removal *removal = g_new(Removal, 1);
-    *removal =
-        (Removal){{.data = removal}, retention, json_deep_copy(json_object_get(output, "paths"))};
     log_info("deleting the %s of a study that has been kept for its time",
              json_member_text(output, "what"));
-    retention->removal = removal;
-    uv_queue_work(retention->daemon->loop, &removal->work, remove_files, on_removed);
+    retention->removal =
+        start_removal(retention->daemon, retention, json_object_get(output, "paths"));
 }
 
 static void on_timer(uv_timer_t *timer)
 {
     Retention *retention = timer->data;
     const ConfigRetention *limits = &retention->daemon->config->retention;
+    double images_days = limits->images_days;
+    if (retention->daemon->vitals.room >= ROOM_SCARCE)
+        images_days = MIN(images_days, SCARCE_IMAGES_DAYS);
     if (!retention->daemon->vitals.stopping)
         writer_try(retention->daemon->writer, store_expire,
-                   json_pack("{sf sf}", "images_seconds", limits->images_days * DAY_SECONDS,
+                   json_pack("{sf sf}", "images_seconds", images_days * DAY_SECONDS,
                              "records_seconds", limits->records_days * DAY_SECONDS),
                    on_expired, retention);
 }

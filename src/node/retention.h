@@ -7,5 +7,8 @@ typedef struct Retention Retention;
 
 Retention *retention_start(Daemon *daemon);
 
+/* Removes a spool file whose arrival went wrong, as soon as it is sure that no row names it. */
+void retention_discard(Daemon *daemon, const char *file);
+
 /* Files that it had yet to remove are swept at the next start. */
 void retention_close(Retention *retention);

@@ -1,5 +1,7 @@
 #include "scheduler.h"
 
+#include "disk.h"
+#include "fallback.h"
 #include "orbitd/base/log.h"
 #include "orbitd/proc/worker.h"
 #include "writer.h"
@@ -8,12 +10,15 @@ struct Scheduler {
     Daemon *daemon;
     GPtrArray *slots;
     int unproven; /* slots whose worker has never been ready */
+    Fallback *fallback;
 };
 
 /* A place for one worker, which outlasts the processes that fill it. */
 typedef struct {
     Scheduler *scheduler;
     Worker *worker;
+    bool fell_back; /* the worker was told to use the CPU in place of the configured device */
+    char *device;   /* the one that it was last ready on */
     bool proven;
     bool ready;
     bool claiming;
@@ -23,6 +28,7 @@ typedef struct {
 } Slot;
 
 static bool start_worker(Slot *slot, GError **error);
+static void on_restart(uv_timer_t *timer);
 
 static void set_ready(Slot *slot, bool ready)
 {
@@ -49,21 +55,46 @@ static void finish(Slot *slot, json_t *result)
                   on_finished, daemon);
 }
 
-static void finish_without_worker(Slot *slot, const char *reason)
+static void finish_without_result(Slot *slot, const char *outcome, const char *reason)
 {
-    finish(slot, json_pack("{ss so sb}", "outcome", "failed", "reason", json_printable(reason),
+    finish(slot, json_pack("{ss so sb}", "outcome", outcome, "reason", json_printable(reason),
                            "retry", true));
+}
+
+/* A full disk is neither the series' fault nor the device's, and costs the job no attempt. */
+static void finish_after_fault(Slot *slot, const char *reason)
+{
+    bool full = disk_look(slot->scheduler->daemon) == ROOM_NONE;
+    if (!full)
+        fallback_note_fault(slot->scheduler->fallback, slot->device, reason);
+    finish_without_result(slot, full ? "postponed" : "failed", reason);
+}
+
+static void replace_worker(Slot *slot, uint64_t milliseconds)
+{
+    g_clear_pointer(&slot->worker, worker_close);
+    set_ready(slot, false);
+    uv_timer_start(&slot->restart, on_restart, milliseconds, 0);
+}
+
+static bool is_on_wrong_device(const Slot *slot)
+{
+    return fallback_is_on(slot->scheduler->fallback) ? g_strcmp0(slot->device, "cpu") != 0
+                                                     : slot->fell_back;
 }
 
 static void on_claimed(void *user, const json_t *claim, const GError *error G_GNUC_UNUSED)
 {
     Slot *slot = user;
     slot->claiming = false;
-    if (!claim)
+    if (!claim) {
+        if (slot->ready && is_on_wrong_device(slot))
+            replace_worker(slot, 0);
         return;
+    }
     slot->claim = json_incref((json_t *)claim);
     if (!slot->ready) {
-        finish_without_worker(slot, "the worker ended before the job began");
+        finish_without_result(slot, "postponed", "the worker ended before the job began");
         return;
     }
     const json_t *order = json_object_get(claim, "order");
@@ -81,18 +112,18 @@ void scheduler_wake(Scheduler *scheduler)
         Slot *slot = scheduler->slots->pdata[i];
         if (!slot->ready || slot->claiming || slot->claim)
             continue;
-        slot->claiming = true;
-        writer_insist(scheduler->daemon->writer, store_claim_job, NULL, on_claimed, slot);
+        if (is_on_wrong_device(slot)) {
+            replace_worker(slot, 0);
+        } else if (scheduler->daemon->vitals.room != ROOM_NONE) {
+            slot->claiming = true;
+            writer_insist(scheduler->daemon->writer, store_claim_job, NULL, on_claimed, slot);
+        }
     }
 }
 
-static void on_restart(uv_timer_t *timer);
-
 static void restart_later(Slot *slot)
 {
-    slot->worker = NULL;
-    set_ready(slot, false);
-    uv_timer_start(&slot->restart, on_restart, daemon_back_off(0.25, ++slot->failures), 0);
+    replace_worker(slot, daemon_back_off(0.25, ++slot->failures));
 }
 
 static void on_restart(uv_timer_t *timer)
@@ -108,7 +139,9 @@ static void on_ready(void *user, const json_t *ready)
 {
     Slot *slot = user;
     Scheduler *scheduler = slot->scheduler;
-    log_info("a worker is ready on %s", json_member_text(ready, "device"));
+    g_set_str(&slot->device, json_member_text(ready, "device"));
+    log_info("a worker is ready on %s", slot->device);
+    fallback_note_ready(scheduler->fallback, slot->device, slot->fell_back);
     set_ready(slot, true);
     bool first_time = !slot->proven;
     slot->proven = true;
@@ -121,23 +154,29 @@ static void on_ready(void *user, const json_t *ready)
 static void on_result(void *user, const json_t *result)
 {
     Slot *slot = user;
-    finish(slot, json_deep_copy(result));
     if (!json_member_flag(result, "retry")) {
+        finish(slot, json_deep_copy(result));
         slot->failures = 0;
         return;
     }
+    finish_after_fault(slot, json_member_text(result, "reason") ?: "the machine is at fault");
     /* After a fault of the machine, such as one of CUDA, the process is not to be trusted. */
-    worker_close(slot->worker);
     restart_later(slot);
 }
 
 static void on_ended(void *user, const GError *cause)
 {
     Slot *slot = user;
+    bool tries_cpu = !slot->ready && !slot->fell_back &&
+                     fallback_note_failed_start(slot->scheduler->fallback, cause->message);
+    slot->worker = NULL;
+    /* A worker that started is sound, and a run of bad series must not slow the ones behind. */
+    if (slot->ready && slot->claim) {
+        finish_after_fault(slot, cause->message);
+        slot->failures = 0;
+    }
     restart_later(slot);
-    if (slot->claim)
-        finish_without_worker(slot, cause->message);
-    if (slot->proven)
+    if (slot->proven || tries_cpu)
         log_error("%s", cause->message);
     else
         daemon_workers_started(slot->scheduler->daemon, cause);
@@ -157,6 +196,9 @@ static bool start_worker(Slot *slot, GError **error)
     static const WorkerEvents events = {on_ready, on_result, on_ended};
     Daemon *daemon = slot->scheduler->daemon;
     WorkerOptions options = worker_options(daemon->config);
+    slot->fell_back = fallback_is_on(slot->scheduler->fallback);
+    if (slot->fell_back)
+        options.device = "cpu";
     slot->worker = worker_start(daemon->loop, &options, &events, slot, error);
     return slot->worker != NULL;
 }
@@ -166,6 +208,7 @@ static void slot_close(void *pointer)
     Slot *slot = pointer;
     g_clear_pointer(&slot->worker, worker_close);
     json_decref(slot->claim);
+    g_free(slot->device);
     uv_close((uv_handle_t *)&slot->restart, daemon_free_data);
 }
 
@@ -173,7 +216,8 @@ Scheduler *scheduler_start(Daemon *daemon, GError **error)
 {
     int count = daemon->config->analysis.workers;
     Scheduler *scheduler = g_new(Scheduler, 1);
-    *scheduler = (Scheduler){daemon, g_ptr_array_new_with_free_func(slot_close), count};
+    *scheduler = (Scheduler){daemon, g_ptr_array_new_with_free_func(slot_close), count,
+                             fallback_start(daemon)};
     for (int i = 0; i < count; i++) {
         Slot *slot = g_new0(Slot, 1);
         slot->scheduler = scheduler;
@@ -199,5 +243,6 @@ bool scheduler_is_idle(const Scheduler *scheduler)
 void scheduler_close(Scheduler *scheduler)
 {
     g_ptr_array_unref(scheduler->slots);
+    fallback_close(scheduler->fallback);
     g_free(scheduler);
 }

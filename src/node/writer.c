@@ -7,6 +7,7 @@ typedef struct {
     WriterDone done;
     void *user;
     bool insistent;
+    bool repeated;
 } Task;
 
 struct Writer {
@@ -19,6 +20,7 @@ struct Writer {
     GQueue failed; /* insistent tasks that wait for the timer */
     uv_timer_t repeat;
     int failures;
+    int repeating; /* tasks that have failed and not yet succeeded */
     int outstanding;
     int open_handles;
 };
@@ -61,8 +63,10 @@ static void repeat_later(Writer *writer, Task *task)
     if (g_queue_is_empty(&writer->failed)) {
         log_error("the database cannot be changed, and will be tried again: %s",
                   task->call.error->message);
-        uv_timer_start(&writer->repeat, on_repeat, daemon_back_off(1, ++writer->failures), 0);
+        uv_timer_start(&writer->repeat, on_repeat, daemon_back_off(0.1, ++writer->failures), 0);
     }
+    writer->repeating += !task->repeated;
+    task->repeated = true;
     g_clear_error(&task->call.error);
     g_queue_push_tail(&writer->failed, task);
 }
@@ -76,11 +80,12 @@ static void on_finished(uv_async_t *signal)
             continue;
         }
         writer->outstanding--;
+        writer->repeating -= task->repeated;
         if (task->done)
             task->done(task->user, task->call.output, task->call.error);
         task_free(task);
     }
-    bool failing = !g_queue_is_empty(&writer->failed);
+    bool failing = writer->repeating > 0;
     writer->daemon->vitals.database_failing = failing;
     if (!failing)
         writer->failures = 0;
@@ -110,13 +115,13 @@ static void submit(Writer *writer, Task task)
 void writer_try(Writer *writer, StoreOperation operation, json_t *input, WriterDone done,
                 void *user)
 {
-    submit(writer, (Task){{.operation = operation, .input = input}, done, user, false});
+    submit(writer, (Task){{.operation = operation, .input = input}, done, user, false, false});
 }
 
 void writer_insist(Writer *writer, StoreOperation operation, json_t *input, WriterDone done,
                    void *user)
 {
-    submit(writer, (Task){{.operation = operation, .input = input}, done, user, true});
+    submit(writer, (Task){{.operation = operation, .input = input}, done, user, true, false});
 }
 
 bool writer_is_idle(const Writer *writer)

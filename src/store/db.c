@@ -25,7 +25,8 @@ bool db_check(Store *store, GError **error)
 static void expect(Store *store, int status, int expected)
 {
     if (status != expected)
-        db_fail(store, "%s", sqlite3_errmsg(store->connection));
+        db_fail(store, "%s%s", status == SQLITE_CORRUPT ? "the database is damaged: " : "",
+                sqlite3_errmsg(store->connection));
 }
 
 static void finalize(void *statement)

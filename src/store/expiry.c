@@ -73,8 +73,8 @@ static json_t *forget_records(Store *store, int64_t whole)
 
 json_t *store_expire(Store *store, const json_t *limits)
 {
-    int64_t whole =
-        db_int(store, DUE " AND NOT emptied LIMIT 1", DB_MEMBER(limits, "images_seconds"));
+    int64_t whole = db_int(store, DUE " AND NOT emptied ORDER BY touched_at LIMIT 1",
+                           DB_MEMBER(limits, "images_seconds"));
     if (whole)
         return json_pack("{ss so}", "what", "images", "paths", forget_images(store, whole));
     whole = db_int(store, DUE " LIMIT 1", DB_MEMBER(limits, "records_seconds"));

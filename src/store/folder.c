@@ -70,7 +70,20 @@ bool folder_claim(Store *store, GError **error)
                    ? error_set(error, ERROR_IO, "another orbitd is already using %s", store->folder)
                    : error_set_errno(error, "cannot lock %s", store->folder);
     make_private(store);
+    /* Whoever made it may not have. The folder above need not be readable, so this may fail. */
+    durable_sync_name(store->folder, NULL);
     return true;
+}
+
+static bool holds_anything(const Store *store, const char *name)
+{
+    g_autofree char *folder = g_build_filename(store->folder, name, NULL);
+    return g_file_test(folder, G_FILE_TEST_IS_DIR) && !is_empty(folder);
+}
+
+bool folder_holds_work(const Store *store)
+{
+    return holds_anything(store, SPOOL) || holds_anything(store, ATTEMPTS);
 }
 
 /* Only names of our own making count as strays: a file that a person put there is left. */

@@ -6,6 +6,9 @@
 /* Creates the data folder, private to this user, and takes the lock that the store keeps. */
 bool folder_claim(Store *store, GError **error);
 
+/* Whether it holds an image or an attempt's folder. */
+bool folder_holds_work(const Store *store);
+
 /* Creates the folders inside it, and removes the files there that no row names. */
 bool folder_sweep(Store *store, GError **error);
 

@@ -1,5 +1,7 @@
 #include "cases.h"
+#include "folder.h"
 #include "orbitd/store/operations.h"
+#include "schema.h"
 
 /* The case of the image's whole study if `whole` is 0, and else that of its series alone. */
 static int64_t find_case(Store *store, const json_t *instance, int64_t whole)
@@ -50,11 +52,20 @@ static int64_t raise_revision(Store *store, int64_t series)
                   DB_INT(series));
 }
 
-/* Sending a series again is how a person asks for another try, and brings back deleted images. */
-static void receive_again(Store *store, const json_t *known, const json_t *instance)
+/* The row is not believed: Success must never rest on a file that someone has removed. */
+static bool has_file(const Store *store, const json_t *known)
 {
-    db_run(store, "UPDATE instances SET file = ? WHERE id = ? AND file IS NULL",
-           DB_MEMBER(instance, "file"), DB_MEMBER(known, "id"));
+    const char *name = json_member_text(known, "file");
+    g_autofree char *path = name ? store_spool_path(store->folder, name) : NULL;
+    return path && g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+/* Sending a series again is how a person asks for another try, and brings back deleted images. */
+static void receive_again(Store *store, const json_t *known, const json_t *instance, bool duplicate)
+{
+    if (!duplicate)
+        db_run(store, "UPDATE instances SET file = ? WHERE id = ?", DB_MEMBER(instance, "file"),
+               DB_MEMBER(known, "id"));
     db_run(store,
            "UPDATE candidates SET job_id = NULL WHERE series_id = ?"
            " AND (SELECT state = 'failed' OR incomplete FROM jobs WHERE id = job_id)",
@@ -136,13 +147,14 @@ json_t *store_add_instance(Store *store, const json_t *instance)
                                      " FROM instances WHERE sop_uid = ? AND removed_in IS NULL",
                                      DB_MEMBER(instance, "sha256"), DB_MEMBER(instance, "sop_uid"));
     bool identical = json_member_int(known, "identical") != 0;
+    bool duplicate = identical && has_file(store, known);
     int64_t series = json_member_int(known, "series_id");
 
     json_t *receiving = json_array();
     if (known)
         json_array_append_new(receiving, mark_receiving(store, series));
     if (identical) {
-        receive_again(store, known, instance);
+        receive_again(store, known, instance, duplicate);
     } else {
         if (known)
             remove_copy(store, known);
@@ -153,8 +165,17 @@ json_t *store_add_instance(Store *store, const json_t *instance)
             json_array_append_new(receiving, mark_receiving(store, series));
     }
     add_request(store, whole, series, instance);
-    return json_pack("{sb so}", "duplicate", identical && json_member_text(known, "file"),
-                     "receiving", receiving);
+    return json_pack("{sb so}", "duplicate", duplicate, "receiving", receiving);
+}
+
+json_t *store_disown_file(Store *store, const json_t *request)
+{
+    /* A commit that failed may yet be in SQLite's log, until another is written over it. */
+    schema_stamp(store, schema_version(store));
+    g_autoptr(json_t) rows = db_rows(
+        store, "SELECT ?1 AS file WHERE NOT EXISTS (SELECT 1 FROM instances WHERE file = ?1)",
+        DB_MEMBER(request, "file"));
+    return folder_spool_paths(store, rows);
 }
 
 json_t *store_list_receiving(Store *store, const json_t *nothing G_GNUC_UNUSED)

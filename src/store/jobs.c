@@ -123,12 +123,22 @@ static void move_job(Store *store, int64_t job, const char *state, const char *r
 
 static void try_again_or_fail(Store *store, int64_t job, const char *reason)
 {
-    int64_t attempts = db_int(store, "SELECT count(*) FROM attempts WHERE job_id = ?", DB_INT(job));
+    int64_t attempts =
+        db_int(store, "SELECT count(*) FROM attempts WHERE job_id = ? AND outcome != 'postponed'",
+               DB_INT(job));
     g_autofree char *final = g_strdup_printf("%s (%" PRId64 " attempts)", reason, attempts);
     if (attempts < STORE_ATTEMPT_LIMIT)
         move_job(store, job, "queued", reason);
     else
         move_job(store, job, "failed", final);
+}
+
+static void postpone(Store *store, int64_t job)
+{
+    db_run(store,
+           "UPDATE jobs SET state = 'queued', notice_tries = notice_tries - (explaining NOT NULL)"
+           " WHERE id = ?",
+           DB_INT(job));
 }
 
 static bool still_counts(Store *store, int64_t job)
@@ -153,6 +163,8 @@ json_t *store_finish_attempt(Store *store, const json_t *report)
 
     if (!still_counts(store, job))
         move_job(store, job, "superseded", "the series changed");
+    else if (json_member_is(result, "outcome", "postponed"))
+        postpone(store, job);
     else if (db_int(store, "SELECT explaining IS NOT NULL FROM jobs WHERE id = ?", DB_INT(job)))
         keep_notice(store, job, attempt, result);
     else if (json_member_is(result, "outcome", "failed") && json_member_flag(result, "retry"))
@@ -161,6 +173,18 @@ json_t *store_finish_attempt(Store *store, const json_t *report)
         keep_outcome(store, job, attempt, result);
     case_advance(store, db_int(store, "SELECT case_id FROM jobs WHERE id = ?", DB_INT(job)));
     return db_row(store, "SELECT id AS job, state FROM jobs WHERE id = ?", DB_INT(job));
+}
+
+json_t *store_note_fallback(Store *store, const json_t *report)
+{
+    if (json_member_text(report, "cause"))
+        db_run(store,
+               "INSERT INTO fallback (id, cause) VALUES (1, ?1)"
+               " ON CONFLICT DO UPDATE SET cause = ?1",
+               DB_MEMBER(report, "cause"));
+    else
+        db_run(store, "DELETE FROM fallback");
+    return NULL;
 }
 
 /* False if the series has not failed, if a better one has answered the case meanwhile, or if no

@@ -45,8 +45,9 @@ json_t *store_query_status(Store *store, const json_t *request)
         " FROM (SELECT name FROM configured UNION SELECT destination FROM open)"
         " LEFT JOIN destination_problems ON destination = name ORDER BY name",
         DB_MEMBER(request, "destinations"));
-    return json_pack("{sI so so}", "series_receiving", (json_int_t)receiving, "jobs",
-                     count_jobs(store), "destinations", destinations);
+    return json_pack("{sI so so so?}", "series_receiving", (json_int_t)receiving, "jobs",
+                     count_jobs(store), "destinations", destinations, "cpu_fallback",
+                     db_row(store, "SELECT cause, since FROM fallback"));
 }
 
 /* Gives back their JSON types to the columns that SQLite holds as a number and as text. */

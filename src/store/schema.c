@@ -258,6 +258,13 @@ CREATE INDEX jobs_replacing ON jobs (replaces_id);
 CREATE INDEX objects_of_attempt ON objects (attempt_id);
 CREATE INDEX results_of_job ON results (job_id);
 CREATE INDEX deliveries_of_object ON deliveries (object_id);
+)sql", R"sql(
+-- It has its one row while the workers use the CPU because their device has failed.
+CREATE TABLE fallback (
+    id INTEGER PRIMARY KEY CHECK (id = 1),
+    cause TEXT NOT NULL,
+    since TEXT NOT NULL DEFAULT (strftime('%FT%TZ'))
+) STRICT;
 )sql"};
 // clang-format on
 
@@ -281,13 +288,25 @@ void schema_expect_current(Store *store)
         db_fail(store, "this database is not up to date; start 'orbitd serve' first");
 }
 
+void schema_expect_whole(Store *store)
+{
+    g_autoptr(json_t) row = db_row(store, "PRAGMA quick_check(1)");
+    if (row && !json_member_is(row, "quick_check", "ok"))
+        db_fail(store, "the database is damaged: %s", json_member_text(row, "quick_check"));
+}
+
+void schema_stamp(Store *store, int version)
+{
+    g_autofree char *stamp = g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d",
+                                             APPLICATION_ID, version);
+    db_script(store, stamp);
+}
+
 void schema_migrate_to(Store *store, int target)
 {
     for (int version = schema_version(store); version < target && !store->failure; version++) {
-        g_autofree char *stamp = g_strdup_printf(
-            "PRAGMA application_id = %d; PRAGMA user_version = %d", APPLICATION_ID, version + 1);
         db_script(store, MIGRATIONS[version]);
-        db_script(store, stamp);
+        schema_stamp(store, version + 1);
     }
 }
 

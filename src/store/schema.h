@@ -9,6 +9,12 @@ int schema_version(Store *store);
 /* Fails unless the database has exactly this program's version. */
 void schema_expect_current(Store *store);
 
+/* Reads every page, and fails if one is damaged. */
+void schema_expect_whole(Store *store);
+
+/* Writes the version into the database, even if it is there already. */
+void schema_stamp(Store *store, int version);
+
 /* Brings an older or empty database to a version that this program knows. */
 void schema_migrate_to(Store *store, int target);
 

@@ -2,6 +2,7 @@
 #include "orbitd/store/operations.h"
 #include "schema.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 static char *database_path(const char *data_dir)
@@ -58,6 +59,7 @@ static json_t *recover(Store *store, const json_t *nothing G_GNUC_UNUSED)
           db_rows(store, "SELECT id AS delivery FROM deliveries WHERE state = 'sending'"),
           unconfirmed);
     db_run(store, "DELETE FROM destination_problems");
+    db_run(store, "DELETE FROM fallback");
     return NULL;
 }
 
@@ -70,15 +72,39 @@ static void run_at_start(Store *store, StoreOperation operation)
     }
 }
 
+/* A new database would name none of the files that are there, and they would all be swept. */
+static void refuse_orphans(Store *store)
+{
+    if (folder_holds_work(store))
+        db_fail(store, "the database is missing or empty, but images or results lie beside it; "
+                       "restore it, or move the data folder away");
+}
+
+/* Changes nothing, not even by the checkpoint with which SQLite closes a database. */
+static void connect_and_inspect(Store *store, int flags)
+{
+    g_autofree char *path = database_path(store->folder);
+    struct stat status;
+    bool missing = stat(path, &status) != 0;
+    if (missing || status.st_size == 0)
+        refuse_orphans(store);
+    if (store->failure || (missing && !(flags & SQLITE_OPEN_CREATE)))
+        return;
+    db_connect(store, path, flags);
+    sqlite3_db_config(store->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true, NULL);
+    if (schema_version(store) == 0)
+        refuse_orphans(store);
+    schema_expect_whole(store);
+    sqlite3_db_config(store->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, store->failure != NULL,
+                      NULL);
+}
+
 Store *store_open(const char *data_dir, GError **error)
 {
     g_autoptr(Store) store = store_new(data_dir);
     if (!folder_claim(store, error))
         return NULL;
-    g_autofree char *path = database_path(data_dir);
-    db_connect(store, path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
-    /* First, since the journal mode is written into the file. */
-    schema_version(store);
+    connect_and_inspect(store, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
     db_script(store, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
                      "PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY;"
                      "PRAGMA secure_delete = ON");
@@ -116,11 +142,7 @@ bool store_check(const char *data_dir, GError **error)
 {
     if (!check_writable(data_dir, error))
         return false;
-    g_autofree char *path = database_path(data_dir);
-    if (!g_file_test(path, G_FILE_TEST_EXISTS))
-        return true;
     g_autoptr(Store) store = store_new(data_dir);
-    db_connect(store, path, SQLITE_OPEN_READONLY);
-    schema_version(store);
+    connect_and_inspect(store, SQLITE_OPEN_READONLY);
     return check_database(store, error);
 }

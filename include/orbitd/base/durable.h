@@ -9,6 +9,9 @@ G_BEGIN_DECLS
 /* Creates the folder and any missing parents. A folder that exists is left as it is. */
 bool durable_make_folder(const char *path, GError **error);
 
+/* Syncs the folder that holds `path`. */
+bool durable_sync_name(const char *path, GError **error);
+
 /* The name under which the file `path` is written until it is complete. The caller frees it. */
 char *durable_temporary_name(const char *path);
 

@@ -17,6 +17,10 @@ enum {
  * waits for store_mark_quiet(). */
 json_t *store_add_instance(Store *store, const json_t *instance);
 
+/* For a spool file whose arrival went wrong. {file} → [its path] if no row names it, nor can after
+ * a restart, else []. The file is then the caller's to remove. */
+json_t *store_disown_file(Store *store, const json_t *request);
+
 /* → [{series, arrivals}], for the series that wait for store_mark_quiet() after a restart. */
 json_t *store_list_receiving(Store *store, const json_t *nothing);
 
@@ -28,8 +32,12 @@ json_t *store_mark_quiet(Store *store, const json_t *series);
 json_t *store_claim_job(Store *store, const json_t *nothing);
 
 /* {attempt, result: a worker's "result" message} → {job, state}
- * A result with `retry` queues the job again, up to the limit. May queue a job or publish. */
+ * A result with `retry` queues the job again, up to the limit; the outcome "postponed" does so
+ * without counting. May queue a job or publish. */
 json_t *store_finish_attempt(Store *store, const json_t *report);
+
+/* {cause: why the workers use the CPU in place of their device, or null} */
+json_t *store_note_fallback(Store *store, const json_t *report);
 
 /* Gives a failed or skipped job's series a fresh job, and releases its case's held deliveries.
  * {job} → {analysis: whether one follows, deliveries: how many wait}. An error if neither. */

@@ -9,7 +9,7 @@ typedef struct Store Store;
 
 /* Opens the folder as its only writer, creating or migrating it as needed. Work that a stop cut
  * short is queued again, and files that no row names are removed. Fails, changing nothing, if
- * another writer has it or if its database is newer, damaged or not ours. */
+ * another writer has it or if its database is newer, damaged, lost or not ours. */
 Store *store_open(const char *data_dir, GError **error);
 
 /* Opens it for queries, beside a writer or without one. */
