@@ -9,6 +9,8 @@ import socket
 import sqlite3
 import subprocess
 import time
+import urllib.error
+import urllib.request
 from pathlib import Path
 
 import pydicom
@@ -37,6 +39,21 @@ def wait_for(condition):
         assert time.monotonic() < deadline, "what the test waits for did not happen"
         time.sleep(0.02)
     return value
+
+
+def fetch(node, path, method="GET"):
+    request = urllib.request.Request(f"http://{node.settings['node']['http']}{path}", method=method)
+    try:
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as answer:
+            return answer.status, answer.read().decode()
+    except urllib.error.HTTPError as error:
+        return error.code, error.read().decode()
+
+
+def is_gone(pid):
+    with contextlib.suppress(OSError):
+        return Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()[0] == "Z"
+    return True
 
 
 def make_series(count=3, *, like=None, fate="", **attributes):
@@ -109,6 +126,10 @@ class Pacs:
             self._server.shutdown()
         self._server = None
 
+    @property
+    def is_up(self):
+        return self._server is not None
+
     def of_class(self, sop_class):
         return [dataset for dataset in self.received if dataset.SOPClassUID == sop_class]
 
@@ -133,6 +154,7 @@ class Node:
         self.config = folder / "orbitd.yaml"
         self.port = free_port()
         self.process = None
+        self.environment = os.environ | {"STAND_IN": str(folder)}
         self.settings = {
             "node": {
                 "ae_title": "ORBITD",
@@ -172,7 +194,7 @@ class Node:
             self.process = subprocess.Popen(
                 [self.program, "serve", "--config", self.config],
                 stderr=log,
-                env=os.environ | {"STAND_IN": str(self.folder)},
+                env=self.environment,
             )
         wait_for(lambda: self.log.count("is listening") > starts or self.process.poll() is not None)
         assert self.process.poll() is None, self.log

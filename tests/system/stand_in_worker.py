@@ -2,7 +2,8 @@
 
 A series' Image Comments say what becomes of it, and its Body Part Examined whether it is a head.
 Files in the folder $STAND_IN steer the process: `refuse` stops the start, `pause` holds each
-analysis, and `broken` fails each one. Every job is appended to `jobs.jsonl` there.
+analysis, and `broken` fails each one. With `gpu` it claims to have one, which goes wrong as that
+file says: `fault`, `crash` or `refuse`. Every job is appended to `jobs.jsonl` there.
 """
 
 import ctypes
@@ -12,11 +13,15 @@ import os
 import signal
 import socket
 import struct
+import sys
 import time
 from pathlib import Path
 
-import pydicom
-from pydicom import uid
+# pydicom does without these, and then starts in half the time.
+sys.modules.update(dict.fromkeys(["numpy", "PIL", "requests", "tqdm"]))
+
+import pydicom  # noqa: E402
+from pydicom import uid  # noqa: E402
 
 CONTROL = Path(os.environ["STAND_IN"])
 CLASSES = {
@@ -91,6 +96,39 @@ def explain(job, images):
     }
 
 
+def sync(folder):
+    for path in [*folder.iterdir(), folder, folder.parent]:
+        descriptor = os.open(path, os.O_RDONLY)
+        os.fsync(descriptor)
+        os.close(descriptor)
+
+
+def gpu_fate(device):
+    return (CONTROL / "gpu").read_text() if device != "cpu" else ""
+
+
+def run_durably(job, device):
+    if gpu_fate(device) == "crash":
+        os.kill(os.getpid(), signal.SIGKILL)
+    if gpu_fate(device) == "fault":
+        return {"outcome": "failed", "reason": "CUDA out of memory", "retry": True}
+    try:
+        result = run(job)
+        sync(Path(job["out"]))
+    except OSError as error:
+        return {"outcome": "failed", "reason": str(error).splitlines()[0], "retry": True}
+    return result
+
+
+def start(message):
+    device = "cuda:0" if message["device"] != "cpu" and (CONTROL / "gpu").exists() else "cpu"
+    if (CONTROL / "refuse").exists():
+        return {"type": "error", "message": (CONTROL / "refuse").read_text()}
+    if gpu_fate(device) == "refuse":
+        return {"type": "error", "message": "CUDA out of memory"}
+    return {"type": "ready", "device": device, "models": [{"name": "stand-in", "version": "1"}]}
+
+
 def run(job):
     with (CONTROL / "jobs.jsonl").open("a") as log:
         print(json.dumps(job), file=log)
@@ -121,14 +159,14 @@ def main():
         channel.write(struct.pack(">I", len(body)) + body)
         channel.flush()
 
+    started = {}
     while header := channel.read(4):
         message = json.loads(channel.read(struct.unpack(">I", header)[0]))
         if message["type"] == "job":
-            send(type="result", **run(message))
-        elif (CONTROL / "refuse").exists():
-            send(type="error", message=(CONTROL / "refuse").read_text())
+            send(type="result", **run_durably(message, started["device"]))
         else:
-            send(type="ready", device="cpu", models=[{"name": "stand-in", "version": "1"}])
+            started = start(message)
+            send(**started)
 
 
 if __name__ == "__main__":

@@ -3,28 +3,17 @@
 import os
 import signal
 import subprocess
-import urllib.error
-import urllib.request
 from pathlib import Path
 
 import pytest
 
-from node_support import free_port, make_series, wait_for
+from node_support import fetch, free_port, make_series, wait_for
 
 ROOT = Path(__file__).resolve().parents[2]
 
 
 def run(*command):
     return subprocess.run(command, capture_output=True, text=True, timeout=60)
-
-
-def fetch(node, path, method="GET"):
-    request = urllib.request.Request(f"http://{node.settings['node']['http']}{path}", method=method)
-    try:
-        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as answer:
-            return answer.status, answer.read().decode()
-    except urllib.error.HTTPError as error:
-        return error.code, error.read().decode()
 
 
 def test_help_and_version(orbitd):

@@ -2,27 +2,18 @@
 
 import contextlib
 import os
-import random
 import resource
 import signal
 import socket
 import sqlite3
 import stat
 import subprocess
-import threading
-import time
 import uuid
 from pathlib import Path
 
 import pytest
 
-from node_support import SEG, SR, make_series, notes, wait_for
-
-
-def is_gone(pid):
-    with contextlib.suppress(OSError):
-        return Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()[0] == "Z"
-    return True
+from node_support import SEG, SR, is_gone, make_series, notes, wait_for
 
 
 def test_the_daemon_does_not_link_libtorch(orbitd):
@@ -70,28 +61,72 @@ def test_a_data_folder_with_a_long_and_odd_name(node, pacs):
     assert len(pacs.received) == 3 and node.ask("status")["running"]
 
 
-@pytest.mark.parametrize(
-    ("damage", "message"),
-    [
-        ("PRAGMA user_version = 99", "a newer orbitd wrote this database"),
-        ("PRAGMA application_id = 1", "not a database of orbitd"),
-        (None, "file is not a database"),
-    ],
-)
-def test_a_database_that_is_not_for_us_is_left_untouched(node, damage, message):
-    node.start()
+def execute(statement):
+    def damage(path):
+        with contextlib.closing(sqlite3.connect(path)) as database:
+            database.execute(statement)
+
+    return damage
+
+
+def wipe_an_index(path):
+    """The sweep asks this index whether a file is still needed."""
+    with contextlib.closing(sqlite3.connect(path)) as database:
+        page, size = database.execute(
+            "SELECT rootpage, page_size FROM sqlite_schema, pragma_page_size"
+            " WHERE name = 'sqlite_autoindex_instances_1'"
+        ).fetchone()
+    with path.open("r+b") as file:
+        file.seek((page - 1) * size + 3)
+        file.write(bytes(2))
+
+
+def test_a_database_that_is_newer_damaged_or_lost_is_refused_untouched(node, subtests):
+    node.start(quiet_seconds=0.1)
     node.process_study(make_series())
     node.stop()
     path = node.data / "orbitd.db"
-    with contextlib.closing(sqlite3.connect(path)) as database:
-        database.execute(damage or "PRAGMA wal_checkpoint(TRUNCATE)")
-    if not damage:
-        path.write_bytes(b"rubbish" * 1000)
-    before = path.read_bytes()
-    for command in ("serve", "check", "jobs"):
-        refused = node.command(command)
-        assert refused.returncode == 1 and message in refused.stderr
-    assert path.read_bytes() == before and len(node.spool()) == 3
+    execute("PRAGMA wal_checkpoint(TRUNCATE)")(path)
+    sound = path.read_bytes()
+    for damage, message in [
+        (execute("PRAGMA user_version = 99"), "a newer orbitd wrote this database"),
+        (execute("PRAGMA application_id = 1"), "not a database of orbitd"),
+        (lambda path: path.write_bytes(b"rubbish" * 1000), "file is not a database"),
+        (lambda path: path.write_bytes(sound[: len(sound) // 2]), "the database is damaged"),
+        (wipe_an_index, "the database is damaged"),
+        (lambda path: path.write_bytes(b""), "the database is missing or empty"),
+        (Path.unlink, "the database is missing or empty"),
+    ]:
+        with subtests.test(message):
+            path.write_bytes(sound)
+            damage(path)
+            before = path.exists() and path.read_bytes()
+            for command in ("serve", "check"):
+                refused = node.command(command)
+                assert refused.returncode == 1 and message in refused.stderr
+            assert (path.exists() and path.read_bytes()) == before and len(node.spool()) == 3
+
+
+def test_a_refused_database_keeps_its_log_too(node):
+    node.start()
+    execute("PRAGMA user_version = 99")(node.data / "orbitd.db")
+    node.kill()
+    paths = [node.data / "orbitd.db", node.data / "orbitd.db-wal"]
+    before = [path.read_bytes() for path in paths]
+    for command in ("serve", "jobs"):
+        assert "a newer orbitd" in node.command(command).stderr
+    assert [path.read_bytes() for path in paths] == before
+
+
+def test_an_image_whose_file_has_gone_is_kept_when_it_comes_again(node):
+    node.start(quiet_seconds=3600)
+    images = make_series()
+    node.send(images)
+    node.spool()[0].unlink()
+    node.send(images)
+    assert [path.name for path in node.spool()] == sorted(
+        name for (name,) in node.sql("SELECT file FROM instances")
+    )
 
 
 def test_a_restart_finishes_the_work_and_sweeps(node, pacs):
@@ -187,47 +222,3 @@ def test_a_database_that_cannot_grow_loses_nothing(node, pacs):
     resource.prlimit(node.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
     node.settle()
     assert node.states() == ["analysed"] and len(pacs.received) == 3
-
-
-def send_until_acknowledged(node, studies):
-    for images in studies:
-        unsent = list(images)
-        while unsent:
-            association = node.associate()
-            with contextlib.suppress(RuntimeError):  # raised once the association is lost
-                while unsent and association.send_c_store(unsent[0]).get("Status") == 0:
-                    unsent.pop(0)
-            association.abort()
-            time.sleep(0.1)
-
-
-@pytest.mark.parametrize("kills", [12, pytest.param(300, marks=pytest.mark.long)])
-def test_random_kills_lose_nothing_and_duplicate_nothing(node, pacs, kills):
-    chance = random.Random(kills)
-    studies = [make_series(3) for _ in range(kills * 2)]
-    node.start(quiet_seconds=0.1)
-    sender = threading.Thread(target=send_until_acknowledged, args=(node, studies), daemon=True)
-    sender.start()
-    for _ in range(kills):
-        time.sleep(chance.uniform(0, 0.4))
-        victim = chance.choice([node.process.pid, *node.children()])
-        with contextlib.suppress(ProcessLookupError):
-            os.kill(victim, signal.SIGKILL)
-        if victim == node.process.pid:
-            node.process.wait()
-            node.start()
-    sender.join()
-    node.settle()
-    for job in node.jobs():
-        if job["state"] == "failed":
-            node.command("retry", job["id"])
-    node.settle()
-
-    for images in studies:
-        whole = {
-            report.SOPInstanceUID
-            for report in pacs.of_class(SR)
-            if report.StudyInstanceUID == images[0].StudyInstanceUID
-            and notes(report)["images"] == 3
-        }
-        assert len(whole) == 1

@@ -14,6 +14,10 @@ foreach(source ${sources})
   set_tests_properties(${module}_${name} PROPERTIES TIMEOUT 120)
 endforeach()
 
+# Preloaded by tests/system/faulty_disk.py.
+add_library(faulty_disk MODULE ../system/faulty_disk.c)
+set_target_properties(faulty_disk PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
+
 # Writes the results of made-up findings, for tests/system/test_reports.py.
 add_executable(write_reports ../system/write_reports.c ${CMAKE_SOURCE_DIR}/src/app/run_output.c)
 target_include_directories(write_reports PRIVATE ${CMAKE_SOURCE_DIR}/src)
