@@ -1,9 +1,14 @@
 # Every target sets up what it needs, in .env and build, without root.
 
-ENV := $(CURDIR)/.env
-STAMP := .env/.complete
+# CUDA=1 builds against the CUDA build of libtorch, in an environment and a folder of its own.
+ifeq ($(CUDA),1)
+FLAVOUR := -cuda
+endif
+ENV := $(CURDIR)/.env$(FLAVOUR)
+STAMP := .env$(FLAVOUR)/.complete
 DCMJS := tests/system/dcmjs
-BUILD ?= build
+BUILD ?= build$(FLAVOUR)
+PREFIX ?= /opt/orbitd
 export PATH := $(ENV)/bin:$(PATH)
 export PYTHONNOUSERSITE := 1
 export ORBITD_BUILD := $(BUILD)
@@ -16,18 +21,24 @@ TIDY_FLAGS = -extra-arg="--target=$$(gcc -dumpmachine)" -extra-arg="--sysroot=$$
 	-extra-arg="--gcc-toolchain=$(ENV)" -extra-arg="-isystem$(ENV)/include"
 C_FILES = $(shell find include src tests -name '*.[ch]' -o -name '*.[ch]pp')
 
-.PHONY: all configure test sanitize lint format demo long bench train clean
+.PHONY: all configure install package test sanitize fuzz lint format demo long bench train clean
 
 all: configure
 	@cmake --build "$(BUILD)"
 
 # Only a change to the list's content calls for an update, not a fresh checkout's timestamp.
 $(STAMP): environment.yml
-	@cmp -s environment.yml $@ || sh scripts/make-env.sh "$(ENV)"
+	@cmp -s environment.yml $@ || sh scripts/make-env.sh "$(ENV)" $(FLAVOUR:-%=%)
 	@cp environment.yml $@
 
 configure: $(STAMP)
 	@test -f "$(BUILD)/build.ninja" || $(CONFIGURE) -B "$(BUILD)"
+
+install: all
+	cmake --install "$(BUILD)" --prefix "$(PREFIX)"
+
+package: all
+	@sh scripts/package.sh "$(BUILD)" $(FLAVOUR)
 
 # Without npm's registry, the one test that needs dcmjs is skipped.
 $(DCMJS)/node_modules: $(DCMJS)/package.json | $(STAMP)
@@ -42,6 +53,17 @@ sanitize: $(STAMP)
 	$(CONFIGURE) -B "$(BUILD)/sanitize" -DORBITD_SANITIZE=ON
 	cmake --build "$(BUILD)/sanitize"
 	ctest --test-dir "$(BUILD)/sanitize" --output-on-failure --no-tests=error
+
+# libFuzzer needs clang, which the environment has for the sake of clang-tidy.
+FUZZ_SECONDS ?= 60
+CLANG_FLAGS = --target=$$(gcc -dumpmachine) --sysroot=$$(gcc -print-sysroot) --gcc-toolchain=$(ENV) \
+	-isystem$(ENV)/include
+fuzz: $(STAMP)
+	$(CONFIGURE) -B "$(BUILD)/fuzz" -DORBITD_FUZZ=ON -DORBITD_SANITIZE=ON \
+		-DCMAKE_C_COMPILER="$(ENV)/bin/clang-22" -DCMAKE_C_FLAGS="$(CLANG_FLAGS)" \
+		-DCMAKE_CXX_COMPILER="$(ENV)/bin/clang++-22" -DCMAKE_CXX_FLAGS="$(CLANG_FLAGS)"
+	cmake --build "$(BUILD)/fuzz" --target fuzzers
+	python tests/fuzz/fuzz.py "$(BUILD)/fuzz" $(FUZZ_SECONDS)
 
 lint: configure
 	@clang-format --dry-run --Werror $(C_FILES)
@@ -64,6 +86,7 @@ long: all
 
 bench: all
 	python tests/bench/bench.py
+	python tests/bench/scale.py
 
 train: $(STAMP)
 	PYTHONPATH=models python -m training train --data "$${ORBITD_DATA:?name the folder of scans}"

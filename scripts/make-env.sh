@@ -1,5 +1,6 @@
 #!/bin/sh
 # Creates or updates the conda environment of environment.yml in the folder $1.
+# If $2 is "cuda", it gets the CUDA build of libtorch, and no PyTorch.
 set -eu
 
 prefix=$1
@@ -44,9 +45,16 @@ fi
 # the channels of the user's own settings. The patterns in them are not for the shell.
 set -f
 packages=$(sed -n '/^dependencies:/,$ s/^ *- *//p' environment.yml)
+size=4
+if [ "${2:-}" = cuda ]; then
+    packages="$(echo "$packages" | grep -v torch) libtorch=2.10.*=cuda129*"
+    size=10
+    # The machine that builds needs no driver.
+    export CONDA_OVERRIDE_CUDA=12.9
+fi
 action=create
 [ -d "$prefix/conda-meta" ] && action=install
-echo "Installing the build and test tools from conda-forge in $prefix (about 4 GB)"
+echo "Installing the build and test tools from conda-forge in $prefix (about $size GB)"
 # shellcheck disable=SC2086
 "$installer" "$action" --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
     $packages

@@ -1,4 +1,5 @@
 #include "commands.h"
+#include "orbitd/base/paths.h"
 #include "orbitd/base/text.h"
 #include "run.h"
 
@@ -106,6 +107,7 @@ int main(int argc, char **argv)
 {
     /* For GLib's messages only: numbers keep their decimal point. */
     (void)setlocale(LC_CTYPE, "");
+    paths_export_dcmtk_data();
     if (argc < 2) {
         print_usage(stderr);
         return EXIT_USAGE;

@@ -17,3 +17,14 @@ char *paths_data(const char *name)
 {
     return under_prefix("share/orbitd", name);
 }
+
+void paths_export_dcmtk_data(void)
+{
+    g_autofree char *folder = paths_data("dcmtk");
+    if (!g_file_test(folder, G_FILE_TEST_IS_DIR))
+        return;
+    g_autofree char *dictionaries =
+        g_strconcat(folder, "/dicom.dic:", folder, "/private.dic", NULL);
+    g_setenv("DCMDICTPATH", dictionaries, FALSE);
+    g_setenv("DCMICONVPATH", folder, FALSE);
+}
