@@ -2,11 +2,13 @@
 
 #include "run_batch.h"
 #include "run_output.h"
+#include "run_receipt.h"
 #include "run_walk.h"
 
 #include "orbitd/base/durable.h"
 #include "orbitd/base/text.h"
 
+#include <glib/gstdio.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -16,7 +18,8 @@ enum {
 
 typedef struct {
     GStrv paths;
-    char *out, *config, *device;
+    char *out, *config, *device, *shard_text;
+    Shard shard;
 } Arguments;
 
 static void arguments_clear(Arguments *arguments)
@@ -25,6 +28,7 @@ static void arguments_clear(Arguments *arguments)
     g_free(arguments->out);
     g_free(arguments->config);
     g_free(arguments->device);
+    g_free(arguments->shard_text);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_clear)
 
@@ -37,6 +41,8 @@ static bool parse_arguments(Arguments *arguments, int argc, char **argv, GError 
          "Use the analysis section of this config", "FILE"},
         {"device", 0, 0, G_OPTION_ARG_STRING, (void *)&arguments->device,
          "Run the models here, whatever the config says", "auto|cpu|cuda[:N]"},
+        {"shard", 0, 0, G_OPTION_ARG_STRING, (void *)&arguments->shard_text,
+         "Take part I of N of the series, and keep what is done already", "I/N"},
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (void *)&arguments->paths, NULL,
          "PATH..."},
         G_OPTION_ENTRY_NULL,
@@ -51,7 +57,9 @@ static bool parse_arguments(Arguments *arguments, int argc, char **argv, GError 
         return error_set(error, ERROR_CONFIG, "give at least one PATH, and --out DIR");
     if (arguments->device != NULL && !config_device_is_valid(arguments->device))
         return error_set(error, ERROR_CONFIG, "--device must be auto, cpu, cuda or cuda:N");
-    return true;
+    arguments->shard = SHARD_WHOLE;
+    return arguments->shard_text == NULL ||
+           shard_parse(arguments->shard_text, &arguments->shard, error);
 }
 
 static Config *load_config(const Arguments *arguments, GError **error)
@@ -74,8 +82,6 @@ static guint count_outcome(const GPtrArray *found, const char *outcome)
 
 static bool conclude(const GPtrArray *found, const char *table, GError **error)
 {
-    if (found->len == 0)
-        return error_set(error, ERROR_UNSUITABLE, "no DICOM series was found");
     const guint failed = count_outcome(found, "failed");
     (void)printf("%u analysed, %u skipped, %u failed; see %s\n", count_outcome(found, "analysed"),
                  count_outcome(found, "skipped"), failed, table);
@@ -89,11 +95,19 @@ static bool run(uv_loop_t *loop, const Arguments *arguments, const Config *confi
     g_autofree char *out = g_canonicalize_filename(arguments->out, NULL);
     if (files == NULL || !durable_make_folder(out, error))
         return false;
-    g_autoptr(GPtrArray) found = search_series(loop, files, error);
+    g_autoptr(GPtrArray) found = search_series(loop, files, arguments->shard, error);
+    if (found == NULL)
+        return false;
+    const ConfigAnalysis *analysis = &config->analysis;
+    g_autofree char *table = g_build_filename(out, OUTPUT_TABLE, NULL);
+    if (arguments->shard_text != NULL) {
+        g_autofd int claim = shard_claim(arguments->shard, out, error);
+        return claim >= 0 && receipts_resume(found, analysis->models, out, error) &&
+               batch_analyse(loop, analysis, found, out, error) &&
+               receipts_write_table(out, error) && conclude(found, table, error);
+    }
     /* An earlier table must not outlive the folders that it describes, if this run stops. */
-    g_autofree char *table = g_build_filename(out, "results.csv", NULL);
-    return found != NULL && output_remove(table, error) &&
-           batch_analyse(loop, &config->analysis, found, out, error) &&
+    return output_remove(table, error) && batch_analyse(loop, analysis, found, out, error) &&
            output_write_table(table, found, error) && conclude(found, table, error);
 }
 

@@ -2,6 +2,7 @@
 
 #include "run_output.h"
 #include "run_progress.h"
+#include "run_receipt.h"
 
 #include "orbitd/base/durable.h"
 #include "orbitd/base/result.h"
@@ -40,12 +41,6 @@ static GError **first_error(Batch *batch)
     return batch->error == NULL ? &batch->error : NULL;
 }
 
-static char *folder_of(const Batch *batch, const FoundSeries *series)
-{
-    g_autofree char *name = output_folder_name(series);
-    return g_build_filename(batch->out, name, NULL);
-}
-
 static void print_result(const FoundSeries *series)
 {
     g_autofree char *location = text_printable(series->location);
@@ -64,6 +59,10 @@ static void finish_series(Lane *lane, json_t *result)
     Batch *batch = lane->batch;
     FoundSeries *series = g_steal_pointer(&lane->series);
     series->result = result;
+    if (series->inputs != NULL && batch->error == NULL) {
+        g_autofree char *folder = output_folder(batch->out, series);
+        receipt_write(series, folder, &batch->error);
+    }
     print_result(series);
     progress_show("Analysing", ++batch->finished, batch->found->len);
 }
@@ -71,7 +70,7 @@ static void finish_series(Lane *lane, json_t *result)
 /* The same for a job that was cut short, and may have left a part of its objects. */
 static void abandon_series(Lane *lane, json_t *result)
 {
-    g_autofree char *folder = folder_of(lane->batch, lane->series);
+    g_autofree char *folder = output_folder(lane->batch->out, lane->series);
     GError **error = first_error(lane->batch);
     if (durable_make_folder(folder, error) && output_clear(folder, error))
         result_write(result, folder, error);
@@ -85,7 +84,7 @@ static void fail_series(Lane *lane, const char *reason)
 
 static bool submit(Lane *lane)
 {
-    g_autofree char *folder = folder_of(lane->batch, lane->series);
+    g_autofree char *folder = output_folder(lane->batch->out, lane->series);
     g_autofree char *text = path_to_message(folder);
     if (!output_clear(folder, &lane->batch->error))
         return false;
@@ -148,9 +147,15 @@ static void start_worker(Lane *lane)
         lane->worker = worker_start(batch->loop, &batch->options, &EVENTS, lane, &batch->error);
 }
 
-bool batch_analyse(uv_loop_t *loop, const ConfigAnalysis *analysis, GPtrArray *found,
-                   const char *out, GError **error)
+bool batch_analyse(uv_loop_t *loop, const ConfigAnalysis *analysis, GPtrArray *all, const char *out,
+                   GError **error)
 {
+    g_autoptr(GPtrArray) found = g_ptr_array_new();
+    for (guint i = 0; i < all->len; i++)
+        if (((FoundSeries *)all->pdata[i])->result == NULL)
+            g_ptr_array_add(found, all->pdata[i]);
+    if (found->len < all->len)
+        (void)printf("%u series are done already\n", all->len - found->len);
     Batch batch = {
         .loop = loop,
         .options = {analysis->device, analysis->threads, analysis->models, analysis->job_seconds},

@@ -1,6 +1,7 @@
 /* The child of run_search.c. It says "ready" or "error", then answers each "file" message with a
- * "header" message that has `series_uid`, `modality` and `ours`, or a `problem`; and with
- * "parsed" once it has survived the rest of the file, which a worker could not name if it died. */
+ * "header" message that has `series_uid`, `modality`, `ours` and `elsewhere` (in another shard),
+ * or a `problem`; and with "parsed" once it has survived the rest of the file, which a worker could
+ * not name if it died. */
 #include "run_search.h"
 
 #include "orbitd/base/log.h"
@@ -27,11 +28,16 @@ static json_t *header_message(const char *path)
                      "problem", series_uid != NULL || is_index ? NULL : "names no series");
 }
 
-static bool answer(const char *path, GError **error)
+static bool answer(const char *path, Shard shard, GError **error)
 {
-    if (!channel_send(header_message(path), error))
+    json_t *header = header_message(path);
+    const char *series_uid = json_member_text(header, "series_uid");
+    const bool elsewhere = series_uid != NULL && !shard_holds(shard, series_uid);
+    json_object_set_new(header, "elsewhere", json_boolean(elsewhere));
+    if (!channel_send(header, error))
         return false;
-    dicom_file_free(dicom_file_read(path, NULL));
+    if (!elsewhere)
+        dicom_file_free(dicom_file_read(path, NULL));
     return channel_send(json_pack("{ss}", "type", "parsed"), error);
 }
 
@@ -46,7 +52,8 @@ static bool answer_requests(GError **error)
     for (;;) {
         g_autoptr(json_t) request = channel_receive(error);
         g_autofree char *path = path_from_message(json_member_text(request, "path"));
-        if (path == NULL || !answer(path, error))
+        const Shard shard = {json_member_int(request, "first"), json_member_int(request, "end")};
+        if (path == NULL || !answer(path, shard, error))
             return *error == NULL;
     }
 }

@@ -45,12 +45,21 @@ static const struct {
     {"mass_classes", "class"},
 };
 
+static const char *const FILES[] = {"result.json", "seg.dcm", "sr.dcm", "summary.dcm",
+                                    "summary.png"};
+
 char *output_folder_name(const FoundSeries *series)
 {
     if (g_regex_match_simple("^[0-9][0-9.]{0,63}\\z", series->uid, 0, 0))
         return g_strdup(series->uid);
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, series->uid, -1);
     return g_strdup_printf("series-%.20s", digest);
+}
+
+char *output_folder(const char *out, const FoundSeries *series)
+{
+    g_autofree char *name = output_folder_name(series);
+    return g_build_filename(out, name, NULL);
 }
 
 bool output_remove(const char *path, GError **error)
@@ -60,11 +69,23 @@ bool output_remove(const char *path, GError **error)
 
 bool output_clear(const char *folder, GError **error)
 {
-    static const char *const NAMES[] = {"result.json", "seg.dcm", "sr.dcm", "summary.dcm",
-                                        "summary.png"};
-    for (size_t i = 0; i < G_N_ELEMENTS(NAMES); i++) {
-        g_autofree char *path = g_build_filename(folder, NAMES[i], NULL);
+    /* The receipt goes first, since it vouches for the rest. */
+    g_autofree char *receipt = g_build_filename(folder, OUTPUT_RECEIPT, NULL);
+    if (!output_remove(receipt, error))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(FILES); i++) {
+        g_autofree char *path = g_build_filename(folder, FILES[i], NULL);
         if (!output_remove(path, error))
+            return false;
+    }
+    return true;
+}
+
+bool output_is_complete(const char *folder)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(FILES); i++) {
+        g_autofree char *path = g_build_filename(folder, FILES[i], NULL);
+        if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
             return false;
     }
     return true;
@@ -139,7 +160,7 @@ static void append_masses(GString *row, const json_t *masses)
     append_value(row, json_object_get(masses, "notes"));
 }
 
-static void append_row(GString *table, const FoundSeries *series)
+void output_append_row(GString *table, const FoundSeries *series)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(COLUMNS); i++) {
         const char *section = COLUMNS[i].section;
@@ -156,16 +177,22 @@ static void append_row(GString *table, const FoundSeries *series)
     g_string_append(table, "\r\n");
 }
 
-bool output_write_table(const char *path, const GPtrArray *found, GError **error)
+GString *output_new_table(void)
 {
-    g_autoptr(GString) table = g_string_new(NULL);
+    GString *table = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(COLUMNS); i++)
         g_string_append_printf(table, "%s,", COLUMNS[i].heading);
     g_string_append(table, "folder,source,masses_status,masses_reason,mass_count,");
     for (size_t i = 0; i < G_N_ELEMENTS(MASS_COLUMNS); i++)
         g_string_append_printf(table, "%s,", MASS_COLUMNS[i].heading);
     g_string_append(table, "mass_notes\r\n");
+    return table;
+}
+
+bool output_write_table(const char *path, const GPtrArray *found, GError **error)
+{
+    g_autoptr(GString) table = output_new_table();
     for (guint i = 0; i < found->len; i++)
-        append_row(table, found->pdata[i]);
+        output_append_row(table, found->pdata[i]);
     return durable_write(path, table->str, table->len, error);
 }

@@ -17,6 +17,8 @@ enum {
 typedef struct {
     uv_loop_t *loop;
     const GPtrArray *files;
+    Shard shard;
+    bool elsewhere;     /* another shard has a series */
     guint next;         /* the file that is being read */
     FoundSeries *owner; /* its series, once that is known */
     Child *child;
@@ -35,6 +37,7 @@ static void found_series_free(void *data)
     g_free(series->modality);
     g_free(series->location);
     g_free(series->damage);
+    g_free(series->inputs);
     json_decref(series->files);
     json_decref(series->result);
     g_free(series);
@@ -66,7 +69,10 @@ static void take_header(Search *search, const json_t *header)
         progress_clear();
         log_warning("%s %s; it is left out", path, problem);
     } else if (json_member_text(header, "series_uid") && !json_member_flag(header, "ours")) {
-        add_file(search, path, header);
+        if (json_member_flag(header, "elsewhere"))
+            search->elsewhere = true;
+        else
+            add_file(search, path, header);
     }
 }
 
@@ -79,7 +85,9 @@ static void ask_next(Search *search)
     if (search->next % FILES_PER_UPDATE == 0)
         progress_show("Reading headers", search->next, search->files->len);
     g_autofree char *path = path_to_message(search->files->pdata[search->next]);
-    child_send(search->child, json_pack("{ss ss}", "type", "file", "path", path));
+    child_send(search->child,
+               json_pack("{ss ss sI sI}", "type", "file", "path", path, "first",
+                         (json_int_t)search->shard.first, "end", (json_int_t)search->shard.end));
     child_set_deadline(search->child, HEADER_SECONDS);
 }
 
@@ -133,14 +141,17 @@ static void start_child(Search *search)
         child_set_deadline(search->child, HEADER_SECONDS);
 }
 
-GPtrArray *search_series(uv_loop_t *loop, const GPtrArray *files, GError **error)
+GPtrArray *search_series(uv_loop_t *loop, const GPtrArray *files, Shard shard, GError **error)
 {
     g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(found_series_free);
     g_autoptr(GHashTable) by_uid = g_hash_table_new(g_str_hash, g_str_equal);
-    Search search = {.loop = loop, .files = files, .found = found, .by_uid = by_uid};
+    Search search = {
+        .loop = loop, .files = files, .shard = shard, .found = found, .by_uid = by_uid};
     start_child(&search);
     uv_run(loop, UV_RUN_DEFAULT);
     progress_clear();
+    if (search.error == NULL && found->len == 0 && !search.elsewhere)
+        error_set(&search.error, ERROR_UNSUITABLE, "no DICOM series was found");
     if (search.error == NULL)
         return g_steal_pointer(&found);
     g_propagate_error(error, search.error);

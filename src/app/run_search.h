@@ -1,6 +1,8 @@
 /* Sorts files into series. A child process reads their headers, since one may crash the parser. */
 #pragma once
 
+#include "run_shard.h"
+
 #include "orbitd/base/error.h"
 #include "orbitd/base/json.h"
 
@@ -15,13 +17,15 @@ typedef struct {
     char *location; /* the folder of its first file */
     json_t *files;  /* as path_to_message() gives them */
     char *damage;   /* why it must not be given to a worker, or NULL */
+    char *inputs;   /* in a shard, a digest of all that its result depends on */
     json_t *result; /* the content of result.json, once there is one */
 } FoundSeries;
 
-/* Runs the loop until each of `files` has been read. Returns an array of FoundSeries, in the order
- * of their first files and without our own results. A file whose series cannot be read is logged
- * and left out. It fails only if the child cannot work at all. */
-GPtrArray *search_series(uv_loop_t *loop, const GPtrArray *files, GError **error);
+/* Runs the loop until each of `files` has been read. Returns an array of the shard's FoundSeries,
+ * in the order of their first files and without our own results. A file whose series cannot be
+ * read is logged and left out. It fails if the child cannot work at all, and with ERROR_UNSUITABLE
+ * if no shard has a series. */
+GPtrArray *search_series(uv_loop_t *loop, const GPtrArray *files, Shard shard, GError **error);
 
 /* The main function of the child. */
 int search_child_main(void);
