@@ -102,10 +102,10 @@ class Link::Connection : public DcmTCPConnection
         return static_cast<int>(std::min<size_t>(size, 1 << 20));
     }
 
-    bool fail(const std::string &problem)
+    bool fail(const std::string &cause)
     {
         if (link.problem.empty())
-            link.problem = problem;
+            link.problem = cause;
         errno = EIO; // DCMTK would try again after EINTR
         return false;
     }

@@ -21,23 +21,27 @@ from training.phantom import Eye, Head, Mass  # noqa: E402
 
 RUNS = 5
 SLICES, PIXELS, PIXEL_MM = 160, 512, 0.45
+HEIGHTS, CORNER = np.arange(SLICES) - 60.0, -(PIXELS - 1) / 2 * PIXEL_MM
 TARGETS = {"start to exit, s": 10, "masses, s": 3, "peak memory, MB": 2000}
 EYE = Eye(forward_mm=3, masses=(Mass(),))
 
 
-def write_scan(folder: Path) -> None:
+def phantom_slices() -> np.ndarray:
     axis = (np.arange(PIXELS // 2) - (PIXELS / 2 - 1) / 2) * 2 * PIXEL_MM
-    heights = np.arange(SLICES) - 60.0
     rng = np.random.default_rng(0)
     pixels = np.empty((SLICES, PIXELS, PIXELS), np.float32)
-    for k, z in enumerate(heights):
+    for k, z in enumerate(HEIGHTS):
         half = Head(EYE, EYE).hu(np.stack(np.broadcast_arrays(axis, axis[:, None], z), -1))
         pixels[k] = ndimage.zoom(half, 2, order=1) + rng.normal(0, 8, (PIXELS, PIXELS))
-    corner = -(PIXELS - 1) / 2 * PIXEL_MM
-    write_slices(folder, pixels, [(corner, corner, z) for z in heights], AXIAL, PIXEL_MM, 1.0)
+    return pixels
 
 
-def run_once(scan: Path, out: Path) -> dict[str, float]:
+def write_scan(folder: Path) -> None:
+    positions = [(CORNER, CORNER, z) for z in HEIGHTS]
+    write_slices(folder, phantom_slices(), positions, AXIAL, PIXEL_MM, 1.0)
+
+
+def run_once(scan: Path, out: Path, both_masses: bool = True) -> dict[str, float]:
     """The memory is that of the largest process, which is the worker."""
     program = Path(os.environ.get("ORBITD_BUILD", ROOT / "build")) / "bin" / "orbitd"
     report = out.with_suffix(".txt")
@@ -51,7 +55,8 @@ def run_once(scan: Path, out: Path) -> dict[str, float]:
     seconds = time.monotonic() - start
     result = json.loads(next(out.glob("*/result.json")).read_text())
     assert result["globes"]["igvd_ml"] is not None, result
-    assert [mass["score"] is not None for mass in result["masses"]["found"]] == [True] * 2, result
+    scored = [mass["score"] is not None for mass in result["masses"]["found"]]
+    assert scored == [True] * 2 or not both_masses, result
     stages = {f"{stage}, s": value for stage, value in result["seconds"].items()}
     peak = int(report.read_text().split()[-1]) * 1024 / 1e6
     return {"start to exit, s": seconds, **stages, "peak memory, MB": peak}
@@ -73,4 +78,5 @@ def main() -> None:
         sys.exit(f"over the target for {'; '.join(missed)}")
 
 
-main()
+if __name__ == "__main__":
+    main()

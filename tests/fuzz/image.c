@@ -1,4 +1,5 @@
-/* A DICOM file, as a receiver and a worker read it: headers, then the pixels of its first frames. */
+/* A DICOM file, as a receiver and a worker read it: headers, then the pixels of its first frames.
+ */
 #include "input.h"
 #include "orbitd/series/glance.h"
 #include "series/values.h"

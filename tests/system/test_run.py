@@ -16,6 +16,7 @@ from pydicom.uid import ComprehensiveSRStorage, ImplicitVRLittleEndian
 import batch
 import dicom_checks
 from batch import renewed, save
+from malformed import nested
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # pydicom's, on invalid values
 
@@ -25,12 +26,18 @@ def images(tmp_path_factory):
     return batch.scan(tmp_path_factory.mktemp("scan"))
 
 
-def nested(group):
-    """A private sequence that is nested deeply enough to overflow DCMTK's stack."""
-    opening = struct.pack(
-        "<HH2sHIHHI", group, 0x1001, b"SQ", 0, 2**32 - 1, 0xFFFE, 0xE000, 2**32 - 1
-    )
-    return opening * 200_000
+def short_of_stack(orbitd, folder):
+    """A copy whose header reader is crashed by deep nesting before the limit on it is reached."""
+    (folder / "bin").mkdir()
+    shutil.copy(orbitd, folder / "bin" / "real")
+    for name, kilobytes, program in [
+        ("orbitd", 192, folder / "bin" / "real"),
+        ("orbitd-worker", 8192, orbitd.with_name("orbitd-worker")),
+    ]:
+        script = folder / "bin" / name
+        script.write_text(f'#!/bin/sh\nulimit -S -s {kilobytes}\nexec "{program}" "$@"\n')
+        script.chmod(0o755)
+    return folder / "bin" / "orbitd"
 
 
 def countless(group):
@@ -103,14 +110,15 @@ def test_text_of_the_source_never_becomes_a_path_or_a_formula(orbitd, images, tm
 
 def test_a_file_that_crashes_the_parser_costs_only_its_own_series(orbitd, images, tmp_path):
     early = save(tmp_path / "in" / "a", renewed(images[:1]))[0]
-    insert_before(early, 0x0010, 0x0010, nested(0x0009))
+    insert_before(early, 0x0010, 0x0010, nested(0x0009, 200_000))
     late = save(tmp_path / "in" / "b", renewed(images[:3]))[1]
-    insert_before(late, 0x7FE0, 0x0010, nested(0x0029))
+    insert_before(late, 0x7FE0, 0x0010, nested(0x0029, 200_000))
     save(tmp_path / "in" / "c", images)
 
-    finished = batch.run(orbitd, tmp_path / "in", "--out", tmp_path / "out")
+    program = short_of_stack(orbitd, tmp_path)
+    finished = batch.run(program, tmp_path / "in", "--out", tmp_path / "out")
     assert finished.returncode == 1
-    assert f"{early} is damaged" in finished.stderr
+    assert f"{early} is damaged: its reader crashed" in finished.stderr
     failed, sound = batch.read_results(tmp_path / "out")
     assert (failed.json["outcome"], sound.json["outcome"]) == ("failed", "analysed")
     assert f"{late.name} is damaged" in failed.json["reason"]

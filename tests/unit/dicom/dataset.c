@@ -39,6 +39,17 @@ static void text_is_converted_or_made_valid(void **state G_GNUC_UNUSED)
     assert_null(dicom_get_string(root, TAG_PATIENT_NAME));
 }
 
+static void text_past_the_limit_reads_as_absent(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(DicomFile) file = dicom_file_new();
+    for (size_t extra = 0; extra <= 2; extra += 2) {
+        g_autofree char *text = g_strnfill(DICOM_MAX_TEXT + extra, 'A');
+        dicom_put_string(dicom_file_root(file), TAG_PATIENT_NAME, text);
+        g_autofree char *found = dicom_get_string(dicom_file_root(file), TAG_PATIENT_NAME);
+        assert_int_equal(found == NULL, extra > 0);
+    }
+}
+
 static void a_file_that_is_cut_short_still_gives_its_start(void **state G_GNUC_UNUSED)
 {
     static const uint8_t PIXELS[100000];
@@ -68,6 +79,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_are_whole_and_finite_or_absent),
         cmocka_unit_test(text_is_converted_or_made_valid),
+        cmocka_unit_test(text_past_the_limit_reads_as_absent),
         cmocka_unit_test(a_file_that_is_cut_short_still_gives_its_start),
     };
     return cmocka_run_group_tests(tests, start, NULL);
