@@ -15,6 +15,7 @@
 #include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -25,6 +26,10 @@
 #include <unistd.h>
 
 #define NEXT(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
+
+enum {
+    STDIO_BUFFER = 4096
+};
 
 static bool is_ours(const char *path)
 {
@@ -101,13 +106,22 @@ ssize_t pwrite64(int fd, const void *buf, size_t n, off64_t offset)
     return write_fails(fd, offset + (off_t)n) ? -1 : syscall(SYS_pwrite64, fd, buf, n, offset);
 }
 
-/* DCMTK's. */
+/* DCMTK's. It reaches the disk, and so can fail, only as the buffer overflows or is closed. */
 size_t fwrite(const void *ptr, size_t size, size_t n, FILE *s)
 {
-    if (n == 0 || !write_fails(fileno(s), LONG_MAX))
+    if (__fpending(s) + (size * n) <= STDIO_BUFFER || !write_fails(fileno(s), LONG_MAX))
         return NEXT(fwrite)(ptr, size, n, s);
     s->_flags |= _IO_ERR_SEEN;
     return 0;
+}
+
+int fclose(FILE *stream)
+{
+    if (__fpending(stream) == 0 || !write_fails(fileno(stream), LONG_MAX))
+        return NEXT(fclose)(stream);
+    __fpurge(stream);
+    NEXT(fclose)(stream);
+    return EOF;
 }
 
 int rename(const char *old, const char *new)

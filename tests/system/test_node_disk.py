@@ -93,7 +93,7 @@ def fail_each_call(node, pacs, disk, kind, objects):
     """Sends a study for each N, while the Nth call of its way through the node fails."""
     node.start(quiet_seconds=0.1)
     for nth in itertools.count(1):
-        (image,) = make_series(1)
+        (image,) = make_series(1, PixelData=bytes(20_000))
         pacs.received.clear()
         disk.fail(kind, nth)
         if (statuses := node.store([image], **BY_HAND)) != [0]:

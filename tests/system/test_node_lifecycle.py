@@ -49,7 +49,7 @@ def test_a_port_in_use_stops_the_start(node, key):
 def test_the_data_folder_is_private(node):
     node.data.mkdir(mode=0o755)
     node.start()
-    node.send(make_series())
+    node.send(make_series(1))
     wait_for(lambda: node.states() == ["analysed"])
     for path in [node.data, *node.data.rglob("*")]:
         assert not stat.S_IMODE(path.stat().st_mode) & 0o077, path

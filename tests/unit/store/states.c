@@ -90,6 +90,7 @@ static json_t *instance(World *world, int series, int slice, const char *patient
     bool manual = world->by_hand && pick(world, 4) == 0;
     char *file = store_new_spool_name();
     g_autofree char *path = store_spool_path(world->folder, file);
+    assert_true(g_file_set_contents_full(path, "", 0, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
     json_object_set_new(world->slices, path, json_sprintf("%d.%d.%s", series, slice, patient));
     json_t *made = json_pack(
         "{ss so so so ss ss ss ss ss ss ss si si sf ss s[s] sb si}", "file", file, "sha256",
@@ -336,6 +337,7 @@ static void a_first_version_database_goes_on_where_it_stopped(void **state G_GNU
 
     restart(world);
     g_autofree char *image = store_spool_path(world->folder, "old.dcm");
+    assert_true(durable_write(image, "", 0, NULL));
     json_object_set_new(world->slices, image, json_string("old"));
     assert_false(expire(world, true));
     g_autoptr(json_t) again = call(world, store_add_instance, instance(world, 0, 0, "A", 0));
