@@ -36,7 +36,8 @@ licences=$tree/share/doc/orbitd/licences
 mkdir "$licences"
 {
     find "$tree/lib" -type f -printf 'lib/%f"\n'
-    echo '"fonts/DejaVuSans.ttf"'
+    # The font; and FreeType, whose licence is in the package of its headers.
+    printf '"%s"\n' fonts/DejaVuSans.ttf include/freetype2/ft2build.h
 } | grep -lF --file=- "$environment"/conda-meta/*.json > "$stage/owners"
 while read -r record; do
     copy_licences "$record"

@@ -20,12 +20,12 @@ HIDE = 'while [ "$1" != -- ]; do mount -t tmpfs none "$1" || exit; shift; done; 
 
 @pytest.fixture(scope="module")
 def package(orbitd, tmp_path_factory):
-    """Unpacked under another name, which has a space."""
+    """Unpacked under another name, which has a space and a colon."""
     build = orbitd.parents[1]
     made = subprocess.run(
         ["sh", ROOT / "scripts/package.sh", build], stdout=subprocess.PIPE, text=True, check=True
     )
-    folder = tmp_path_factory.mktemp("package") / "else where"
+    folder = tmp_path_factory.mktemp("package") / "else where: é"
     folder.mkdir()
     subprocess.run(
         ["tar", "-xf", made.stdout.strip(), "-C", folder, "--strip-components", "1"], check=True
@@ -88,6 +88,7 @@ def test_it_serves_with_the_checkout_and_its_environment_hidden(
     jail = [*unshare, "sh", "-c", HIDE, "sh", *hidden, "--", "env", "-i", "-C", "/"]
     assert subprocess.run([*jail, "/bin/test", "-e", sys.executable]).returncode == 1
     node = Node(wrapper(tmp_path / "orbitd", *jail, package / "bin/orbitd"), tmp_path, pacs)
+    node.settings["analysis"]["threads"] = 1
     try:
         node.start(quiet_seconds=2)
         node.send([pydicom.dcmread(path) for path in sorted(scan.iterdir())])
@@ -104,7 +105,8 @@ def test_it_carries_its_licences_and_no_tools(package):
     names = {name.rsplit("-", 2)[0]: licences / name for name in index}
     assert {"libtorch", "dcmtk", "mkl", "libstdcxx", "font-ttf-dejavu-sans-mono"} <= set(names)
     without_text = {name for name, folder in names.items() if not any(folder.rglob("*"))}
-    assert without_text <= {"libsqlite"}  # which is in the public domain
+    # SQLite is in the public domain.
+    assert without_text <= {"libsqlite", "libfreetype6"} and "freetype" in names
     files = [path for path in package.rglob("*") if not path.is_dir()]
     assert not [path for path in files if re.search(r"python|\.(py|a|h)$", path.name)]
     # Another user can run it, and no link leads out of it.

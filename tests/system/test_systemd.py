@@ -88,6 +88,7 @@ def test_the_node_works_within_the_units_system_calls(real_node, pacs, tmp_path)
         tmp_path / "orbitd", sys.executable, confined, calls, real_node.program
     )
     real_node.settings["destinations"]["pacs"]["host"] = "localhost"
+    real_node.settings["analysis"]["threads"] = 1
     real_node.start(quiet_seconds=2)
     real_node.send(batch.scan(tmp_path / "head"))
     wait_for(lambda: "analysed" in real_node.states() and len(pacs.received) >= 3)
