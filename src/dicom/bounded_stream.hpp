@@ -5,7 +5,6 @@
 #include "orbitd/dicom/dataset.h"
 
 #include <dcmtk/dcmdata/dcerror.h>
-#include <dcmtk/dcmdata/dcerror.h>
 #include <dcmtk/dcmdata/dcistrmf.h>
 
 #include <ctime>
