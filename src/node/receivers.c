@@ -139,8 +139,13 @@ static void on_pause_ended(uv_timer_t *timer)
         child_close(receiver->child);
         g_ptr_array_remove_fast(pool->all, receiver);
     }
-    if (wants_another(pool))
+    if (wants_another(pool)) {
         start_receiver(pool);
+        return;
+    }
+    /* No start is needed now, so none would ever succeed and end the pause. */
+    pool->failed_starts = 0;
+    pool->daemon->vitals.receivers_failing = false;
 }
 
 /* Of the associations that keep a caller waiting, the one that has longest brought nothing. */

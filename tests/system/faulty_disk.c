@@ -50,7 +50,10 @@ static int open_state(const char *name, const char *suffix, int flags)
 {
     char path[PATH_MAX];
     (void)snprintf(path, sizeof path, "%s/%s%s", getenv("DISK_STATE"), name, suffix);
-    return open(path, flags | O_CLOEXEC, 0600);
+    int fd = open(path, flags | O_CLOEXEC, 0600);
+    if (fd < 0 && flags != O_RDONLY)
+        abort();
+    return fd;
 }
 
 static bool read_numbers(const char *name, const char *suffix, long numbers[2])

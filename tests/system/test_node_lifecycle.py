@@ -3,11 +3,13 @@
 import contextlib
 import os
 import resource
+import shutil
 import signal
 import socket
 import sqlite3
 import stat
 import subprocess
+import time
 import uuid
 from pathlib import Path
 
@@ -196,6 +198,26 @@ def test_a_series_that_breaks_its_worker_is_given_up_and_the_next_goes_on(node, 
     assert len(pacs.of_class(SEG)) == 1
     (notice,) = [notes(sr)["notice"] for sr in pacs.of_class(SR) if notes(sr)["notice"]]
     assert reason in notice
+
+
+def test_receivers_start_again_after_one_failed_to_and_was_not_missed(node, tmp_path):
+    programs = shutil.copytree(node.program.parent, tmp_path / "bin")
+    node.program = programs / "orbitd"
+    node.start()
+    node.send(make_series(1))
+    spare = node.children("receiver")
+    (programs / "orbitd-receiver").rename(programs / "away")
+    # Busy receivers call for more spare ones, until they are free again.
+    associations = [node.associate() for _ in spare]
+    wait_for(lambda: "a receiver did not start" in node.log)
+    for association in associations:
+        association.release()
+    time.sleep(0.1 * 2 ** node.log.count("a receiver did not start"))  # the pause runs out
+    (programs / "away").rename(programs / "orbitd-receiver")
+    for pid in spare:
+        os.kill(pid, signal.SIGKILL)
+    wait_for(lambda: set(node.children("receiver")) - set(spare))
+    node.send(make_series(1))
 
 
 def test_two_workers_take_two_cases_at_once(node):
