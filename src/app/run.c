@@ -80,8 +80,10 @@ static guint count_outcome(const GPtrArray *found, const char *outcome)
     return count;
 }
 
-static bool conclude(const GPtrArray *found, const char *table, GError **error)
+static bool conclude(const GPtrArray *found, bool elsewhere, const char *table, GError **error)
 {
+    if (found->len == 0 && !elsewhere)
+        return error_set(error, ERROR_UNSUITABLE, "no DICOM series was found");
     const guint failed = count_outcome(found, "failed");
     (void)printf("%u analysed, %u skipped, %u failed; see %s\n", count_outcome(found, "analysed"),
                  count_outcome(found, "skipped"), failed, table);
@@ -95,7 +97,8 @@ static bool run(uv_loop_t *loop, const Arguments *arguments, const Config *confi
     g_autofree char *out = g_canonicalize_filename(arguments->out, NULL);
     if (files == NULL || !durable_make_folder(out, error))
         return false;
-    g_autoptr(GPtrArray) found = search_series(loop, files, arguments->shard, error);
+    bool elsewhere = false;
+    g_autoptr(GPtrArray) found = search_series(loop, files, arguments->shard, &elsewhere, error);
     if (found == NULL)
         return false;
     const ConfigAnalysis *analysis = &config->analysis;
@@ -104,11 +107,11 @@ static bool run(uv_loop_t *loop, const Arguments *arguments, const Config *confi
         g_autofd int claim = shard_claim(arguments->shard, out, error);
         return claim >= 0 && receipts_resume(found, analysis->models, out, error) &&
                batch_analyse(loop, analysis, found, out, error) &&
-               receipts_write_table(out, error) && conclude(found, table, error);
+               receipts_write_table(out, error) && conclude(found, elsewhere, table, error);
     }
     /* An earlier table must not outlive the folders that it describes, if this run stops. */
     return output_remove(table, error) && batch_analyse(loop, analysis, found, out, error) &&
-           output_write_table(table, found, error) && conclude(found, table, error);
+           output_write_table(table, found, error) && conclude(found, elsewhere, table, error);
 }
 
 static int complain(const GError *error, int status)

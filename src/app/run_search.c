@@ -141,7 +141,8 @@ static void start_child(Search *search)
         child_set_deadline(search->child, HEADER_SECONDS);
 }
 
-GPtrArray *search_series(uv_loop_t *loop, const GPtrArray *files, Shard shard, GError **error)
+GPtrArray *search_series(uv_loop_t *loop, const GPtrArray *files, Shard shard, bool *elsewhere,
+                         GError **error)
 {
     g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(found_series_free);
     g_autoptr(GHashTable) by_uid = g_hash_table_new(g_str_hash, g_str_equal);
@@ -150,8 +151,7 @@ GPtrArray *search_series(uv_loop_t *loop, const GPtrArray *files, Shard shard, G
     start_child(&search);
     uv_run(loop, UV_RUN_DEFAULT);
     progress_clear();
-    if (search.error == NULL && found->len == 0 && !search.elsewhere)
-        error_set(&search.error, ERROR_UNSUITABLE, "no DICOM series was found");
+    *elsewhere = search.elsewhere;
     if (search.error == NULL)
         return g_steal_pointer(&found);
     g_propagate_error(error, search.error);

@@ -23,9 +23,10 @@ typedef struct {
 
 /* Runs the loop until each of `files` has been read. Returns an array of the shard's FoundSeries,
  * in the order of their first files and without our own results. A file whose series cannot be
- * read is logged and left out. It fails if the child cannot work at all, and with ERROR_UNSUITABLE
- * if no shard has a series. */
-GPtrArray *search_series(uv_loop_t *loop, const GPtrArray *files, Shard shard, GError **error);
+ * read is logged and left out. `elsewhere` tells whether another shard has a series. It fails only
+ * if the child cannot work at all. */
+GPtrArray *search_series(uv_loop_t *loop, const GPtrArray *files, Shard shard, bool *elsewhere,
+                         GError **error);
 
 /* The main function of the child. */
 int search_child_main(void);
