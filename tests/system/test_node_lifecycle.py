@@ -205,17 +205,18 @@ def test_receivers_start_again_after_one_failed_to_and_was_not_missed(node, tmp_
     node.program = programs / "orbitd"
     node.start()
     node.send(make_series(1))
-    spare = node.children("receiver")
     (programs / "orbitd-receiver").rename(programs / "away")
     # Busy receivers call for more spare ones, until they are free again.
-    associations = [node.associate() for _ in spare]
+    associations = [node.associate() for _ in node.children("receiver")]
     wait_for(lambda: "a receiver did not start" in node.log)
     for association in associations:
         association.release()
-    time.sleep(0.1 * 2 ** node.log.count("a receiver did not start"))  # the pause runs out
+    time.sleep(0.5 + 0.05 * 2 ** node.log.count("a receiver did not start"))  # the pause runs out
+    spare = node.children("receiver")
     (programs / "away").rename(programs / "orbitd-receiver")
     for pid in spare:
-        os.kill(pid, signal.SIGKILL)
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
     wait_for(lambda: set(node.children("receiver")) - set(spare))
     node.send(make_series(1))
 
