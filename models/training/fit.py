@@ -19,6 +19,11 @@ from training.sources import Source
 WARM_UP_STEPS = 30
 DECAY_SHARE = 0.7  # of a stage, over which the rate falls to zero
 CHECKPOINT_SECONDS = 60
+# Small batches normalise unlike the fixed statistics of inference, which shifts volumes by a few
+# per cent. So late in a stage the statistics are fixed, and the weights adapt to them.
+FIX_NORMS_FROM = 0.55
+FIX_NORMS_AFTER_STEPS = 100
+NORM_MOMENTUM = 0.03
 
 type State = dict[str, Any]
 
@@ -57,6 +62,8 @@ def fit(
     saved, losses = time.monotonic(), []
     began = saved - state["seconds"]
     while state["progress"] < 1:
+        late = state["progress"] >= FIX_NORMS_FROM and state["step"] >= FIX_NORMS_AFTER_STEPS
+        _set_norms(network, fixed=late)
         inputs, truth = next(batches)
         with torch.autocast(device, torch.bfloat16, enabled=halved):
             logits = learner(inputs)
@@ -80,6 +87,13 @@ def fit(
                 checkpoint,
             )
             saved, losses = time.monotonic(), []
+
+
+def _set_norms(network: nn.Module, fixed: bool) -> None:
+    for layer in network.modules():
+        if isinstance(layer, nn.BatchNorm2d | nn.BatchNorm3d):
+            layer.momentum = NORM_MOMENTUM
+            layer.train(not fixed)
 
 
 def _batches(

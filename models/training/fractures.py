@@ -22,13 +22,13 @@ def plan_fracture(draw: Draw, points: Tensor, share: float) -> Fracture:
     medial = draw.chance(0.45)[..., None]
     outward = mix(draw.constant(0.25, 0.1, -1), draw.constant(1, 0.1, -0.1), medial)
     outward = functional.normalize(outward + draw.vector(0.15, 0.08, 0.15), dim=-1)
-    offset = points - draw.constant(4, 17, -1) - draw.vector(2, 3.5, 2)
+    offset = points - draw.constant(4, 19, -1) - draw.vector(2, 4.5, 2)
     along = dot(offset, outward)
     across = (offset - outward * along[..., None]) * draw.vector(0.15).exp()
     across = (across * draw.constant(1, 0.85, 1)).norm(dim=-1) / draw.uniform(8, 18)
     bowl = (1 - across**2).clamp(min=0) ** draw.log_uniform(0.5, 2)
     hinge = (1 + dot(offset, draw.vector(0.025)) + 0.08 * draw.smooth(7)).clamp(0.3, 1.5)
-    depth = draw.uniform(3, 13) * bowl * hinge * ramp(along, 0.0, 5.0) * draw.chance(share)
+    depth = draw.uniform(3, 15) * bowl * hinge * ramp(along, 0.0, 5.0) * draw.chance(share)
     return Fracture(outward, depth, draw.chance(0.6))
 
 

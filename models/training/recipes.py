@@ -68,7 +68,7 @@ def _globe_slices(bank: Bank, draw: Draw, spec: Input) -> tuple[Tensor, Tensor]:
 
 def _orbit_volumes(bank: Bank, draw: Draw, spec: Input) -> tuple[Tensor, Tensor]:
     inputs, truth = simulate_eyes(
-        bank, draw, spec, injured_share=0.12, fractured_share=0.45, mass_share=0.12
+        bank, draw, spec, injured_share=0.12, fractured_share=0.6, mass_share=0.12
     )
     region = inside(truth.orbit, 2 * spec.spacing_mm)
     boundary = (-0.5 * truth.orbit**2).exp()
