@@ -27,6 +27,7 @@ def export(role: str, checkpoint: Path, folder: Path) -> None:
         "name": f"orbitd-{role}",
         "description": recipe.description,
         "outputs": recipe.outputs,
+        "bfloat16": role != "classifier",
         "trained_on": f"Model-labelled public scans of {' and '.join(real)}, phantoms and "
         f"{simulated}. No {'real tumours or ' * of_masses}clinical labels.",
         "evaluated_on": f"{tested}. No clinical evaluation.",

@@ -46,7 +46,15 @@ class Doubling(nn.Module):
         self.convolution = nn.ConvTranspose2d(before, after, 3, stride=2)
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.convolution(x)[:, :, :-1, :-1]
+        """As a 2 x 2 convolution for each of the four output phases, which is many times faster."""
+        bias = self.convolution.bias
+        assert bias is not None
+        taps = functional.pad(self.convolution.weight, (0, 1, 0, 1))
+        taps = taps.unflatten(3, [2, 2]).unflatten(2, [2, 2]).flip(2, 4)
+        weight = taps.permute(3, 5, 1, 0, 2, 4).flatten(0, 2)
+        phases = functional.conv2d(x, weight, bias.repeat(4), padding=1)[:, :, :-1, :-1]
+        phases = phases.permute(0, 2, 3, 1).unflatten(3, [2, -1]).transpose(2, 3)
+        return phases.reshape(x.size(0), 2 * x.size(2), 2 * x.size(3), -1).permute(0, 3, 1, 2)
 
 
 class MResUNet2D(nn.Module):

@@ -13,6 +13,7 @@
 struct Network {
     torch::jit::Module module;
     c10::Device device;
+    c10::ScalarType type;
 };
 
 namespace
@@ -26,6 +27,15 @@ bool fail(GError **error, ErrorCode code, const std::exception &exception)
     size_t cause = text.rfind("RuntimeError: ");
     text = text.substr(cause == std::string::npos ? 0 : cause);
     return error_set(error, code, "%s", text.substr(0, text.find('\n')).c_str());
+}
+
+bool has_bfloat16()
+{
+#ifdef __x86_64__
+    return __builtin_cpu_supports("avx512bf16") != 0;
+#else
+    return false;
+#endif
 }
 
 } // namespace
@@ -48,7 +58,7 @@ int network_cuda_devices(void)
     return at::hasCUDA() ? static_cast<int>(at::getNumGPUs()) : 0;
 }
 
-Network *network_load(const char *bytes, size_t length, int device, GError **error)
+Network *network_load(const char *bytes, size_t length, int device, bool bfloat16, GError **error)
 {
     try {
         c10::Device place = device == NETWORK_CPU
@@ -57,7 +67,10 @@ Network *network_load(const char *bytes, size_t length, int device, GError **err
         std::istringstream stream(std::string(bytes, length));
         torch::jit::Module module = torch::jit::load(stream, place);
         module.eval();
-        return new Network{module, place};
+        bool halved = bfloat16 && place.is_cpu() && has_bfloat16();
+        if (halved)
+            module.to(c10::kBFloat16);
+        return new Network{module, place, halved ? c10::kBFloat16 : c10::kFloat};
     } catch (const std::exception &exception) {
         fail(error, ERROR_MODEL, exception);
         return nullptr;
@@ -76,7 +89,7 @@ bool network_run(Network *network, const Tensor *input, Tensor *output, GError *
         // The optimiser rewrites the graph after a few runs, which would change the numbers.
         torch::jit::GraphOptimizerEnabledGuard unoptimised(false);
         std::vector<int64_t> shape(std::begin(input->shape), std::end(input->shape));
-        at::Tensor given = at::from_blob(input->values, shape).to(network->device);
+        at::Tensor given = at::from_blob(input->values, shape).to(network->device, network->type);
         at::Tensor result = network->module.forward({given}).toTensor();
         if (result.dim() != std::ssize(output->shape))
             return error_set(error, ERROR_DEVICE, "the network's output is not a batch of volumes");

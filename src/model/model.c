@@ -13,7 +13,8 @@ struct Model {
 };
 
 /* The bytes that were checked are the bytes that are loaded. */
-static Network *load_member(const char *folder, const Member *member, int device, GError **error)
+static Network *load_member(const char *folder, const Member *member, int device, bool bfloat16,
+                            GError **error)
 {
     g_autofree char *path = g_build_filename(folder, member->file, NULL);
     g_autofree char *bytes = NULL;
@@ -31,7 +32,7 @@ static Network *load_member(const char *folder, const Member *member, int device
                   path);
         return NULL;
     }
-    Network *network = network_load(bytes, length, device, error);
+    Network *network = network_load(bytes, length, device, bfloat16, error);
     if (network == NULL)
         g_prefix_error(error, "%s cannot be loaded: ", path);
     return network;
@@ -43,9 +44,10 @@ Model *model_load(const char *folder, int device, const Model *segmenter, GError
     Manifest *manifest = &model->manifest;
     if (!manifest_read(folder, manifest, error))
         return NULL;
+    const bool bfloat16 = json_member_flag(manifest->document, "bfloat16");
     g_autoptr(GString) digests = g_string_new(NULL);
     for (int i = 0; i < manifest->member_count; i++) {
-        model->networks[i] = load_member(folder, &manifest->members[i], device, error);
+        model->networks[i] = load_member(folder, &manifest->members[i], device, bfloat16, error);
         if (model->networks[i] == NULL)
             return NULL;
         g_string_append(digests, manifest->members[i].sha256);

@@ -21,8 +21,9 @@ void network_configure(int threads);
 
 int network_cuda_devices(void);
 
-/* The bytes are not kept. A file that libtorch cannot read is ERROR_MODEL. */
-Network *network_load(const char *bytes, size_t length, int device, GError **error);
+/* The bytes are not kept. A file that libtorch cannot read is ERROR_MODEL. With `bfloat16`, the
+ * network runs in that format on a CPU that has instructions for it. */
+Network *network_load(const char *bytes, size_t length, int device, bool bfloat16, GError **error);
 void network_free(Network *network);
 
 /* On success the caller frees output->values with g_free(). Any failure is ERROR_DEVICE. */
