@@ -45,14 +45,14 @@ $(DCMJS)/node_modules: $(DCMJS)/package.json | $(STAMP)
 	-npm install --prefix $(DCMJS) --silent --no-package-lock --ignore-scripts --no-audit && touch $@
 
 test: all $(DCMJS)/node_modules
-	ctest --test-dir "$(BUILD)" --output-on-failure --no-tests=error
-	python -m pytest -m "not long" $(PYTEST_FLAGS)
+	ctest -j 2 --test-dir "$(BUILD)" --output-on-failure --no-tests=error
+	OMP_NUM_THREADS=1 python -m pytest -m "not long" -n 2 --dist loadfile $(PYTEST_FLAGS)
 
 # The C tests again, under AddressSanitizer and UndefinedBehaviorSanitizer.
 sanitize: $(STAMP)
 	$(CONFIGURE) -B "$(BUILD)/sanitize" -DORBITD_SANITIZE=ON
 	cmake --build "$(BUILD)/sanitize"
-	ctest --test-dir "$(BUILD)/sanitize" --output-on-failure --no-tests=error
+	ctest -j 2 --test-dir "$(BUILD)/sanitize" --output-on-failure --no-tests=error
 
 # libFuzzer needs clang, which the environment has for the sake of clang-tidy.
 FUZZ_SECONDS ?= 60

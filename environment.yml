@@ -38,6 +38,7 @@ dependencies:
   - gdcm=3.2
   - cmocka=2.0
   - pytest=9.1
+  - pytest-xdist=3.8
   - pydicom=3.0
   - pynetdicom=3.0
   - nodejs=24
