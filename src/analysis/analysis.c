@@ -108,7 +108,10 @@ static bool outline_mr(Work *work, GError **error)
         return error_set(error, ERROR_UNSUITABLE,
                          "The images are blank over part of the eyes or orbits, as they are after "
                          "defacing. Send the series as it came from the scanner.");
-    return true;
+    /* Far likelier than two lost eyes is a contrast that the model does not know. */
+    return globes_any_drawn(&work->globes) ||
+           error_set(error, ERROR_UNSUITABLE,
+                     "Neither globe can be made out on this sequence. Send a T1 or T2 series.");
 }
 
 static bool orbits_moved(const Work *work)

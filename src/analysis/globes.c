@@ -76,3 +76,9 @@ void globes_measure(const Outlines *outlines, const Scan *scan, const Pose *pose
             findings_round(breadth(region, region_centre(region), pose->back), 1);
     }
 }
+
+bool globes_any_drawn(const Outlines *outlines)
+{
+    return fmax(outlines->side[SIDE_RIGHT].volume_ml, outlines->side[SIDE_LEFT].volume_ml) >=
+           SMALLEST_ML;
+}

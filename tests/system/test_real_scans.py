@@ -54,3 +54,22 @@ def test_a_folder_without_dicom_says_so(orbitd, data, rows, tmp_path):
     folders = [data / name for name in rows if not any((data / name).rglob("*.dcm"))]
     finished = batch.run(orbitd, *folders, "--out", tmp_path)
     assert finished.returncode == 1 and "no DICOM series was found" in finished.stderr
+
+
+@pytest.mark.parametrize(
+    ("names", "tolerance"),
+    [
+        (("medimodel", "medimodel-5mm", "medimodel-coronal"), 0.03),
+        (("fnndsc-adi", "fnndsc-adi-t2"), 0.05),
+    ],
+)
+def test_one_head_gives_the_same_orbits_in_each_series(real_results, names, tolerance):
+    volumes = [r.orbit_volumes for r in real_results if r.source.parent.name in names]
+    assert len(volumes) == len(names)
+    for side in zip(*volumes, strict=True):
+        assert max(side) / min(side) - 1 <= tolerance
+
+
+def test_no_real_head_has_a_mass(real_results):
+    searched = [r.json["masses"] for r in real_results if r.json["masses"]["status"] == "done"]
+    assert len(searched) >= 10 and not any(masses["found"] for masses in searched)

@@ -1,0 +1,96 @@
+"""MRI: the phantom in several contrasts, what must be refused, and one real head in T1 and T2."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from pydicom.uid import MRImageStorage
+
+import batch
+import dicom_checks
+from training import phantom
+from training.dicom_writer import write_series
+from training.phantom import Eye, Head
+
+HEAD = Head(left=Eye(volume_fraction=0.7))
+TISSUES = [phantom.AIR, phantom.FAT, phantom.VITREOUS, phantom.BRAIN, phantom.MUSCLE]
+TISSUES += [phantom.SCLERA, phantom.LENS, 500]
+CONTRASTS = {
+    "T1": [20, 1000, 130, 420, 350, 300, 380, 50],
+    "T2": [20, 800, 1300, 450, 220, 150, 120, 40],
+    "T2 with fat suppressed": [20, 150, 1300, 480, 300, 180, 120, 40],
+}
+
+
+class Mr:
+    def __init__(self, contrast, scale=1.0, blank_before_y=-np.inf, head=HEAD):
+        self.signals = np.array(CONTRASTS[contrast]) * scale
+        self.blank_before_y, self.head = blank_before_y, head
+
+    def hu(self, points):
+        signal = np.interp(self.head.hu(points), TISSUES, self.signals)
+        signal *= np.exp(0.004 * points[..., 0])  # a bias field
+        signal += np.random.default_rng(0).rayleigh(self.signals[0] / 2, signal.shape)
+        return signal * (points[..., 1] > self.blank_before_y)
+
+
+def write(folder, subject, **options):
+    mr = {"Modality": "MR", "SOPClassUID": MRImageStorage, "KVP": None}
+    write_series(folder, subject, noise_hu=0, **mr, **options)
+
+
+@pytest.fixture(scope="module")
+def results(orbitd, tmp_path_factory):
+    root = tmp_path_factory.mktemp("mr")
+    for (name, scale), step in zip(
+        zip(CONTRASTS, (1, 20, 0.3), strict=True), (1.5, 3, 2), strict=True
+    ):
+        write(root / "in" / name, Mr(name, scale), step_mm=step)
+    write(root / "in" / "defaced", Mr("T1", blank_before_y=-77))
+    write(root / "in" / "thick", Mr("T2"), step_mm=5)
+    write(root / "in" / "eyeless", Mr("T1", head=Head(Eye(present=False), Eye(present=False))))
+    batch.run(orbitd, root / "in", "--out", root / "out", check=True)
+    return {result.source.name: result for result in batch.read_results(root / "out")}
+
+
+@pytest.mark.parametrize("contrast", CONTRASTS)
+def test_each_contrast_and_scale_gives_the_phantoms_volumes(results, contrast):
+    result = results[contrast]
+    assert result.volumes == pytest.approx([HEAD.globe_ml(0), HEAD.globe_ml(1)], rel=0.12)
+    assert result.orbit_volumes == pytest.approx(results["T1"].orbit_volumes, rel=0.12)
+    assert "volumes_differ" in result.json["globes"]["flag_reasons"]
+
+
+def test_mri_has_no_z_score_protrusion_or_masses(results):
+    result = results["T1"].json
+    assert result["globes"]["z"] is None and result["globes"]["protrusion"]["left_mm"] is None
+    assert result["masses"]["status"] == "not_attempted" and "CT only" in result["masses"]["reason"]
+    assert [m["name"] for m in result["models"]] == [
+        f"orbitd-{role}" for role in ("locator", "globe-mr", "orbit")
+    ]
+    groups = dicom_checks.read_measurements(results["T1"].folder / "sr.dcm")
+    for label, segment in results["T1"].segments().items():
+        assert segment.volume_ml == pytest.approx(groups[label]["Volume"], rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [("defaced", "defacing"), ("thick", "3 mm or less"), ("eyeless", "Neither globe")],
+)
+def test_what_cannot_be_measured_gets_a_reason_and_no_number(results, name, words):
+    result = results[name]
+    assert result.json["outcome"] == "skipped" and words in result.json["reason"]
+    assert result.volumes == result.orbit_volumes == (None, None)
+
+
+def test_a_model_that_knows_only_ct_is_not_used_on_mri(orbitd, results, tmp_path):
+    folder = shutil.copytree(Path(__file__).parents[2] / "models" / "orbit", tmp_path / "orbit")
+    manifest = json.loads((folder / "manifest.json").read_text())
+    manifest["input"]["windows"][-1]["modality"] = "CT"
+    (folder / "manifest.json").write_text(json.dumps(manifest))
+    (tmp_path / "config.yaml").write_text("analysis: {models: {orbit: orbit}}")
+    arguments = "--out", tmp_path / "out", "--config", tmp_path / "config.yaml"
+    batch.run(orbitd, results["T1"].source, *arguments, check=True)
+    assert "not made for MRI" in batch.read_results(tmp_path / "out")[0].json["reason"]
