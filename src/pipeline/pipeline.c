@@ -82,8 +82,9 @@ static bool is_head(const Run *run, const GError *failure)
 {
     const Series *series = run->series;
     const bool has_stack = series->scan.count > 0;
+    const bool mixes_patients = series->header == NULL;
     /* A lone image is more likely the first of a series than all of it. */
-    if (!has_stack && failure->code == ERROR_UNSUITABLE)
+    if (!has_stack && !mixes_patients && failure->code == ERROR_UNSUITABLE)
         return series->body_part == BODY_HEAD && run->job->file_count > 1;
     if (series->body_part == BODY_HEAD)
         return true;
@@ -160,7 +161,13 @@ static json_t *explain(Run *run, Report report)
     const Job *job = run->job;
     g_autoptr(GError) failure = NULL;
     read_stack(run, NULL);
-    if (!job->heads_only || run->series->body_part != BODY_OTHER)
+    /* The files are of one patient ID and study. If their names differ, the last is the newest. */
+    g_autoptr(Series) last = series_new();
+    if (run->series->header == NULL && job->file_count > 1) {
+        series_read(last, &job->files[job->file_count - 1], 1, NULL);
+        report.series = last;
+    }
+    if (!job->heads_only || report.series->body_part != BODY_OTHER)
         write_objects(run, report, &failure);
     return conclude(run, report, failure != NULL ? failure : job->notice);
 }

@@ -128,18 +128,23 @@ def test_a_head_that_is_not_analysed_is_answered_and_a_chest_only_by_hand(
     damaged = scan("damaged", Head(), vault, BodyPartExamined="HEAD")
     for image in damaged:
         image.PixelData = image.PixelData[:100]
+    renamed = scan("renamed", Head(), vault)
+    renamed[-1].PatientName = "Known^Now"
     trunk = scan("trunk", Trunk(), vault)
     by_hand = scan("by hand", Trunk(), vault, BodyPartExamined="CHEST")
     real_node.settings["analysis"]["threads"] = 1
     real_node.start(quiet_seconds=3600)
-    real_node.send(unlabelled + damaged + trunk)
+    real_node.send(unlabelled + damaged + renamed + trunk)
     real_node.send(by_hand, **BY_HAND)
     real_node.end_quiet_period()
     real_node.settle()
 
     assert sorted((result.StudyID, result.Modality) for result in pacs.received) == [
-        (study, kind) for study in ("by hand", "damaged", "unlabelled") for kind in ("OT", "SR")
+        (study, kind)
+        for study in ("by hand", "damaged", "renamed", "unlabelled")
+        for kind in ("OT", "SR")
     ]
+    assert all(r.PatientName == "Known^Now" for r in pacs.received if r.StudyID == "renamed")
     assert all("NOT ANALYSED" in result.SeriesDescription for result in pacs.received)
     reasons = {job["study_uid"]: job["reason"] for job in real_node.jobs()}
     for report in pacs.of_class(SR):
