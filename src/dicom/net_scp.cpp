@@ -5,6 +5,7 @@
 #include <dcmtk/dcmdata/dcdatset.h>
 #include <dcmtk/dcmdata/dcdeftag.h>
 #include <dcmtk/dcmdata/dcostrmf.h>
+#include <dcmtk/dcmdata/dcuid.h>
 
 #include <netinet/tcp.h>
 #include <sys/stat.h>
@@ -60,6 +61,23 @@ OFCondition negotiate(T_ASC_Parameters *parameters, int position, ScpChoice choo
     // The last argument ignores a role selection, which leaves the peer the default role of SCU.
     return ASC_acceptPresentationContext(parameters, context.presentationContextID,
                                          syntaxes[choice], ASC_SC_ROLE_DEFAULT, OFTrue);
+}
+
+// DCMTK refuses even the command in a context whose syntax it does not know. Once the peer has its
+// answer, such a context is put down as a plain one, which is enough to discard a data set.
+OFCondition disguise_unknown_syntaxes(T_ASC_Parameters *parameters)
+{
+    OFCondition status = EC_Normal;
+    for (int i = 0; status.good() && i < ASC_countPresentationContexts(parameters); i++) {
+        T_ASC_PresentationContext context{};
+        status = ASC_getPresentationContext(parameters, i, &context);
+        if (status.good() && context.resultReason == ASC_P_ACCEPTANCE &&
+            !DcmXfer(context.acceptedTransferSyntax).isValid())
+            status = ASC_acceptPresentationContext(parameters, context.presentationContextID,
+                                                   UID_LittleEndianExplicitTransferSyntax,
+                                                   ASC_SC_ROLE_DEFAULT, OFTrue);
+    }
+    return status;
 }
 
 bool read_request(Scp &scp, ScpRequest *request, GError **error)
@@ -231,7 +249,8 @@ bool scp_accept(Scp *scp, ScpChoice choose, GError **error)
         for (int i = 0; i < ASC_countPresentationContexts(parameters); i++)
             if (!scp->check(negotiate(parameters, i, choose), error))
                 return false;
-        return scp->check(ASC_acknowledgeAssociation(scp->association), error);
+        return scp->check(ASC_acknowledgeAssociation(scp->association), error) &&
+               scp->check(disguise_unknown_syntaxes(parameters), error);
     });
 }
 

@@ -153,6 +153,17 @@ def test_every_storage_class_is_acknowledged_and_only_ct_and_mr_are_kept(node):
     assert (node.spool(), node.jobs()) == ([], [])
 
 
+def test_an_unknown_transfer_syntax_stalls_no_study(node, monkeypatch):
+    unknown = "1.2.840.10008.1.2.4.999"
+    monkeypatch.setitem(UID_dictionary, unknown, ("Newer", "Transfer Syntax", "", "", "Newer"))
+    (page,) = make_series(1, SOPClassUID=uid.SecondaryCaptureImageStorage)
+    page.file_meta.TransferSyntaxUID = unknown
+    del page.PixelData
+    node.start()
+    node.send([page, *make_series(1)])
+    assert len(node.spool()) == 1
+
+
 def test_every_class_that_the_worker_reads_starts_a_job(node):
     node.start()
     images = [make_series(1, SOPClassUID=sop_class)[0] for sop_class in CLASSES]

@@ -46,7 +46,8 @@ enum {
     SCP_REFUSE_SYNTAXES = -2,
 };
 
-/* The index of the transfer syntax to accept in one presentation context, or a refusal. */
+/* The index of the transfer syntax to accept in one presentation context, or a refusal. A data set
+ * in a private or unknown syntax can only be discarded. */
 typedef int (*ScpChoice)(const char *sop_class, const char *const *syntaxes, int count);
 
 bool scp_accept(Scp *scp, ScpChoice choose, GError **error);
