@@ -100,10 +100,20 @@ static int compare(const void *a, const void *b)
     return compare_by(deciding_test(a, b), a, b);
 }
 
+/* A collapsed globe has a flag and no volume, and a series that misses it must not hide that. */
+static int fullness(const Candidate *candidate)
+{
+    if (candidate->globes_measured == BOTH_GLOBES)
+        return 2 * BOTH_GLOBES;
+    return candidate->globes_measured + (candidate->flagged ? BOTH_GLOBES : 0);
+}
+
 const char *select_why_lower(const Candidate *other, const Candidate *chosen)
 {
-    if (other->state == CANDIDATE_ANALYSED && other->globes_measured < chosen->globes_measured)
-        return "it measured fewer globes";
+    if (other->state == CANDIDATE_ANALYSED && fullness(other) < fullness(chosen))
+        return other->globes_measured < chosen->globes_measured
+                   ? "it measured fewer globes"
+                   : "it missed a globe, and another series raised a flag";
     return TESTS[deciding_test(other, chosen)].why_lower;
 }
 
@@ -132,7 +142,7 @@ Choice select_next(Candidate *candidates, size_t count)
             continue;
         if (candidate->globes_measured == BOTH_GLOBES)
             return (Choice){CHOICE_ANSWER, candidate};
-        if (!fullest || candidate->globes_measured > fullest->globes_measured)
+        if (!fullest || fullness(candidate) > fullness(fullest))
             fullest = candidate;
     }
     const Candidate *answer = fullest ? fullest : find_explicable(candidates, count);

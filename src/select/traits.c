@@ -31,7 +31,7 @@ static unsigned ct_traits(const TraitTexts *texts)
 {
     bool sharp = says(texts->kernel, SHARP_KERNELS) ||
                  says(texts->description, WORD("BONE|BONEPLUS|KNOCHEN|OS|HUESO|OSSO"));
-    return (says(texts->description, "PERF|" WORD("V?CTP|VPCT")) ? TRAIT_PERFUSION : 0) |
+    return (says(texts->description, "PERF(?!OR)|" WORD("V?CTP|VPCT")) ? TRAIT_PERFUSION : 0) |
            (sharp ? TRAIT_SHARP : 0);
 }
 

@@ -10,10 +10,12 @@ json_t *candidate_job(Store *store, int64_t case_id, int64_t series)
         store,
         "SELECT job, incumbent, shielded, has_objects, iif(shielded, old_state, state) AS state,"
         " iif(shielded, old_globes, globes) AS globes_measured,"
+        " iif(shielded, old_flagged, flagged) AS flagged,"
         " shielded OR ((manual OR incumbent OR head IS NOT 0)"
         "  AND (has_objects OR notice_tries < ?3)) AS explicable"
         " FROM (SELECT j.id AS job, j.state, j.globes_measured AS globes, j.head, j.notice_tries,"
         "  p.state AS old_state, p.globes_measured AS old_globes, p.id IS NOT NULL AS incumbent,"
+        "  j.flagged, p.flagged AS old_flagged,"
         "  (SELECT only_series_uid != '' FROM cases WHERE id = ?1) AS manual,"
         "  EXISTS (SELECT 1 FROM objects WHERE job_id = j.id) AS has_objects,"
         "  p.id IS NOT NULL AND (j.incomplete OR (j.state = 'failed' AND j.images = p.images"
@@ -59,6 +61,7 @@ GArray *candidates_read(Store *store, int64_t case_id)
             .series = series,
             .state = read_state(row, job),
             .globes_measured = (int)json_member_int(job, "globes_measured"),
+            .flagged = json_member_int(job, "flagged") != 0,
             .explicable = json_member_int(job, "explicable") != 0,
             .excluded = json_member_int(row, "analyses") == 0,
             .traits = (unsigned)json_member_int(slices, "traits"),

@@ -17,6 +17,7 @@ typedef struct {
     int64_t series; /* its row: a lower one arrived earlier */
     CandidateState state;
     int globes_measured; /* if analysed */
+    bool flagged;        /* likewise */
     bool explicable;     /* if fruitless: the case may be answered with a notice of why */
     bool excluded;       /* it is not to be analysed */
     unsigned traits;
@@ -37,8 +38,8 @@ typedef struct {
 } Choice;
 
 /* Sorts the candidates, best first, and goes down them until one has measured both globes.
- * Failing that, the one that measured most answers, and failing that a notice. The order given
- * does not matter. */
+ * Failing that, one with a flag answers, then the one that measured most, and last a notice. The
+ * order given does not matter. */
 Choice select_next(Candidate *candidates, size_t count);
 
 /* Why `chosen` answers and `other` does not: a static phrase such as "its slices are thicker". */

@@ -70,6 +70,18 @@ static void failing_that_the_fullest_and_best_ranked_answers(void **state G_GNUC
     assert_choice(NULL, 0, CHOICE_NONE, 0);
 }
 
+static void a_series_that_misses_a_globe_hides_no_flag(void **state G_GNUC_UNUSED)
+{
+    Candidate series[] = {{.series = 1, .state = CANDIDATE_ANALYSED, .globes_measured = 1},
+                          {.series = 2, .state = CANDIDATE_ANALYSED, .flagged = true},
+                          {.series = 3, .state = CANDIDATE_ANALYSED, .globes_measured = 2}};
+    assert_choice(series, 2, CHOICE_ANSWER, 2);
+    series[1].globes_measured = 1;
+    assert_choice(series, 2, CHOICE_ANSWER, 2);
+    assert_non_null(strstr(select_why_lower(&series[0], &series[1]), "raised a flag"));
+    assert_choice(series, 3, CHOICE_ANSWER, 3);
+}
+
 static void a_notice_comes_last_and_stays_with_its_series(void **state G_GNUC_UNUSED)
 {
     Candidate series[] = {
@@ -113,6 +125,7 @@ static void descriptions_are_read_as_technologists_write_them(void **state G_GNU
         {"Head with contrast", NULL, TRAIT_ENHANCED},
         {"Posterior fossa", NULL, 0},
         {"ORBITS +C", NULL, TRAIT_ORBITAL | TRAIT_ENHANCED},
+        {"Perforating injury", NULL, 0},
         {"VPCT 1.5", NULL, TRAIT_PERFUSION},
         {"t2_space_da-fl_sag", NULL, TRAIT_FLAIR},
     };
@@ -130,6 +143,7 @@ int main(void)
         cmocka_unit_test(any_order_is_ranked_the_same),
         cmocka_unit_test(series_are_tried_until_one_measures_both_globes),
         cmocka_unit_test(failing_that_the_fullest_and_best_ranked_answers),
+        cmocka_unit_test(a_series_that_misses_a_globe_hides_no_flag),
         cmocka_unit_test(a_notice_comes_last_and_stays_with_its_series),
         cmocka_unit_test(kernels_are_told_apart_by_their_makers_names),
         cmocka_unit_test(descriptions_are_read_as_technologists_write_them),
