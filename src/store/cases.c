@@ -112,11 +112,20 @@ static bool is_being_left(Store *store, int64_t whole)
                   DB_INT(whole)) != 0;
 }
 
+/* Reasons are found through jobs, so a case that has had none gets one, which binds no series. */
 static void abandon(Store *store, int64_t case_id)
 {
+    const char *reason = "its study was sent again under another patient ID";
     result_withdraw(store, case_id);
     db_run(store, "UPDATE candidates SET passed_over = ? WHERE case_id = ? AND job_id IS NULL",
-           DB_TEXT("its study was sent again under another patient ID"), DB_INT(case_id));
+           DB_TEXT(reason), DB_INT(case_id));
+    db_run(store,
+           "INSERT INTO jobs (case_id, series_id, revision, accession, analyses, priority, state,"
+           " reason, images) SELECT ?1, s.id, s.revision, s.accession, 0, 0, 'skipped', ?2,"
+           "  (SELECT count(*) FROM instances WHERE series_id = s.id AND removed_in IS NULL)"
+           " FROM candidates c JOIN series s ON s.id = c.series_id WHERE c.case_id = ?1"
+           " AND s.state = 'quiet' AND NOT EXISTS (SELECT 1 FROM jobs WHERE case_id = ?1) LIMIT 1",
+           DB_INT(case_id), DB_TEXT(reason));
 }
 
 void case_advance(Store *store, int64_t case_id)

@@ -124,6 +124,17 @@ def test_a_series_left_behind_by_a_correction_is_not_answered_for_the_wrong_pati
     assert (last.PatientID, notes(last)["series"]) == ("SECRET-ID", thick[0].SeriesInstanceUID)
 
 
+def test_a_series_left_behind_before_any_analysis_has_a_visible_reason(node):
+    node.start(quiet_seconds=3600)
+    moved = make_series(1)
+    left = make_series(1, like=moved)
+    node.send(moved + left + changed(moved, PatientID="SECRET-RIGHT"))
+    node.end_quiet_period()
+    node.settle()
+    (job,) = [job for job in node.jobs() if job["series_uid"] == left[0].SeriesInstanceUID]
+    assert job["state"] == "skipped" and "another patient ID" in job["reason"]
+
+
 def test_a_correction_of_any_series_stops_what_is_unsent_for_the_wrong_patient(node, pacs):
     pacs.stop()
     node.start()

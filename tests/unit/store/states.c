@@ -228,6 +228,8 @@ static void assert_promises_hold(World *world)
         "SELECT count(*) FROM candidates c LEFT JOIN jobs j ON j.id = c.job_id"
         " WHERE c.passed_over IS NULL AND ifnull(j.state, '') NOT IN ('analysed', 'failed', "
         "'skipped')",
+        /* a series that no job leads to */
+        "SELECT count(*) FROM candidates WHERE case_id NOT IN (SELECT case_id FROM jobs)",
         /* an analysed case with no answer, or an answer that is out of date */
         "SELECT count(*) FROM candidates c JOIN jobs j ON j.id = c.job_id WHERE j.state = "
         "'analysed'"
