@@ -26,7 +26,8 @@
 
 /* A head that is none, and words of position and direction. */
 #define MISLEADING_WORDS                                                                           \
-    "head.?first|feet.?first|(?<=femoral |humeral |radial |pancreatic )head|cranio.?caud|"         \
+    "head.?first|feet.?first|(?<=femoral |humeral |radial |pancreatic )head|"                      \
+    "[ck]r[aáâ]n[ei]?[ao]?l?.?[ck]aud|[ck]aud(?:o|al)?.?[ck]r[aáâ]n|(?:above|over) head|"          \
     "t[eê]te (?=f[eé]mor|hum[eé]r|radial)"
 
 enum {
