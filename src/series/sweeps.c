@@ -24,11 +24,19 @@ static int by_depth(const void *first, const void *second)
     return COMPARE(((const Frame *)first)->depth, ((const Frame *)second)->depth);
 }
 
+/* Such as the lossy copy that an archive files beside the original. */
+static bool is_derived(const Frame *frame)
+{
+    return g_str_has_prefix(frame->reconstruction, "DERIVED");
+}
+
 static int by_traits(const Frame *a, const Frame *b)
 {
     for (Trait trait = 0; trait < TRAIT_COUNT; trait++)
         if (a->traits[trait] != b->traits[trait])
             return COMPARE(a->traits[trait], b->traits[trait]);
+    if (is_derived(a) != is_derived(b))
+        return is_derived(a) ? 1 : -1;
     const int order = strcmp(a->reconstruction, b->reconstruction);
     return order != 0 ? order : COMPARE(a->repeat, b->repeat);
 }

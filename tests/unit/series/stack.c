@@ -65,6 +65,16 @@ static void the_first_of_equal_echoes_is_chosen(void **state)
     assert_stack(*state, 1, 10, "one of 2 stacks, echo 1, images 11 to 20");
 }
 
+static void an_original_comes_before_its_lossy_copy(void **state)
+{
+    GPtrArray *frames = *state;
+    add(frames, 1, 0, 10, TRAIT_ECHO, 0);
+    add(frames, 2, 0, 10, TRAIT_ECHO, 0);
+    for (guint i = 0; i < frames->len; i++)
+        g_set_str(&((Frame *)frames->pdata[i])->reconstruction, i < 10 ? "ORIGINAL" : "DERIVED");
+    assert_stack(frames, 1, 10, "one of 2 stacks, images 1 to 10");
+}
+
 static void a_whole_pass_beats_one_with_a_hole(void **state)
 {
     for (int i = 0; i < 20; i++)
@@ -118,6 +128,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(the_first_of_equal_echoes_is_chosen),
+        TEST(an_original_comes_before_its_lossy_copy),
         TEST(a_whole_pass_beats_one_with_a_hole),
         TEST(a_repeat_of_part_of_the_scan_is_not_mixed_in),
         TEST(rotations_that_meet_or_overlap_by_a_slice_are_one_stack),
