@@ -1,6 +1,7 @@
 # An orbitd node. A key that is commented out is optional, and shows its default.
 # Relative paths start at the folder of this file.
 # Try it with: orbitd check --config FILE
+# SIGHUP reloads sources, destinations, rules, retention and node.tls. The rest needs a restart.
 
 node:
   # The title that callers must ask for, and under which results are sent.
@@ -17,7 +18,7 @@ node:
   # It is created if need be, and holds patients' data.
   data_dir: ./data
 
-  # With less free disk than this, images are refused as Out of Resources. On a disk under 10 GB,
+  # With fewer MB of free disk, images are refused as Out of Resources. On a disk under 10 GB,
   # the default is a tenth of its size.
   #min_free_mb: 1000
 
@@ -43,8 +44,15 @@ node:
   #  # If set, a caller must have a certificate from one of these.
   #  client_ca: ./site-ca.pem
 
-  # /healthz, /metrics and a status page, with no password and no patients' data. Off by default.
+  # /healthz, /metrics and the status page. Off by default. On loopback, the page shows patients'
+  # studies to every user of this machine. On any other address it does so only with a password.
   #http: 127.0.0.1:8112
+
+  # A file with the page's password: one line of at least 12 characters. None by default.
+  #http_password_file: ./password
+
+  # Names by which browsers reach the page, besides localhost and IP addresses. Needs the password.
+  #http_hosts: [orbitd.example.org]
 
 # Who may send. Everyone else is refused. The first entry that fits a caller counts.
 sources:

@@ -4,15 +4,17 @@
 #include "orbitd/config/config.h"
 
 typedef struct {
-    const Config *config;
-    const char *operand; /* for a command that takes one */
+    Config *config;
+    const char *operand; /* for a command that takes one, if it was given */
     bool json;
     int limit;
+    char *state, *accession, *since, *until; /* the filters of `jobs`, or NULL */
 } Invocation;
 
 bool command_serve(const Invocation *invocation, GError **error);
 bool command_check(const Invocation *invocation, GError **error);
 bool command_status(const Invocation *invocation, GError **error);
+bool command_why(const Invocation *invocation, GError **error);
 bool command_jobs(const Invocation *invocation, GError **error);
 bool command_show(const Invocation *invocation, GError **error);
 bool command_retry(const Invocation *invocation, GError **error);

@@ -1,5 +1,6 @@
 #include "listing.h"
 
+#include "orbitd/node/node.h"
 #include "table.h"
 
 #include <stdio.h>
@@ -35,6 +36,14 @@ static void print_machine(const json_t *status)
     }
 }
 
+static void print_incidents(const json_t *incidents)
+{
+    if (json_array_size(incidents) == 0)
+        return;
+    puts("\nRefused or not stored, the latest first");
+    table_print(incidents, KEYS("last_at", "address", "calling", "times", "reason"), "  ");
+}
+
 void listing_print_status(const json_t *status)
 {
     printf("The node is %s.\n\n", json_member_flag(status, "running") ? "running" : "not running");
@@ -52,30 +61,47 @@ void listing_print_status(const json_t *status)
         puts("There is no destination, so nothing is sent.");
     else
         table_print(destinations, KEYS("name", "pending", "held", "problem_since", "problem"), "");
+    print_incidents(json_object_get(status, "incidents"));
 }
 
-static void append_volume(GString *text, const char *side, const json_t *volume)
+static void print_study(const json_t *study)
 {
-    if (json_is_number(volume))
-        g_string_append_printf(text, "%s %.1f mL", side, json_number_value(volume));
-    else
-        g_string_append_printf(text, "%s not measured", side);
+    static const char *const fields[][2] = {
+        {"received", "received_at"}, {"patient", "patient_id"}, {"accession", "accession"},
+        {"modality", "modality"},    {"outcome", "outcome"},    {"result", "result"},
+        {"delivery", "delivery"},
+    };
+    putchar('\n');
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
+        print_field(fields[i][0], study, fields[i][1]);
+    const int64_t job = json_member_int(json_object_get(study, "job"), "id");
+    if (job)
+        printf("%-16s orbitd show %lld\n", "more", (long long)job);
 }
 
-/* Adds "result" to the job: the volumes, or the reason why there are none. */
+void listing_print_why(const json_t *answer)
+{
+    const json_t *studies = json_object_get(answer, "studies");
+    const json_t *incidents = json_object_get(answer, "incidents");
+    puts(json_member_flag(answer, "running")
+             ? "The node is running."
+             : "The node is NOT running, so nothing is received, analysed or sent.");
+    if (json_member_flag(json_object_get(answer, "disk"), "low"))
+        puts("Free disk is below the floor, so images are refused.");
+    for (size_t i = 0; i < json_array_size(studies); i++)
+        print_study(json_array_get(studies, i));
+    if (json_array_size(studies) == 0)
+        printf("\nNo %s has arrived, or is still on record.\n",
+               json_member_text(answer, "search") ? "such study" : "study");
+    if (json_array_size(studies) + json_array_size(incidents) == 0)
+        puts("Nobody was refused either: check the sender's queue, its address and port for this "
+             "node, and any firewall.");
+    print_incidents(incidents);
+}
+
 static void summarize(json_t *job)
 {
-    const json_t *globes = json_object_get(json_object_get(job, "findings"), "globes");
-    if (!json_member_is(job, "state", "analysed")) {
-        json_object_set(job, "result", json_object_get(job, "reason"));
-        return;
-    }
-    g_autoptr(GString) text = g_string_new(json_member_flag(job, "flagged") ? "FLAGGED: " : "");
-    append_volume(text, "right", json_object_get(globes, "right_ml"));
-    append_volume(text, ", left", json_object_get(globes, "left_ml"));
-    if (json_member_text(globes, "reason"))
-        g_string_append_printf(text, " (%s)", json_member_text(globes, "reason"));
-    json_object_set_new(job, "result", json_string(text->str));
+    json_object_set_new(job, "result", node_describe_result(job));
 }
 
 void listing_print_jobs(const json_t *jobs)
@@ -84,7 +110,7 @@ void listing_print_jobs(const json_t *jobs)
     for (size_t i = 0; i < json_array_size(rows); i++)
         summarize(json_array_get(rows, i));
     if (json_array_size(rows) == 0)
-        puts("There are no jobs yet.");
+        puts("There are no such jobs. 'orbitd why' also lists arrivals and refusals.");
     else
         table_print(rows,
                     KEYS("id", "created_at", "accession", "modality", "mode", "description",
@@ -183,6 +209,12 @@ void listing_print_setup(const Config *config, const json_t *ready)
     printf("%-16s %s on %s%s\n", "node", node->ae_title, node->listen.text,
            node->tls ? ", with TLS" : "");
     printf("%-16s %s\n", "manual title", node->manual_ae_title);
+    if (node->http.text)
+        printf("%-16s http://%s/, %s\n", "status page", node->http.text,
+               node->http_password_file ? "with a password"
+               : address_is_loopback(&node->http.address)
+                   ? "for every user of this machine"
+                   : "without studies, since it has no password");
     printf("%-16s %s\n", "data folder", node->data_dir);
     printf("%-16s images %g days, records %g days\n", "retention", config->retention.images_days,
            config->retention.records_days);

@@ -4,6 +4,7 @@
 #include "orbitd/config/config.h"
 
 void listing_print_status(const json_t *status);
+void listing_print_why(const json_t *answer);
 void listing_print_jobs(const json_t *jobs);
 void listing_print_job(const json_t *job);
 

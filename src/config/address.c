@@ -81,6 +81,13 @@ bool address_in_range(const struct sockaddr_storage *address, const AddressRange
     return true;
 }
 
+bool address_is_loopback(const struct sockaddr_storage *address)
+{
+    struct in6_addr ipv6 = as_ipv6(address);
+    return IN6_IS_ADDR_LOOPBACK(&ipv6) ||
+           (IN6_IS_ADDR_V4MAPPED(&ipv6) && ipv6.s6_addr[IPV4_OFFSET] == IN_LOOPBACKNET);
+}
+
 char *address_to_text(const struct sockaddr_storage *address)
 {
     struct in6_addr ipv6 = as_ipv6(address);

@@ -1,5 +1,6 @@
 #include "orbitd/config/config.h"
 
+#include "orbitd/config/near_miss.h"
 #include "routing.h"
 #include "tls.h"
 
@@ -26,6 +27,19 @@ static void read_endpoint(Value value, ConfigEndpoint *endpoint)
         value_fail(value, "%s", error->message);
 }
 
+static void read_http(Value section, ConfigNode *node)
+{
+    read_endpoint(value_member(section, "http"), &node->http);
+    node->http_password_file = value_path(value_filled(section, "http_password_file"));
+    Value hosts = value_member(section, "http_hosts");
+    value_expect_list(hosts);
+    node->http_hosts = json_array();
+    for (int i = 0; i < value_count(hosts); i++)
+        json_array_append_new(node->http_hosts, json_string(value_host(value_at(hosts, i))));
+    if (value_count(hosts) > 0 && !node->http_password_file)
+        value_fail(hosts, "a page that is reached by name needs node.http_password_file");
+}
+
 static void read_node(Value section, ConfigNode *node)
 {
     if (!section.node)
@@ -33,12 +47,13 @@ static void read_node(Value section, ConfigNode *node)
     value_expect_mapping(section,
                          KEYS("ae_title", "manual_ae_title", "listen", "data_dir", "quiet_seconds",
                               "min_free_mb", "idle_seconds", "max_associations",
-                              "max_associations_per_address", "max_object_mb", "tls", "http"));
+                              "max_associations_per_address", "max_object_mb", "tls", "http",
+                              "http_password_file", "http_hosts"));
     node->ae_title = value_ae_title(value_required(section, "ae_title"));
     g_autofree char *manual = value_ae_title(value_member(section, "manual_ae_title"));
     node->manual_ae_title = g_strdup(manual ? manual : "ORBITD_NOW");
     read_endpoint(value_required(section, "listen"), &node->listen);
-    read_endpoint(value_member(section, "http"), &node->http);
+    read_http(section, node);
     node->data_dir = value_path(value_required(section, "data_dir"));
     value_number(value_member(section, "quiet_seconds"), 0.1, HOUR_SECONDS, &node->quiet_seconds);
     value_int(value_member(section, "min_free_mb"), 1, G_MAXINT, &node->min_free_mb);
@@ -66,7 +81,7 @@ static json_t *read_declined(Value objects)
 
 static ConfigDestination *read_destination(Value entry)
 {
-    ConfigDestination *destination = g_new(ConfigDestination, 1);
+    ConfigDestination *destination = g_rc_box_new(ConfigDestination);
     *destination = (ConfigDestination){.name = g_strdup(entry.name), .retry_seconds = 1};
     if (!matches("^[A-Za-z0-9_][A-Za-z0-9_.-]*$", entry.name))
         value_fail(entry, "a destination's name takes letters, digits, '_', '.' and '-'");
@@ -147,7 +162,7 @@ static void read_config(Value root, ConfigUse use, Config *config)
     read_analysis(value_member(root, "analysis"), &config->analysis);
 }
 
-static void destination_free(void *pointer)
+static void destination_clear(void *pointer)
 {
     ConfigDestination *destination = pointer;
     g_free(destination->name);
@@ -155,7 +170,11 @@ static void destination_free(void *pointer)
     g_free(destination->host);
     json_decref(destination->declined);
     json_decref(destination->tls);
-    g_free(destination);
+}
+
+void config_release_destination(void *destination)
+{
+    g_rc_box_release_full(destination, destination_clear);
 }
 
 Config *config_new(void)
@@ -166,8 +185,8 @@ Config *config_new(void)
                  .idle_seconds = 120,
                  .max_associations = 32,
                  .max_object_mb = 4096},
-        .sources = g_ptr_array_new_with_free_func(routing_free_source),
-        .destinations = g_ptr_array_new_with_free_func(destination_free),
+        .sources = g_ptr_array_new_with_free_func(config_release_source),
+        .destinations = g_ptr_array_new_with_free_func(config_release_destination),
         .rules = g_ptr_array_new_with_free_func(routing_free_rule),
         .retention = {.images_days = 7, .records_days = 90},
         .analysis = {.device = g_strdup("auto"),
@@ -186,6 +205,8 @@ Config *config_load(const char *path, ConfigUse use, GError **error)
         return NULL;
     g_autoptr(Config) config = config_new();
     read_config(document_root(document), use, config);
+    config->path = g_strdup(path);
+    config->lines = document_lines(document);
     return document_finish(document, error) ? g_steal_pointer(&config) : NULL;
 }
 
@@ -195,6 +216,8 @@ void config_free(Config *config)
     g_free(config->node.manual_ae_title);
     g_free(config->node.listen.text);
     g_free(config->node.http.text);
+    g_free(config->node.http_password_file);
+    json_decref(config->node.http_hosts);
     g_free(config->node.data_dir);
     json_decref(config->node.tls);
     g_ptr_array_unref(config->sources);
@@ -202,7 +225,16 @@ void config_free(Config *config)
     g_ptr_array_unref(config->rules);
     g_free(config->analysis.device);
     json_decref(config->analysis.models);
+    g_free(config->path);
+    json_decref(config->lines);
     g_free(config);
+}
+
+bool config_blame(const Config *config, const char *key, GError **error)
+{
+    g_prefix_error(error, "%s:%d: %s: ", config->path, (int)json_member_int(config->lines, key),
+                   key);
+    return false;
 }
 
 const ConfigSource *config_find_source(const Config *config, const struct sockaddr_storage *address,
@@ -238,4 +270,28 @@ const ConfigDestination *config_find_destination(const Config *config, const cha
             return destination;
     }
     return NULL;
+}
+
+const ConfigDestination *config_expect_destination(const Config *config, const char *name,
+                                                   GError **error)
+{
+    const ConfigDestination *found = config_find_destination(config, name);
+    if (found)
+        return found;
+    g_autofree const char **names = g_new0(const char *, config->destinations->len + 1);
+    for (guint i = 0; i < config->destinations->len; i++)
+        names[i] = ((const ConfigDestination *)config->destinations->pdata[i])->name;
+    g_autofree char *hint = near_miss_hint(name, names);
+    error_set(error, ERROR_CONFIG, "there is no destination named '%s'%s", name, hint);
+    return NULL;
+}
+
+json_t *config_name_destinations(const Config *config)
+{
+    json_t *names = json_array();
+    for (guint i = 0; i < config->destinations->len; i++) {
+        const ConfigDestination *destination = config->destinations->pdata[i];
+        json_array_append_new(names, json_string(destination->name));
+    }
+    return names;
 }

@@ -1,14 +1,20 @@
 #include "document.h"
 
+#include "orbitd/base/text.h"
+#include "orbitd/config/near_miss.h"
+
 enum {
-    AE_TITLE_LENGTH = 16
+    AE_TITLE_LENGTH = 16,
+    MISTAKE_LIMIT = 20,
 };
 
 struct Document {
     char *path;
     yaml_document_t yaml;
-    GPtrArray *keys; /* the strings that Value.key points to */
-    GError *mistake;
+    GPtrArray *keys;    /* the strings that Value.key points to */
+    GPtrArray *spoiled; /* of those, the keys at and under which no further mistake is news */
+    GPtrArray *mistakes;
+    json_t *lines;
 };
 
 static size_t line_at_offset(const char *text, size_t offset)
@@ -59,6 +65,9 @@ Document *document_load(const char *path, GError **error)
     g_autoptr(Document) document = g_new0(Document, 1);
     document->path = g_strdup(path);
     document->keys = g_ptr_array_new_with_free_func(g_free);
+    document->spoiled = g_ptr_array_new();
+    document->mistakes = g_ptr_array_new_null_terminated(0, g_free, true);
+    document->lines = json_object();
 
     yaml_parser_t parser;
     yaml_parser_initialize(&parser);
@@ -73,17 +82,24 @@ void document_free(Document *document)
 {
     yaml_document_delete(&document->yaml);
     g_ptr_array_unref(document->keys);
-    g_clear_error(&document->mistake);
+    g_ptr_array_unref(document->spoiled);
+    g_ptr_array_unref(document->mistakes);
+    json_decref(document->lines);
     g_free(document->path);
     g_free(document);
 }
 
 bool document_finish(Document *document, GError **error)
 {
-    if (!document->mistake)
+    if (document->mistakes->len == 0)
         return true;
-    g_propagate_error(error, g_steal_pointer(&document->mistake));
-    return false;
+    g_autofree char *all = g_strjoinv("\n", (char **)document->mistakes->pdata);
+    return error_set(error, ERROR_CONFIG, "%s", all);
+}
+
+json_t *document_lines(const Document *document)
+{
+    return json_incref(document->lines);
 }
 
 static bool is(const yaml_node_t *node, yaml_node_type_t type)
@@ -104,22 +120,35 @@ Value document_root(Document *document)
     return (Value){document, unless_empty(yaml_document_get_root_node(&document->yaml)), "", "", 1};
 }
 
+static gboolean covers(const void *section, const void *key)
+{
+    const size_t length = strlen(section);
+    return length == 0 ||
+           (strncmp(key, section, length) == 0 && strchr(".[", ((const char *)key)[length]));
+}
+
 void value_fail(Value value, const char *format, ...)
 {
-    if (value.document->mistake)
+    Document *document = value.document;
+    if (document->mistakes->len == MISTAKE_LIMIT ||
+        g_ptr_array_find_with_equal_func(document->spoiled, value.key, covers, NULL))
         return;
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *problem = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    error_set(&value.document->mistake, ERROR_CONFIG, "%s:%zu: %s%s%s", value.document->path,
-              value.line, value.key, *value.key ? ": " : "", problem);
+    g_autofree char *mistake = g_strdup_printf("%s:%zu: %s%s%s", document->path, value.line,
+                                               value.key, *value.key ? ": " : "", problem);
+    g_ptr_array_add(document->mistakes, text_printable(mistake));
+    g_ptr_array_add(document->spoiled, (void *)value.key);
 }
 
 static Value named(Value mapping, const char *name, yaml_node_t *node, size_t line)
 {
     char *key = g_strconcat(mapping.key, *mapping.key ? "." : "", name, NULL);
     g_ptr_array_add(mapping.document->keys, key);
+    if (node)
+        json_object_set_new(mapping.document->lines, key, json_integer((json_int_t)line));
     return (Value){mapping.document, unless_empty(node), key, name, line};
 }
 
@@ -152,6 +181,21 @@ Value value_at(Value value, int index)
     return (Value){value.document, item, key, "", item->start_mark.line + 1};
 }
 
+static void fail_unknown(Value mapping, Value entry, const char *const *keys)
+{
+    const char *meant = near_miss_find(entry.name, keys);
+    g_autofree char *known = g_strjoinv(", ", (char **)keys);
+    if (!meant) {
+        value_fail(entry, "unknown key; the keys here are %s", known);
+        return;
+    }
+    value_fail(entry, "unknown key; did you mean '%s'?", meant);
+    /* That the right key is missing is the same mistake. */
+    const Value right = value_member(mapping, meant);
+    if (!right.node)
+        g_ptr_array_add(mapping.document->spoiled, (void *)right.key);
+}
+
 void value_expect_mapping(Value value, const char *const *keys)
 {
     if (value.node && !is(value.node, YAML_MAPPING_NODE)) {
@@ -159,14 +203,12 @@ void value_expect_mapping(Value value, const char *const *keys)
         return;
     }
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    for (int i = 0; i < value_count(value); i++) {
+    for (int i = 0; i < value_count(value) && value.document->mistakes->len < MISTAKE_LIMIT; i++) {
         Value entry = value_at(value, i);
         if (!g_hash_table_add(seen, (void *)entry.name))
             value_fail(entry, "this key is given twice");
-        if (keys && !g_strv_contains(keys, entry.name)) {
-            g_autofree char *known = g_strjoinv(", ", (char **)keys);
-            value_fail(entry, "unknown key; the keys here are %s", known);
-        }
+        if (keys && !g_strv_contains(keys, entry.name))
+            fail_unknown(value, entry, keys);
     }
 }
 
@@ -192,6 +234,14 @@ Value value_required(Value mapping, const char *name)
     if (!value.node)
         value_fail(value, "a value is required");
     return value;
+}
+
+Value value_filled(Value mapping, const char *name)
+{
+    for (int i = 0; i < value_count(mapping); i++)
+        if (g_str_equal(value_at(mapping, i).name, name))
+            return value_required(mapping, name);
+    return value_member(mapping, name);
 }
 
 const char *value_text(Value value)
@@ -255,8 +305,9 @@ int value_choice(Value value, const char *const *choices)
         if (g_ascii_strcasecmp(text, choices[i]) == 0)
             return i;
     g_autofree char *known = g_strjoinv(", ", (char **)choices);
+    g_autofree char *hint = text ? near_miss_hint(text, choices) : NULL;
     if (text)
-        value_fail(value, "'%s' is not one of %s", text, known);
+        value_fail(value, "'%s' is not one of %s%s", text, known, hint);
     return 0;
 }
 

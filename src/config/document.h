@@ -1,8 +1,9 @@
-/* Typed values from a YAML file. The first mistake is kept with its line and key, and later calls
- * change nothing, so that a section is read as a plain list of its keys. */
+/* Typed values from a YAML file. Each mistake is kept with its line and key, and reading goes on,
+ * so that a section is read as a plain list of its keys. */
 #pragma once
 
 #include "orbitd/base/error.h"
+#include "orbitd/base/json.h"
 
 #include <yaml.h>
 
@@ -25,8 +26,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Document, document_free)
 
 Value document_root(Document *document);
 
-/* Fails with the first mistake, if there was one. */
+/* Fails with the mistakes, one to a line, if there were any. */
 bool document_finish(Document *document, GError **error);
+
+/* Each key that was read → its line. The caller owns the reference. */
+json_t *document_lines(const Document *document);
 
 void value_fail(Value value, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
@@ -34,6 +38,9 @@ void value_fail(Value value, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void value_expect_mapping(Value value, const char *const *keys);
 Value value_member(Value mapping, const char *name);
 Value value_required(Value mapping, const char *name);
+
+/* Optional, but a key that was left blank must not quietly turn a protection off. */
+Value value_filled(Value mapping, const char *name);
 
 /* A list, or a single text that stands for a list of one. */
 void value_expect_list(Value value);

@@ -14,8 +14,9 @@ static json_t *read_reply_to(Value list, const Config *config)
     for (int i = 0; i < value_count(list); i++) {
         Value item = value_at(list, i);
         const char *name = value_text(item);
-        if (name && !config_find_destination(config, name))
-            value_fail(item, "there is no destination named '%s'", name);
+        g_autoptr(GError) error = NULL;
+        if (name && !config_expect_destination(config, name, &error))
+            value_fail(item, "%s", error->message);
         json_array_append_new(names, json_string(name));
     }
     return names;
@@ -37,7 +38,7 @@ json_t *config_name_analyses(unsigned analyses)
 
 ConfigSource *routing_read_source(Value entry, const Config *config)
 {
-    ConfigSource *source = g_new0(ConfigSource, 1);
+    ConfigSource *source = g_rc_box_new0(ConfigSource);
     value_expect_mapping(entry, KEYS("ae_title", "address", "reply_to", "mode", "analyses", "tls"));
     source->ae_title = value_ae_title(value_required(entry, "ae_title"));
 
@@ -143,12 +144,16 @@ ConfigRule *routing_read_rule(Value entry, const Config *config)
     return rule;
 }
 
-void routing_free_source(void *pointer)
+static void source_clear(void *pointer)
 {
     ConfigSource *source = pointer;
     g_free(source->ae_title);
     json_decref(source->reply_to);
-    g_free(source);
+}
+
+void config_release_source(void *source)
+{
+    g_rc_box_release_full(source, source_clear);
 }
 
 void routing_free_rule(void *pointer)

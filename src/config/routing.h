@@ -8,5 +8,4 @@
 ConfigSource *routing_read_source(Value entry, const Config *config);
 ConfigRule *routing_read_rule(Value entry, const Config *config);
 
-void routing_free_source(void *pointer);
 void routing_free_rule(void *pointer);

@@ -1,14 +1,5 @@
 #include "tls.h"
 
-/* A key that was left blank must not quietly turn a protection off. */
-static Value absent_or_filled(Value mapping, const char *name)
-{
-    for (int i = 0; i < value_count(mapping); i++)
-        if (g_str_equal(value_at(mapping, i).name, name))
-            return value_required(mapping, name);
-    return value_member(mapping, name);
-}
-
 static void put_path(json_t *tls, const char *key, Value value)
 {
     g_autofree char *path = value_path(value);
@@ -24,19 +15,19 @@ static void put_identity(json_t *tls, Value section)
 
 json_t *tls_read_node(Value node)
 {
-    Value section = absent_or_filled(node, "tls");
+    Value section = value_filled(node, "tls");
     if (!section.node)
         return NULL;
     value_expect_mapping(section, KEYS("certificate", "key", "client_ca"));
     json_t *tls = json_object();
     put_identity(tls, section);
-    put_path(tls, "ca", absent_or_filled(section, "client_ca"));
+    put_path(tls, "ca", value_filled(section, "client_ca"));
     return tls;
 }
 
 json_t *tls_read_destination(Value destination, const char *host)
 {
-    Value section = absent_or_filled(destination, "tls");
+    Value section = value_filled(destination, "tls");
     if (!section.node)
         return NULL;
     value_expect_mapping(section, KEYS("ca", "name", "certificate", "key"));

@@ -20,7 +20,7 @@ struct Association {
     unsigned number;
     struct sockaddr_storage peer;
     char *address;
-    const ConfigSource *source; /* NULL until it is accepted */
+    ConfigSource *source; /* a reference of our own; NULL until it is accepted */
     char *called;
     bool encrypted;
     char *certificate;       /* its subject, or NULL */
@@ -33,6 +33,7 @@ struct Association {
 
 static void association_free(Association *association)
 {
+    g_clear_pointer(&association->source, config_release_source);
     g_free(association->address);
     g_free(association->called);
     g_free(association->certificate);
@@ -98,7 +99,7 @@ static bool judge_request(Association *association, const json_t *request)
                       daemon->config->node.ae_title);
         refuse(association, "called");
     } else {
-        association->source = source;
+        association->source = g_rc_box_acquire((void *)source);
         association->called = g_strdup(called);
         association->encrypted = json_member_flag(request, "tls");
         association->certificate = g_strdup(json_member_text(request, "certificate"));
@@ -161,10 +162,22 @@ static void on_stored(void *user, const json_t *output, const GError *error)
                                                     error ? json_printable(error->message) : NULL));
 }
 
+/* A reload counts from the next image. If it took the source away, its last settings hold. */
+static void renew_source(Association *association)
+{
+    const ConfigSource *source = config_find_source(association->daemon->config, &association->peer,
+                                                    association->source->ae_title);
+    if (!source || source == association->source)
+        return;
+    config_release_source(association->source);
+    association->source = g_rc_box_acquire((void *)source);
+}
+
 static bool record_instance(Association *association, const json_t *message)
 {
     if (!association->file || !json_member_text(message, "modality"))
         return false;
+    renew_source(association);
     g_autoptr(GDateTime) now = g_date_time_new_now_local();
     json_t *instance = json_deep_copy(message);
     json_object_update_new(instance, json_pack("{ss ss}", "file", association->file, "source",
@@ -177,11 +190,19 @@ static bool record_instance(Association *association, const json_t *message)
     return true;
 }
 
+static void note_incident(const Association *association, const char *what, const char *cause)
+{
+    g_autofree char *reason = g_strconcat(what, cause, NULL);
+    audit_incident(association->daemon, association->address, association->source->ae_title,
+                   reason);
+}
+
 static void note_declined(Association *association, const json_t *message)
 {
     Vitals *vitals = &association->daemon->vitals;
     end_transfer(association);
-    association->declined++;
+    if (association->declined++ == 0)
+        note_incident(association, "an image was declined: ", json_member_text(message, "reason"));
     vitals->instances_declined++;
     if (json_member_flag(message, "disk"))
         vitals->spool_failing = true;
@@ -245,6 +266,10 @@ static void log_end(const Association *association, const char *problem)
               "nor MR%s%s",
               source->ae_title, association->address, association->stored, association->declined,
               association->dropped, problem ? "; broken off: " : "", problem ? problem : "");
+    if (problem)
+        note_incident(association, "broken off: ", problem);
+    else if (association->stored + association->declined == 0)
+        note_incident(association, "dropped: ", "it sent neither CT nor MR images");
     audit(association, "received",
           json_pack("{si si si so}", "stored", association->stored, "declined",
                     association->declined, "dropped", association->dropped, "problem",

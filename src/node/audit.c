@@ -1,6 +1,7 @@
 #include "audit.h"
 
 #include "orbitd/base/log.h"
+#include "writer.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -53,6 +54,15 @@ void audit_delivery(Daemon *daemon, const ConfigDestination *destination, const 
     audit_write(daemon, "sent", record);
 }
 
+void audit_incident(Daemon *daemon, const char *address, const char *calling, const char *reason)
+{
+    if (daemon->writer)
+        writer_try(daemon->writer, store_note_incident,
+                   json_pack("{ss ss so}", "address", address, "calling", calling ? calling : "",
+                             "reason", json_printable(reason)),
+                   NULL, NULL);
+}
+
 static bool is_flooded(Daemon *daemon)
 {
     const uint64_t now = uv_now(daemon->loop);
@@ -82,6 +92,8 @@ void audit_refusal(Daemon *daemon, const char *address, const char *calling, con
         log_warning("refused '%s' at %s: %s", calling, address, reason);
     else
         log_warning("refused a connection from %s: %s", address, reason);
+    g_autofree char *incident = g_strconcat("refused: ", reason, NULL);
+    audit_incident(daemon, address, calling, incident);
     audit_write(daemon, "refused",
                 json_pack("{ss ss? so}", "address", address, "calling", calling, "reason",
                           json_printable(reason)));

@@ -11,6 +11,9 @@ void audit_write(Daemon *daemon, const char *event, json_t *details);
 void audit_delivery(Daemon *daemon, const ConfigDestination *destination, const json_t *delivery,
                     const char *verdict);
 
+/* Keeps for `orbitd why` the reason why something that a caller sent is in no study. */
+void audit_incident(Daemon *daemon, const char *address, const char *calling, const char *reason);
+
 /* Counts, logs and records a caller that was turned away. `calling` is NULL if it is not known.
  * A flood of them is only counted, so that a stranger cannot fill the disk. */
 void audit_refusal(Daemon *daemon, const char *address, const char *calling, const char *format,

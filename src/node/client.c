@@ -43,21 +43,18 @@ json_t *node_retry(const Config *config, int64_t job, GError **error)
     return NULL;
 }
 
-json_t *node_status(const Config *config, GError **error)
+json_t *node_status(const ConfigNode *node, const json_t *destinations, int incidents,
+                    GError **error)
 {
-    g_autoptr(Store) store = store_open_reader(config->node.data_dir, error);
+    g_autoptr(Store) store = store_open_reader(node->data_dir, error);
     if (!store)
         return NULL;
-    json_t *names = json_array();
-    for (guint i = 0; i < config->destinations->len; i++) {
-        const ConfigDestination *destination = config->destinations->pdata[i];
-        json_array_append_new(names, json_string(destination->name));
-    }
-    g_autoptr(json_t) request = json_pack("{so}", "destinations", names);
+    g_autoptr(json_t) request =
+        json_pack("{so si}", "destinations", json_deep_copy(destinations), "incidents", incidents);
     json_t *status = store_run(store, store_query_status, request, error);
-    g_autofd int daemon = connect_to_daemon(config->node.data_dir, NULL);
+    g_autofd int daemon = connect_to_daemon(node->data_dir, NULL);
     json_object_set_new(status, "running", json_boolean(daemon >= 0));
-    Room room = room_measure(config->node.data_dir, config->node.min_free_mb);
+    Room room = room_measure(node->data_dir, node->min_free_mb);
     json_object_set_new(status, "disk",
                         json_pack("{sI sI sb}", "free_mb", (json_int_t)room.free_mb, "floor_mb",
                                   (json_int_t)room.floor_mb, "low",

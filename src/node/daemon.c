@@ -9,6 +9,7 @@
 #include "orbitd/base/log.h"
 #include "orbitd/node/node.h"
 #include "receivers.h"
+#include "reload.h"
 #include "retention.h"
 #include "scheduler.h"
 #include "senders.h"
@@ -26,7 +27,8 @@ enum {
 
 typedef struct {
     Daemon daemon; /* first, so that the Daemon leads back to its Run */
-    uv_signal_t signals[2];
+    Config *config;
+    uv_signal_t signals[3];
     uv_timer_t drain_limit;
     uv_prepare_t drain_watch;
     Notify *notify;
@@ -100,8 +102,13 @@ static void drain(Run *run)
 
 static void on_signal(uv_signal_t *signal, int number)
 {
-    log_info("stopping (%s)", g_strsignal(number));
-    drain(signal->data);
+    Run *run = signal->data;
+    if (number != SIGHUP) {
+        log_info("stopping (%s)", g_strsignal(number));
+        drain(run);
+    } else if (!run->daemon.vitals.stopping) {
+        reload_config(&run->daemon, run->config);
+    }
 }
 
 /* The ports open last, so that an open port means a node that can work. */
@@ -120,6 +127,8 @@ static bool open_ports(Daemon *daemon, GError **error)
     daemon->retention = retention_start(daemon);
     log_info("orbitd %s is listening on %s as %s", ORBITD_VERSION, node->listen.text,
              node->ae_title);
+    if (node->http.text)
+        log_info("the status page is at http://%s/", node->http.text);
     daemon_look_for_work(daemon);
     return true;
 }
@@ -159,7 +168,7 @@ static bool start_parts(Daemon *daemon, GError **error)
 
 static void watch_signals(Run *run)
 {
-    static const int numbers[] = {SIGTERM, SIGINT};
+    static const int numbers[] = {SIGTERM, SIGINT, SIGHUP};
     for (size_t i = 0; i < G_N_ELEMENTS(run->signals); i++) {
         uv_signal_init(run->daemon.loop, &run->signals[i]);
         run->signals[i].data = run;
@@ -170,7 +179,7 @@ static void watch_signals(Run *run)
     run->drain_limit.data = run->drain_watch.data = run;
 }
 
-bool node_serve(const Config *config, GError **error)
+bool node_serve(Config *config, GError **error)
 {
     /* Whatever the node or its children write is private. */
     umask(S_IRWXG | S_IRWXO);
@@ -179,7 +188,7 @@ bool node_serve(const Config *config, GError **error)
     /* A limit on file sizes then acts like a full disk. */
     (void)signal(SIGXFSZ, SIG_IGN);
 
-    Run run = {.daemon = {.loop = uv_default_loop(), .config = config}};
+    Run run = {.daemon = {.loop = uv_default_loop(), .config = config}, .config = config};
     run.notify = notify_start(run.daemon.loop);
     watch_signals(&run);
     if (!start_parts(&run.daemon, &run.failure))

@@ -16,6 +16,7 @@ typedef struct {
     atomic_bool database_failing;
     atomic_bool spool_failing;
     atomic_bool receivers_failing;
+    atomic_bool reload_failed;
     _Atomic RoomLevel room;
     atomic_llong workers_ready;
     atomic_llong associations_open;
@@ -27,7 +28,7 @@ typedef struct {
 
 typedef struct {
     uv_loop_t *loop;
-    const Config *config;
+    const Config *config; /* see config_renew() for what a reload frees */
     Vitals vitals;
     struct {
         uint64_t until;

@@ -6,4 +6,8 @@
 typedef struct Http Http;
 
 Http *http_start(const Daemon *daemon, GError **error);
+
+/* After a reload. */
+void http_follow_config(Http *http);
+
 void http_close(Http *http);

@@ -49,6 +49,8 @@ char *pages_metrics(const Vitals *vitals, const json_t *status)
     add_metric(text, "workers_ready", "Workers with their models loaded.", vitals->workers_ready);
     add_metric(text, "cpu_fallback", "1 while the CPU stands in for a device that failed.",
                json_is_object(json_object_get(status, "cpu_fallback")));
+    add_metric(text, "config_reload_failed", "1 if the last reload found a mistake.",
+               vitals->reload_failed);
     const json_t *disk = json_object_get(status, "disk");
     add_metric(text, "disk_free_bytes", "Room in the data folder.",
                json_member_int(disk, "free_mb") * 1000000);
@@ -76,63 +78,4 @@ char *pages_metrics(const Vitals *vitals, const json_t *status)
     add_outbox_metric(text, status, "held", "deliveries_held", "Objects that wait for a retry.");
     add_outbox_metric(text, status, "problem", "destination_failing", "1 if the last try failed.");
     return g_string_free_and_steal(text);
-}
-
-static void add_escaped(GString *html, const char *format, ...) G_GNUC_PRINTF(2, 3);
-
-static void add_escaped(GString *html, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *markup = g_markup_vprintf_escaped(format, arguments);
-    va_end(arguments);
-    g_string_append(html, markup);
-}
-
-static void add_queue(GString *html, const json_t *status)
-{
-    add_escaped(html, "<h2>Work</h2><table><tr><td>series arriving<td>%lld\n",
-                (long long)json_member_int(status, "series_receiving"));
-    const char *state;
-    json_t *count;
-    json_object_foreach (json_object_get(status, "jobs"), state, count)
-        add_escaped(html, "<tr><td>jobs %s<td>%lld\n", state, json_integer_value(count));
-    g_string_append(html, "</table>\n");
-}
-
-static void add_destinations(GString *html, const json_t *status)
-{
-    g_string_append(html, "<h2>Destinations</h2><table>"
-                          "<tr><th>Name<th>Pending<th>Held<th>Problem\n");
-    const json_t *destinations = json_object_get(status, "destinations");
-    for (size_t i = 0; i < json_array_size(destinations); i++) {
-        const json_t *destination = json_array_get(destinations, i);
-        const char *problem = json_member_text(destination, "problem");
-        add_escaped(html, "<tr><td>%s<td>%lld<td>%lld<td>%s\n",
-                    json_member_text(destination, "name"),
-                    (long long)json_member_int(destination, "pending"),
-                    (long long)json_member_int(destination, "held"), problem ? problem : "none");
-    }
-    g_string_append(html, "</table>\n");
-}
-
-char *pages_overview(const Vitals *vitals, const json_t *status)
-{
-    const char *ailment = pages_ailment(vitals);
-    GString *html = g_string_new(
-        "<!DOCTYPE html><html lang=\"en\"><meta charset=\"utf-8\"><title>orbitd</title>\n"
-        "<meta http-equiv=\"refresh\" content=\"10\"><meta name=\"color-scheme\" content=\"light "
-        "dark\">\n<style>body{font-family:sans-serif;margin:2em}"
-        "td,th{padding:.2em 2em .2em 0;text-align:left}</style>\n");
-    add_escaped(html, "<h1>orbitd %s</h1><p>%s%s. For research use only.\n", ORBITD_VERSION,
-                ailment ? "Not working: " : "Working", ailment ? ailment : "");
-    const json_t *fallback = json_object_get(status, "cpu_fallback");
-    if (json_is_object(fallback))
-        add_escaped(html, "<p>Fallen back to the CPU since %s: %s\n",
-                    json_member_text(fallback, "since"), json_member_text(fallback, "cause"));
-    add_escaped(html, "<p>%lld MB of disk are free.\n",
-                (long long)json_member_int(json_object_get(status, "disk"), "free_mb"));
-    add_queue(html, status);
-    add_destinations(html, status);
-    return g_string_free_and_steal(html);
 }

@@ -1,4 +1,4 @@
-/* What the HTTP port shows. None of it is patients' data. `status` is that of node_status(). */
+/* /healthz and /metrics, which hold no patients' data. `status` is that of node_status(). */
 #pragma once
 
 #include "daemon.h"
@@ -8,6 +8,3 @@ const char *pages_ailment(const Vitals *vitals);
 
 /* Prometheus' text format. The caller frees it. */
 char *pages_metrics(const Vitals *vitals, const json_t *status);
-
-/* HTML. The caller frees it. */
-char *pages_overview(const Vitals *vitals, const json_t *status);

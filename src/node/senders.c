@@ -24,7 +24,7 @@ struct Senders {
 
 typedef struct {
     Daemon *daemon;
-    const ConfigDestination *destination;
+    ConfigDestination *destination; /* a reference of our own, renewed between rounds */
     Child *child;
     Phase phase;
     json_t *classes;  /* those of this round */
@@ -36,6 +36,17 @@ typedef struct {
 } Sender;
 
 static void begin_round(Sender *sender);
+
+/* NULL once a reload has taken it away. */
+static const ConfigDestination *configured(const Sender *sender)
+{
+    return config_find_destination(sender->daemon->config, sender->destination->name);
+}
+
+static bool is_outdated(const Sender *sender)
+{
+    return configured(sender) != sender->destination;
+}
 
 static void ask_store(Sender *sender, StoreOperation operation, json_t *input, WriterDone done)
 {
@@ -76,7 +87,7 @@ static void end_round(Sender *sender)
     sender->phase = RESTING;
     note_problem(sender, problem);
     sender->failures = problem ? sender->failures + 1 : 0;
-    if (problem)
+    if (problem && !is_outdated(sender))
         uv_timer_start(&sender->timer, on_timer,
                        daemon_back_off(sender->destination->retry_seconds, sender->failures), 0);
     else
@@ -97,7 +108,7 @@ static void send_next(void *user, const json_t *output G_GNUC_UNUSED,
                       const GError *error G_GNUC_UNUSED)
 {
     Sender *sender = user;
-    if (sender->problem || sender->daemon->vitals.stopping)
+    if (sender->problem || is_outdated(sender) || sender->daemon->vitals.stopping)
         close_association(sender);
     else
         ask_store(sender, store_claim_delivery,
@@ -202,8 +213,14 @@ static void on_listed(void *user, const json_t *classes, const GError *error G_G
 /* A round under way misses nothing: another follows it, until the outbox is found empty. */
 static void begin_round(Sender *sender)
 {
-    if (sender->phase != RESTING || sender->daemon->vitals.stopping)
+    if (sender->phase != RESTING || sender->daemon->vitals.stopping || !configured(sender))
         return;
+    if (is_outdated(sender)) {
+        ConfigDestination *renewed = g_rc_box_acquire((void *)configured(sender));
+        config_release_destination(sender->destination);
+        sender->destination = renewed;
+        sender->failures = 0;
+    }
     uv_timer_stop(&sender->timer);
     ask_store(sender, store_list_outbox_classes, json_object(), on_listed);
 }
@@ -216,6 +233,7 @@ static void sender_close(void *pointer)
     json_decref(sender->delivery);
     g_free(sender->problem);
     g_free(sender->noted);
+    config_release_destination(sender->destination);
     uv_close((uv_handle_t *)&sender->timer, daemon_free_data);
 }
 
@@ -230,27 +248,48 @@ static void note_declined_objects(Daemon *daemon)
                   NULL, NULL);
 }
 
-Senders *senders_start(Daemon *daemon)
+static gboolean sends_to(const void *sender, const void *name)
+{
+    return g_str_equal(((const Sender *)sender)->destination->name, name);
+}
+
+void senders_follow_config(Senders *senders, Daemon *daemon)
 {
     note_declined_objects(daemon);
-    Senders *senders = g_new(Senders, 1);
-    senders->all = g_ptr_array_new_with_free_func(sender_close);
     for (guint i = 0; i < daemon->config->destinations->len; i++) {
+        ConfigDestination *destination = daemon->config->destinations->pdata[i];
+        if (g_ptr_array_find_with_equal_func(senders->all, destination->name, sends_to, NULL))
+            continue;
         Sender *sender = g_new(Sender, 1);
-        *sender = (Sender){.daemon = daemon, .destination = daemon->config->destinations->pdata[i]};
+        *sender = (Sender){.daemon = daemon, .destination = g_rc_box_acquire(destination)};
         uv_timer_init(daemon->loop, &sender->timer);
         sender->timer.data = sender;
         /* Started ahead for speed. If that fails, the first round tries again and reports it. */
         start_child(sender, NULL);
         g_ptr_array_add(senders->all, sender);
     }
+}
+
+Senders *senders_start(Daemon *daemon)
+{
+    Senders *senders = g_new(Senders, 1);
+    senders->all = g_ptr_array_new_with_free_func(sender_close);
+    senders_follow_config(senders, daemon);
     return senders;
 }
 
 void senders_wake(Senders *senders)
 {
-    for (guint i = 0; i < senders->all->len; i++)
-        begin_round(senders->all->pdata[i]);
+    for (guint i = 0; i < senders->all->len;) {
+        Sender *sender = senders->all->pdata[i];
+        if (sender->phase == RESTING && !configured(sender)) {
+            note_problem(sender, NULL);
+            g_ptr_array_remove_index(senders->all, i);
+        } else {
+            begin_round(sender);
+            i++;
+        }
+    }
 }
 
 bool senders_are_idle(const Senders *senders)

@@ -7,6 +7,10 @@ typedef struct Senders Senders;
 
 Senders *senders_start(Daemon *daemon);
 
+/* After a reload. An object under way is finished, and the next goes where the config now says.
+ * What waits for a destination that has gone stays in the outbox, in case it comes back. */
+void senders_follow_config(Senders *senders, Daemon *daemon);
+
 /* Also cuts short the wait after a failure, so that a new result is always tried at once. */
 void senders_wake(Senders *senders);
 

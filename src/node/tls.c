@@ -18,16 +18,13 @@ static bool check_section(const json_t *section, GError **error)
 
 bool node_check_tls(const Config *config, GError **error)
 {
-    if (!check_section(config->node.tls, error)) {
-        g_prefix_error(error, "node.tls: ");
-        return false;
-    }
+    if (!check_section(config->node.tls, error))
+        return config_blame(config, "node.tls", error);
     for (guint i = 0; i < config->destinations->len; i++) {
         const ConfigDestination *destination = config->destinations->pdata[i];
-        if (!check_section(destination->tls, error)) {
-            g_prefix_error(error, "destinations.%s.tls: ", destination->name);
-            return false;
-        }
+        g_autofree char *key = g_strdup_printf("destinations.%s.tls", destination->name);
+        if (!check_section(destination->tls, error))
+            return config_blame(config, key, error);
     }
     return true;
 }

@@ -45,9 +45,13 @@ json_t *store_query_status(Store *store, const json_t *request)
         " FROM (SELECT name FROM configured UNION SELECT destination FROM open)"
         " LEFT JOIN destination_problems ON destination = name ORDER BY name",
         DB_MEMBER(request, "destinations"));
-    return json_pack("{sI so so so?}", "series_receiving", (json_int_t)receiving, "jobs",
-                     count_jobs(store), "destinations", destinations, "cpu_fallback",
-                     db_row(store, "SELECT cause, since FROM fallback"));
+    json_t *incidents = db_rows(store,
+                                "SELECT last_at, address, calling, times, reason FROM incidents"
+                                " ORDER BY id DESC LIMIT ?",
+                                DB_MEMBER(request, "incidents"));
+    return json_pack("{sI so so so so?}", "series_receiving", (json_int_t)receiving, "jobs",
+                     count_jobs(store), "destinations", destinations, "incidents", incidents,
+                     "cpu_fallback", db_row(store, "SELECT cause, since FROM fallback"));
 }
 
 /* Gives back their JSON types to the columns that SQLite holds as a number and as text. */
@@ -64,11 +68,93 @@ static void restore_types(json_t *job)
 
 json_t *store_query_jobs(Store *store, const json_t *request)
 {
-    json_t *jobs =
-        db_rows(store, JOB_SUMMARY " ORDER BY j.id DESC LIMIT ?", DB_MEMBER(request, "limit"));
+    json_t *jobs = db_rows(store,
+                           JOB_SUMMARY " WHERE (?1 IS NULL OR j.state = ?1)"
+                                       " AND (?2 IS NULL OR j.accession = ?2 COLLATE NOCASE)"
+                                       " AND (?3 IS NULL OR date(j.created_at) >= ?3)"
+                                       " AND (?4 IS NULL OR date(j.created_at) <= ?4)"
+                                       " ORDER BY j.id DESC LIMIT ?5",
+                           DB_MEMBER(request, "state"), DB_MEMBER(request, "accession"),
+                           DB_MEMBER(request, "since"), DB_MEMBER(request, "until"),
+                           DB_MEMBER(request, "limit"));
     for (size_t i = 0; i < json_array_size(jobs); i++)
         restore_types(json_array_get(jobs, i));
     return jobs;
+}
+
+/* The job that says most about a case: the open one, that of its result, or the last real try. */
+static json_t *find_telling_job(Store *store, const json_t *study)
+{
+    json_t *job =
+        db_row(store,
+               JOB_SUMMARY " WHERE j.case_id = ? ORDER BY"
+                           " j.state IN ('queued', 'running') DESC, r.state IS 'current' DESC,"
+                           " j.analyses != 0 DESC, j.id DESC LIMIT 1",
+               DB_MEMBER(study, "id"));
+    if (job)
+        restore_types(job);
+    return job;
+}
+
+static json_t *list_outboxes(Store *store, const json_t *job)
+{
+    return db_rows(
+        store,
+        "SELECT destination, max(state = 'held') AS held,"
+        " max(state IN ('pending', 'sending')) AS pending, max(delivered_at) AS delivered_at,"
+        " coalesce(max(iif(state = 'held', detail, NULL)), problem,"
+        "  max(iif(state = 'pending', detail, NULL))) AS cause"
+        " FROM deliveries LEFT JOIN destination_problems USING (destination)"
+        " WHERE result_id = ? AND state != 'cancelled' GROUP BY destination",
+        DB_MEMBER(job, "result_id"));
+}
+
+/* Beside the summary object of the job's current result, or NULL. */
+static char *find_picture(Store *store, int64_t job)
+{
+    const int64_t attempt =
+        db_int(store,
+               "SELECT o.attempt_id FROM jobs j JOIN results r ON r.id = j.result_id"
+               " JOIN objects o ON o.job_id = r.job_id"
+               " WHERE j.id = ? AND r.state = 'current' AND o.kind = 'summary'",
+               DB_INT(job));
+    return attempt ? folder_attempt_path(store, attempt, "summary.png") : NULL;
+}
+
+json_t *store_query_picture(Store *store, const json_t *request)
+{
+    g_autofree char *path = find_picture(store, json_member_int(request, "job"));
+    return json_string(path);
+}
+
+json_t *store_query_studies(Store *store, const json_t *request)
+{
+    json_t *studies = db_rows(
+        store,
+        "SELECT c.id, c.patient_id, c.study_uid, c.modality,"
+        " iif(c.only_series_uid = '', 'auto', 'manual') AS mode, max(s.accession) AS accession,"
+        " count(*) AS series, sum(s.state = 'receiving') AS arriving,"
+        " (SELECT received_at FROM instances WHERE series_id = max_id ORDER BY id DESC LIMIT 1)"
+        "  AS received_at"
+        " FROM (SELECT *, (SELECT max(series_id) FROM candidates WHERE case_id = cases.id) AS "
+        "max_id"
+        "  FROM cases WHERE EXISTS (SELECT 1 FROM candidates a JOIN series s ON s.id = a.series_id"
+        "   WHERE a.case_id = cases.id AND (?1 IS NULL OR ?1 IN (study_uid, s.uid)"
+        "   OR instr(lower(patient_id), lower(?1)) OR instr(lower(s.accession), lower(?1))))"
+        "  ORDER BY id DESC LIMIT ?2) c"
+        " JOIN candidates a ON a.case_id = c.id JOIN series s ON s.id = a.series_id"
+        " GROUP BY c.id ORDER BY c.id DESC",
+        DB_MEMBER(request, "search"), DB_MEMBER(request, "limit"));
+    for (size_t i = 0; i < json_array_size(studies); i++) {
+        json_t *study = json_array_get(studies, i);
+        json_t *job = find_telling_job(store, study);
+        g_autofree char *picture = find_picture(store, json_member_int(job, "id"));
+        json_object_update_new(study, json_pack("{so? so sb}", "job", job, "outboxes",
+                                                list_outboxes(store, job), "has_picture",
+                                                picture != NULL));
+        json_object_del(study, "id");
+    }
+    return studies;
 }
 
 static json_t *list_attempts(Store *store, int64_t job)

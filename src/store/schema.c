@@ -265,6 +265,17 @@ CREATE TABLE fallback (
     cause TEXT NOT NULL,
     since TEXT NOT NULL DEFAULT (strftime('%FT%TZ'))
 ) STRICT;
+)sql", R"sql(
+-- The latest things that went wrong before an image was stored, and so belong to no case.
+CREATE TABLE incidents (
+    id INTEGER PRIMARY KEY,
+    address TEXT NOT NULL,
+    calling TEXT NOT NULL,                      -- empty if it is not known
+    reason TEXT NOT NULL,
+    times INTEGER NOT NULL,
+    last_at TEXT NOT NULL DEFAULT (strftime('%FT%TZ')),
+    UNIQUE (address, calling, reason)
+) STRICT;
 )sql"};
 // clang-format on
 

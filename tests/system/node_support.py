@@ -41,11 +41,12 @@ def wait_for(condition):
     return value
 
 
-def fetch(node, path, method="GET"):
-    request = urllib.request.Request(f"http://{node.settings['node']['http']}{path}", method=method)
+def fetch(node, path, method="GET", **headers):
+    address = node.settings["node"]["http"].replace("0.0.0.0", "127.0.0.1")
+    request = urllib.request.Request(f"http://{address}{path}", headers=headers, method=method)
     try:
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as answer:
-            return answer.status, answer.read().decode()
+            return answer.status, answer.read().decode(errors="replace")
     except urllib.error.HTTPError as error:
         return error.code, error.read().decode()
 
@@ -202,6 +203,14 @@ class Node:
     def stop(self, how=signal.SIGTERM):
         self.process.send_signal(how)
         return self.process.wait(PATIENCE_SECONDS)
+
+    def reload(self, text=None):
+        """Returns what the node logged about it."""
+        before = len(self.log)
+        self.config.write_text(text or json.dumps(self.settings))
+        self.process.send_signal(signal.SIGHUP)
+        wait_for(lambda: "reloaded" in self.log[before:])
+        return self.log[before:]
 
     def end_quiet_period(self):
         """For a node started with a long one, so that no pause in the sending splits a series."""

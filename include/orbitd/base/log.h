@@ -1,4 +1,5 @@
-/* One line for each event, on standard error. Safe from any thread.
+/* One line for each event, on standard error. Safe from any thread. A line for the journal has a
+ * priority in place of its time, and ORBITD_LOG=json makes each line a JSON object.
  * A message never holds a patient's name, ID, birth date or accession number. */
 #pragma once
 

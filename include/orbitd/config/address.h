@@ -19,5 +19,7 @@ bool address_parse_endpoint(const char *text, struct sockaddr_storage *endpoint,
 
 bool address_in_range(const struct sockaddr_storage *address, const AddressRange *range);
 
+bool address_is_loopback(const struct sockaddr_storage *address);
+
 /* Without the port, and an IPv4 address in its usual form. The caller frees it. */
 char *address_to_text(const struct sockaddr_storage *address);

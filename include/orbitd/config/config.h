@@ -21,7 +21,9 @@ typedef struct {
     char *manual_ae_title;
     ConfigEndpoint listen;
     ConfigEndpoint http;
-    char *data_dir; /* absolute */
+    char *http_password_file; /* absolute, or NULL */
+    json_t *http_hosts;       /* an array of the names under which the status page is served */
+    char *data_dir;           /* absolute */
     double quiet_seconds;
     double idle_seconds;
     int min_free_mb; /* 0 for the default, which depends on the disk */
@@ -84,6 +86,8 @@ typedef struct {
 } ConfigAnalysis;
 
 typedef struct {
+    char *path;
+    json_t *lines; /* key → line */
     ConfigNode node;
     GPtrArray *sources;      /* of ConfigSource */
     GPtrArray *destinations; /* of ConfigDestination */
@@ -100,11 +104,23 @@ typedef enum {
 /* What an empty file gives. */
 Config *config_new(void);
 
-/* A mistake is ERROR_CONFIG, and its message reads "FILE:LINE: KEY: what is wrong". */
+/* A mistake is ERROR_CONFIG, whose message has a line "FILE:LINE: KEY: what is wrong" for each. */
 Config *config_load(const char *path, ConfigUse use, GError **error);
 
 void config_free(Config *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)
+
+/* Puts "FILE:LINE: KEY: " before an error that the value of this key has caused. Returns false. */
+bool config_blame(const Config *config, const char *key, GError **error);
+
+/* Replaces the sources, destinations, rules, retention and node.tls with those of `fresh`. Returns
+ * the other keys that differ, with commas between them, for the caller to free. */
+char *config_renew(Config *config, const Config *fresh);
+
+/* Sources and destinations are counted boxes. Whoever keeps one past config_renew() takes it with
+ * g_rc_box_acquire(), and gives it back with one of these. */
+void config_release_source(void *source);
+void config_release_destination(void *destination);
 
 /* An array of the names in a set of analyses, as the config spells them. */
 json_t *config_name_analyses(unsigned analyses);
@@ -121,3 +137,10 @@ bool config_answers_to(const Config *config, const ConfigSource *source, const c
 
 /* NULL if there is none of that name. */
 const ConfigDestination *config_find_destination(const Config *config, const char *name);
+
+/* The same for a name that a person typed: NULL comes with an error. */
+const ConfigDestination *config_expect_destination(const Config *config, const char *name,
+                                                   GError **error);
+
+/* An array of their names, which the caller owns. */
+json_t *config_name_destinations(const Config *config);

@@ -60,6 +60,10 @@ json_t *store_settle_delivery(Store *store, const json_t *report);
 /* {destination, problem: why it cannot be reached, or null} */
 json_t *store_note_destination(Store *store, const json_t *report);
 
+/* {address, calling, reason}: a caller was refused, or what it sent was not stored. Only the latest
+ * 200 different ones are kept. */
+json_t *store_note_incident(Store *store, const json_t *incident);
+
 /* Forgets the images, or all the records, of one study in which nothing waits to be done or sent,
  * and nothing has changed for so long. The files are then the caller's to remove.
  * {images_seconds, records_seconds} → {what: "images" or "records", paths}, or NULL if none is due

@@ -4,11 +4,19 @@
 
 #include "orbitd/store/store.h"
 
-/* {destinations: [name]} → counts, and the state of each outbox. Holds no patient's data. */
+/* {destinations: [name], incidents: how many} → counts, the state of each outbox, and the latest
+ * incidents. Holds no patient's data. */
 json_t *store_query_status(Store *store, const json_t *request);
 
-/* {limit} → the newest jobs, newest first. */
+/* {limit, and any of: state, accession, since, until (days in UTC)} → those jobs, newest first. */
 json_t *store_query_jobs(Store *store, const json_t *request);
+
+/* {limit, search: null, a study's or series' UID, or part of a patient ID or accession number}
+ * → those cases, newest first, each with the `job` that says most about it, and its `outboxes`. */
+json_t *store_query_studies(Store *store, const json_t *request);
+
+/* {job} → the path of its current result's picture, or NULL. */
+json_t *store_query_picture(Store *store, const json_t *request);
 
 /* {job} → that job with its attempts, its case's series, and every result of the case or of the
  * series under another identity, with the deliveries. An error if there is no such job. */

@@ -58,7 +58,11 @@ static void reads_the_same_when_saved_on_windows(void **state G_GNUC_UNUSED)
 static void names_the_line_and_key_of_a_mistake(void **state G_GNUC_UNUSED)
 {
     static const char *const cases[][3] = {
-        {"data_dir", "datadir", ":4: node.datadir: unknown key"},
+        {"data_dir", "datadir", ":4: node.datadir: unknown key; did you mean 'data_dir'?"},
+        {"data_dir", "colour", ":4: node.colour: unknown key; the keys here are ae_title, "},
+        {"[pacs]", "[PACS]", "no destination named 'PACS'; did you mean 'pacs'?"},
+        {"./data", "x\n  http_hosts: a", ":5: node.http_hosts: a page that is reached by name"},
+        {"./data", "x\n  http_password_file:", ":5: node.http_password_file: a value is"},
         {"  data_dir: ./data\n", "", ":1: node.data_dir: a value is required"},
         {"./data", "~/data", ":4: node.data_dir: '~' is not expanded"},
         {"./data", "x\n  data_dir: y", ":5: node.data_dir: this key is given twice"},
@@ -104,6 +108,47 @@ static void names_the_line_and_key_of_a_mistake(void **state G_GNUC_UNUSED)
         if (!strstr(error->message, cases[i][2]))
             fail_msg("expected '%s' in '%s'", cases[i][2], error->message);
     }
+}
+
+static void names_every_mistake_once(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(GString) text = edited("port", "prot");
+    g_string_replace(text, "/16", "/33", 0);
+    g_string_append(text, "  other: 7\n");
+    g_autoptr(GError) error = NULL;
+    assert_null(load(text->str, -1, CONFIG_FOR_NODE, &error));
+    g_auto(GStrv) lines = g_strsplit(error->message, "\n", -1);
+    assert_int_equal(g_strv_length(lines), 3);
+    assert_non_null(
+        strstr(lines[0], ":10: destinations.pacs.prot: unknown key; did you mean 'port'"));
+    assert_non_null(strstr(lines[1], ":11: destinations.other: expected keys"));
+    assert_non_null(strstr(lines[2], ":7: sources[0].address: "));
+}
+
+static void titles_stay_text(void **state G_GNUC_UNUSED)
+{
+    static const char *const titles[] = {"1234", "0123", "1e3", "true", "NULL", "12:30"};
+    for (size_t i = 0; i < G_N_ELEMENTS(titles); i++) {
+        g_autoptr(GString) text = edited("ORBITD", titles[i]);
+        g_autoptr(Config) config = load(text->str, -1, CONFIG_FOR_NODE, NULL);
+        assert_string_equal(config->node.ae_title, titles[i]);
+    }
+}
+
+static void a_renewal_takes_the_routing_and_names_the_rest(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Config) config = load(SMALLEST, -1, CONFIG_FOR_NODE, NULL);
+    ConfigDestination *kept = g_rc_box_acquire(config->destinations->pdata[0]);
+    g_autoptr(GString) text = edited("104", "105");
+    g_string_replace(text, "11112", "11113\n  quiet_seconds: 20.0\n  http: 127.0.0.1:1", 0);
+    Config *fresh = load(text->str, -1, CONFIG_FOR_NODE, NULL);
+    g_autofree char *fixed = config_renew(config, fresh);
+    config_free(fresh);
+    assert_string_equal(fixed, "node.listen, node.http");
+    assert_string_equal(config->node.listen.text, "127.0.0.1:11112");
+    assert_int_equal(config_find_destination(config, "pacs")->port, 105);
+    assert_string_equal(kept->host, "pacs.example");
+    config_release_destination(kept);
 }
 
 static void analysis_alone_is_enough_for_a_run_but_not_for_a_node(void **state G_GNUC_UNUSED)
@@ -161,6 +206,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_the_same_when_saved_on_windows),
         cmocka_unit_test(names_the_line_and_key_of_a_mistake),
+        cmocka_unit_test(names_every_mistake_once),
+        cmocka_unit_test(titles_stay_text),
+        cmocka_unit_test(a_renewal_takes_the_routing_and_names_the_rest),
         cmocka_unit_test(analysis_alone_is_enough_for_a_run_but_not_for_a_node),
         cmocka_unit_test(random_damage_gives_a_config_or_a_message),
         cmocka_unit_test(ranges_hold_the_right_addresses),

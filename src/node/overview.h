@@ -1,0 +1,14 @@
+/* The status page. Every value is escaped on its way in, and the page has no script. */
+#pragma once
+
+#include "daemon.h"
+
+enum {
+    OVERVIEW_STUDIES = 25,
+    OVERVIEW_INCIDENTS = 10,
+};
+
+/* `status` is that of node_status(), and `studies` that of node_studies() for `search`. Without
+ * `studies`, the page holds no patients' data. The caller frees it. */
+char *overview_write(const Vitals *vitals, const json_t *status, const json_t *studies,
+                     const char *search);

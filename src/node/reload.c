@@ -1,0 +1,30 @@
+#include "reload.h"
+
+#include "http.h"
+#include "orbitd/base/log.h"
+#include "orbitd/node/node.h"
+#include "senders.h"
+
+void reload_config(Daemon *daemon, Config *config)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Config) fresh = config_load(config->path, CONFIG_FOR_NODE, &error);
+    const bool sound = fresh && node_check_tls(fresh, &error);
+    daemon->vitals.reload_failed = !sound;
+    if (!sound) {
+        g_auto(GStrv) mistakes = g_strsplit(error->message, "\n", -1);
+        for (GStrv mistake = mistakes; *mistake; mistake++)
+            log_error("%s", *mistake);
+        log_error("the config was not reloaded, and the old one stays in force");
+        return;
+    }
+    g_autofree char *fixed = config_renew(config, fresh);
+    senders_follow_config(daemon->senders, daemon);
+    if (daemon->http)
+        http_follow_config(daemon->http);
+    daemon_look_for_work(daemon);
+    if (*fixed)
+        log_warning("the config was reloaded, but these changes need a restart: %s", fixed);
+    else
+        log_info("the config was reloaded");
+}

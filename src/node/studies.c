@@ -1,0 +1,114 @@
+/* What became of each study, in the words that `orbitd why` and the status page share. */
+#include "orbitd/base/text.h"
+#include "orbitd/node/node.h"
+#include "orbitd/store/queries.h"
+
+static void append_volume(GString *text, const char *side, const json_t *volume)
+{
+    if (json_is_number(volume))
+        g_string_append_printf(text, "%s %.1f mL", side, json_number_value(volume));
+    else
+        g_string_append_printf(text, "%s not measured", side);
+}
+
+json_t *node_describe_result(const json_t *job)
+{
+    if (!json_member_is(job, "state", "analysed"))
+        return json_text_or_null(json_member_text(job, "reason"));
+    const json_t *findings = json_object_get(job, "findings");
+    const json_t *globes = json_object_get(findings, "globes");
+    g_autoptr(GString) text = g_string_new(json_member_flag(job, "flagged") ? "FLAGGED: " : "");
+    append_volume(text, "right", json_object_get(globes, "right_ml"));
+    append_volume(text, ", left", json_object_get(globes, "left_ml"));
+    if (json_member_text(globes, "reason"))
+        g_string_append_printf(text, " (%s)", json_member_text(globes, "reason"));
+    const size_t masses =
+        json_array_size(json_object_get(json_object_get(findings, "masses"), "found"));
+    if (masses > 0)
+        g_string_append_printf(text, "; mass-like regions: %zu", masses);
+    return json_string(text->str);
+}
+
+static const char *find_cause(const json_t *outbox, const json_t *status)
+{
+    const json_t *destinations = json_object_get(status, "destinations");
+    for (size_t i = 0; i < json_array_size(destinations); i++) {
+        const json_t *destination = json_array_get(destinations, i);
+        if (json_member_is(destination, "name", json_member_text(outbox, "destination")) &&
+            json_member_text(destination, "problem"))
+            return json_member_text(destination, "problem");
+    }
+    const char *cause = json_member_text(outbox, "cause");
+    return cause ? cause : "it has not been tried yet";
+}
+
+static void append_outbox(GString *text, const json_t *outbox, int64_t job, const json_t *status)
+{
+    const char *name = json_member_text(outbox, "destination");
+    g_string_append(text, text->len ? " " : "");
+    if (json_member_int(outbox, "held"))
+        g_string_append_printf(text, "Held for %s until 'orbitd retry %lld': %s.", name,
+                               (long long)job, json_member_text(outbox, "cause"));
+    else if (json_member_int(outbox, "pending"))
+        g_string_append_printf(text, "Waiting for %s: %s.", name, find_cause(outbox, status));
+    else
+        g_string_append_printf(text, "Delivered to %s at %s.", name,
+                               json_member_text(outbox, "delivered_at"));
+}
+
+static bool is_stale(const json_t *job)
+{
+    return json_member_is(job, "delivery", "withdrawn") ||
+           json_member_is(job, "delivery", "replaced");
+}
+
+static const char *explain_silence(const json_t *job)
+{
+    if (is_stale(job))
+        return "The result no longer holds: its images, or their patient, have changed.";
+    if (json_member_int(job, "result_id"))
+        return "Not sent: it came with no reply_to, or no destination takes its objects.";
+    if (json_member_is(job, "state", "skipped") || json_member_is(job, "state", "failed"))
+        return "Nothing is sent: a routed study gets a notice only for a head that no rule skips.";
+    return "Nothing is sent yet.";
+}
+
+static json_t *describe_delivery(const json_t *study, const json_t *status)
+{
+    const json_t *job = json_object_get(study, "job");
+    const json_t *outboxes = json_object_get(study, "outboxes");
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (is_stale(job) || json_array_size(outboxes) == 0)
+        g_string_append(text, explain_silence(job));
+    for (size_t i = 0; i < json_array_size(outboxes); i++)
+        append_outbox(text, json_array_get(outboxes, i), json_member_int(job, "id"), status);
+    return json_printable(text->str);
+}
+
+static void describe(json_t *study, const json_t *status)
+{
+    const json_t *job = json_object_get(study, "job");
+    const bool arriving = json_member_int(study, "arriving") > 0;
+    const char *state = json_member_text(job, "state");
+    if (arriving && !json_member_is(job, "delivery", "delivered"))
+        state = "arriving";
+    /* Numbers that no longer hold are not shown as the study's. */
+    const bool stale = is_stale(job);
+    json_t *result = stale ? json_null() : node_describe_result(job);
+    json_object_update_new(study, json_pack("{ss so so}", "outcome",
+                                            stale && !arriving ? "withdrawn" : state ?: "waiting",
+                                            "result", result, "delivery",
+                                            describe_delivery(study, status)));
+}
+
+json_t *node_studies(const ConfigNode *node, const json_t *status, const char *search, int limit,
+                     GError **error)
+{
+    g_autofree char *wanted = search ? g_strstrip(text_printable(search)) : NULL;
+    g_autoptr(json_t) request = json_pack("{ss? si}", "search", wanted, "limit", limit);
+    g_autoptr(Store) store = store_open_reader(node->data_dir, error);
+    json_t *studies = store ? store_run(store, store_query_studies, request, error) : NULL;
+    for (size_t i = 0; i < json_array_size(studies); i++)
+        describe(json_array_get(studies, i), status);
+    return studies;
+}
