@@ -90,13 +90,21 @@ destinations:
     #  key: ./node.key
 
 # Exceptions to the sources' settings; none by default. The first rule that fits a series counts.
-# docs/routing.md lists the conditions.
+# docs/routing.md explains them.
 #rules:
 #  - name: priors
 #    when: {source: PACS, study_age_days: {min: 30}}
 #    skip: true
 #  - name: orbit protocols
-#    when: {modality: CT, study_description: orbit}
+#    # All must fit. Each takes a value or a list, and fits everything when it is left out.
+#    when:
+#      called: ORBITD              # the title that was called
+#      mode: auto
+#      modality: CT
+#      study_description: orbit    # contains this, in any case; * and ? are wildcards
+#      description: [soft, thin]   # the same for the series
+#      body_part: [HEAD, ORBIT]
+#      thickness_mm: {max: 3}
 #    analyses: [globes, orbits, masses]
 #    reply_to: [pacs]
 
