@@ -1,7 +1,8 @@
 # An orbitd node. A key that is commented out is optional, and shows its default.
 # Relative paths start at the folder of this file.
 # Try it with: orbitd check --config FILE
-# SIGHUP reloads sources, destinations, rules, retention and node.tls. The rest needs a restart.
+# `orbitd reload` or SIGHUP applies sources, destinations, rules, retention and node.tls.
+# The rest needs a restart.
 
 node:
   # The title that callers must ask for, and under which results are sent.

@@ -75,6 +75,18 @@ bool command_check(const Invocation *invocation, GError **error)
     return true;
 }
 
+static void print_reload(const json_t *answer)
+{
+    printf("The node has reloaded %s.\n", json_member_text(answer, "file"));
+    if (!json_member_is(answer, "needs_restart", ""))
+        printf("These changes need a restart: %s\n", json_member_text(answer, "needs_restart"));
+}
+
+bool command_reload(const Invocation *invocation, GError **error)
+{
+    return present(invocation, node_reload(invocation->config, error), print_reload);
+}
+
 static json_t *read_status(const Config *config, int incidents, GError **error)
 {
     g_autoptr(json_t) destinations = config_name_destinations(config);

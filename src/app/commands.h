@@ -13,6 +13,7 @@ typedef struct {
 
 bool command_serve(const Invocation *invocation, GError **error);
 bool command_check(const Invocation *invocation, GError **error);
+bool command_reload(const Invocation *invocation, GError **error);
 bool command_status(const Invocation *invocation, GError **error);
 bool command_why(const Invocation *invocation, GError **error);
 bool command_jobs(const Invocation *invocation, GError **error);

@@ -40,7 +40,7 @@ static void print_incidents(const json_t *incidents)
 {
     if (json_array_size(incidents) == 0)
         return;
-    puts("\nRefused or not stored, the latest first");
+    puts("\nRefused or not stored in the last week");
     table_print(incidents, KEYS("last_at", "address", "calling", "times", "reason"), "  ");
 }
 
@@ -57,10 +57,11 @@ void listing_print_status(const json_t *status)
 
     const json_t *destinations = json_object_get(status, "destinations");
     putchar('\n');
-    if (json_array_size(destinations) == 0)
-        puts("There is no destination, so nothing is sent.");
-    else
-        table_print(destinations, KEYS("name", "pending", "held", "problem_since", "problem"), "");
+    puts(json_array_size(destinations) ? "Destinations"
+                                       : "There is no destination, so nothing is sent.");
+    if (json_array_size(destinations) > 0)
+        table_print(destinations, KEYS("name", "pending", "held", "problem_since", "problem"),
+                    "  ");
     print_incidents(json_object_get(status, "incidents"));
 }
 

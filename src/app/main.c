@@ -23,6 +23,7 @@ typedef struct {
 static const Command COMMANDS[] = {
     {"serve", NULL, "Run the DICOM node until it is told to stop", command_serve, false, 0},
     {"check", NULL, "Check the config, folders, certificates and models", command_check, false, 0},
+    {"reload", NULL, "Have the running node read its config again", command_reload, false, 0},
     {"status", NULL, "Show the queue and the destinations", command_status, true, 0},
     {"why", "[TEXT]", "Tell what became of a study, by accession number, patient ID or UID",
      command_why, true, 5},
@@ -100,7 +101,7 @@ static bool parse(const Command *command, int argc, char **argv, Invocation *inv
         return error_set(error, ERROR_CONFIG, "unexpected argument '%s'", argv[argc - 1]);
     if (command->limit && invocation->limit < 1)
         return error_set(error, ERROR_CONFIG, "--limit must be 1 or more");
-    if ((argc - 1 < operands && command->operand[0] != '[') || !*config_path)
+    if ((argc == 1 && command->operand && command->operand[0] != '[') || !*config_path)
         return error_set(error, ERROR_CONFIG, "'%s' needs %s", program,
                          *config_path ? command->operand : "--config FILE");
     invocation->operand = argc > 1 ? argv[1] : NULL;

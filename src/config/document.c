@@ -110,7 +110,8 @@ static bool is(const yaml_node_t *node, yaml_node_type_t type)
 static yaml_node_t *unless_empty(yaml_node_t *node)
 {
     static const char *const nulls[] = {"", "~", "null", NULL};
-    bool empty = is(node, YAML_SCALAR_NODE) && node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
+    bool empty = node && node->type == YAML_SCALAR_NODE &&
+                 node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
                  g_strv_contains(nulls, (const char *)node->data.scalar.value);
     return empty ? NULL : node;
 }

@@ -25,12 +25,11 @@ static int connect_to_daemon(const char *data_dir, GError **error)
     return -1;
 }
 
-json_t *node_retry(const Config *config, int64_t job, GError **error)
+static json_t *ask_daemon(const Config *config, const char *request, GError **error)
 {
     g_autofd int fd = connect_to_daemon(config->node.data_dir, error);
     if (fd < 0)
         return NULL;
-    g_autofree char *request = g_strdup_printf("{\"job\": %lld}", (long long)job);
     g_autoptr(json_t) answer = NULL;
     if (send(fd, request, strlen(request), MSG_NOSIGNAL) > 0 && shutdown(fd, SHUT_WR) == 0)
         answer = json_loadfd(fd, 0, NULL);
@@ -41,6 +40,17 @@ json_t *node_retry(const Config *config, int64_t job, GError **error)
     else
         return g_steal_pointer(&answer);
     return NULL;
+}
+
+json_t *node_retry(const Config *config, int64_t job, GError **error)
+{
+    g_autofree char *request = g_strdup_printf("{\"job\": %lld}", (long long)job);
+    return ask_daemon(config, request, error);
+}
+
+json_t *node_reload(const Config *config, GError **error)
+{
+    return ask_daemon(config, "{\"reload\": true}", error);
 }
 
 json_t *node_status(const ConfigNode *node, const json_t *destinations, int incidents,

@@ -1,5 +1,6 @@
 #include "control.h"
 
+#include "reload.h"
 #include "writer.h"
 
 #include <fcntl.h>
@@ -24,17 +25,30 @@ static void client_close(void *client)
     uv_close((uv_handle_t *)&((Client *)client)->pipe, daemon_free_data);
 }
 
-static void on_retried(void *user, const json_t *output, const GError *error)
+static void respond(void *user, const json_t *output, const GError *error)
 {
     Client *client = user;
     g_autoptr(json_t) failure =
         error ? json_pack("{so}", "error", json_printable(error->message)) : NULL;
     g_autofree char *answer = json_dumps(error ? failure : output, JSON_COMPACT);
-    /* One line always fits an empty socket buffer. */
+    /* An answer always fits an empty socket buffer. */
     uv_buf_t buffer = uv_buf_init(answer, (unsigned)strlen(answer));
     uv_try_write((uv_stream_t *)&client->pipe, &buffer, 1);
     daemon_look_for_work(client->control->daemon);
     g_hash_table_remove(client->control->clients, client);
+}
+
+static void obey(Client *client, json_t *request)
+{
+    Daemon *daemon = client->control->daemon;
+    if (!json_member_flag(request, "reload")) {
+        writer_try(daemon->writer, store_retry, request, respond, client);
+        return;
+    }
+    json_decref(request);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(json_t) outcome = reload_config(daemon, &error);
+    respond(client, outcome, error);
 }
 
 static void on_allocate(uv_handle_t *pipe, size_t suggested G_GNUC_UNUSED, uv_buf_t *buffer)
@@ -54,7 +68,7 @@ static void on_read(uv_stream_t *pipe, ssize_t count, const uv_buf_t *buffer G_G
     uv_read_stop(pipe);
     json_t *request = count == UV_EOF ? json_loadb(client->request, client->size, 0, NULL) : NULL;
     if (request)
-        writer_try(client->control->daemon->writer, store_retry, request, on_retried, client);
+        obey(client, request);
     else
         g_hash_table_remove(client->control->clients, client);
 }

@@ -1,6 +1,6 @@
-/* A socket in the data folder, through which a command has the daemon change the store.
- * A request is the JSON input of store_retry(), ended by a shutdown. The answer is its output,
- * or {"error"}. */
+/* A socket in the data folder, through which a command reaches the daemon.
+ * A request is the JSON input of store_retry(), or {"reload": true} for reload_config(), ended by a
+ * shutdown. The answer is that function's output, or {"error"}. */
 #pragma once
 
 #include "daemon.h"

@@ -27,7 +27,6 @@ enum {
 
 typedef struct {
     Daemon daemon; /* first, so that the Daemon leads back to its Run */
-    Config *config;
     uv_signal_t signals[3];
     uv_timer_t drain_limit;
     uv_prepare_t drain_watch;
@@ -106,8 +105,8 @@ static void on_signal(uv_signal_t *signal, int number)
     if (number != SIGHUP) {
         log_info("stopping (%s)", g_strsignal(number));
         drain(run);
-    } else if (!run->daemon.vitals.stopping) {
-        reload_config(&run->daemon, run->config);
+    } else {
+        json_decref(reload_config(&run->daemon, NULL));
     }
 }
 
@@ -188,7 +187,7 @@ bool node_serve(Config *config, GError **error)
     /* A limit on file sizes then acts like a full disk. */
     (void)signal(SIGXFSZ, SIG_IGN);
 
-    Run run = {.daemon = {.loop = uv_default_loop(), .config = config}, .config = config};
+    Run run = {.daemon = {.loop = uv_default_loop(), .config = config}};
     run.notify = notify_start(run.daemon.loop);
     watch_signals(&run);
     if (!start_parts(&run.daemon, &run.failure))

@@ -28,7 +28,7 @@ typedef struct {
 
 typedef struct {
     uv_loop_t *loop;
-    const Config *config; /* see config_renew() for what a reload frees */
+    Config *config; /* see config_renew() for what a reload frees */
     Vitals vitals;
     struct {
         uint64_t until;

@@ -15,6 +15,7 @@ table { border-collapse: collapse; width: 100% }
 th, td { padding: .4em 1em .4em 0; text-align: left; vertical-align: top }
 th { font-size: .85em; opacity: .7 }
 td { border-top: 1px solid #8884; unicode-bidi: isolate }
+.studies td { min-width: 7.5em }
 time { white-space: nowrap }
 small { opacity: .7; font-weight: normal }
 img { width: 11em }
@@ -74,6 +75,12 @@ static void add_health(GString *html, const Vitals *vitals, const json_t *status
     if (json_is_object(fallback))
         add(html, "<p class=\"bad\">Fallen back to the CPU since %s: %s\n", text(fallback, "since"),
             text(fallback, "cause"));
+    const json_t *destinations = json_object_get(status, "destinations");
+    for (size_t i = 0; i < json_array_size(destinations); i++) {
+        const json_t *row = json_array_get(destinations, i);
+        if (json_member_text(row, "problem") || number(row, "held") > 0)
+            add(html, "<p class=\"bad\">Some results have not reached %s.\n", text(row, "name"));
+    }
     if (vitals->reload_failed)
         add(html,
             "<p class=\"bad\">The config was not reloaded: orbitd check names the mistake.\n");
@@ -140,7 +147,8 @@ static void add_studies(GString *html, const json_t *studies, const char *search
         add(html, "<p>%s</section>\n", *search ? "No study fits that." : "No study has arrived.");
         return;
     }
-    add(html, "<table><tr><th>received (UTC)<th>patient ID<th>accession<th>series<th>outcome"
+    add(html, "<table class=\"studies\"><tr><th>received (UTC)<th>patient "
+              "ID<th>accession<th>series<th>outcome"
               "<th>globes, or reason<th>delivery<th>picture\n");
     for (size_t i = 0; i < json_array_size(studies); i++)
         add_study(html, json_array_get(studies, i));
@@ -154,7 +162,7 @@ static void add_incidents(GString *html, const json_t *incidents)
 {
     if (json_array_size(incidents) == 0)
         return;
-    add(html, "<section><h2>Refused or not stored</h2><table>"
+    add(html, "<section><h2>Refused or not stored in the last week</h2><table>"
               "<tr><th>last (UTC)<th>address<th>AE title<th>times<th>reason\n");
     for (size_t i = 0; i < json_array_size(incidents); i++) {
         const json_t *row = json_array_get(incidents, i);

@@ -1,7 +1,8 @@
-/* SIGHUP. */
+/* SIGHUP, and `orbitd reload`. */
 #pragma once
 
 #include "daemon.h"
 
-/* Reads the file of `config`, which is the daemon's, again. A mistake in it changes nothing. */
-void reload_config(Daemon *daemon, Config *config);
+/* Reads the config's file again, and logs the outcome. A mistake in it changes nothing.
+ * Returns {file, needs_restart: the keys as config_renew() lists them}, which the caller owns. */
+json_t *reload_config(Daemon *daemon, GError **error);

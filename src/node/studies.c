@@ -50,7 +50,8 @@ static void append_outbox(GString *text, const json_t *outbox, int64_t job, cons
         g_string_append_printf(text, "Held for %s until 'orbitd retry %lld': %s.", name,
                                (long long)job, json_member_text(outbox, "cause"));
     else if (json_member_int(outbox, "pending"))
-        g_string_append_printf(text, "Waiting for %s: %s.", name, find_cause(outbox, status));
+        g_string_append_printf(text, "Waiting for %s, and tried again by itself: %s.", name,
+                               find_cause(outbox, status));
     else
         g_string_append_printf(text, "Delivered to %s at %s.", name,
                                json_member_text(outbox, "delivered_at"));
@@ -67,7 +68,8 @@ static const char *explain_silence(const json_t *job)
     if (is_stale(job))
         return "The result no longer holds: its images, or their patient, have changed.";
     if (json_member_int(job, "result_id"))
-        return "Not sent: it came with no reply_to, or no destination takes its objects.";
+        return "Not sent: it came in a silent trial (no reply_to), or no destination takes its "
+               "objects.";
     if (json_member_is(job, "state", "skipped") || json_member_is(job, "state", "failed"))
         return "Nothing is sent: a routed study gets a notice only for a head that no rule skips.";
     return "Nothing is sent yet.";

@@ -47,6 +47,7 @@ json_t *store_query_status(Store *store, const json_t *request)
         DB_MEMBER(request, "destinations"));
     json_t *incidents = db_rows(store,
                                 "SELECT last_at, address, calling, times, reason FROM incidents"
+                                " WHERE last_at > date('now', '-7 days')"
                                 " ORDER BY id DESC LIMIT ?",
                                 DB_MEMBER(request, "incidents"));
     return json_pack("{sI so so so so?}", "series_receiving", (json_int_t)receiving, "jobs",

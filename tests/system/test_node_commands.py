@@ -21,7 +21,18 @@ def run(*command):
 def test_help_and_version(orbitd):
     assert run(orbitd, "--version").stdout.startswith("orbitd 0.")
     overview = run(orbitd, "--help").stdout
-    for command in ("run", "serve", "check", "status", "why", "jobs", "show", "retry", "echo"):
+    for command in (
+        "run",
+        "serve",
+        "check",
+        "reload",
+        "status",
+        "why",
+        "jobs",
+        "show",
+        "retry",
+        "echo",
+    ):
         assert f"orbitd {command} " in overview
         assert "--config" in run(orbitd, command, "--help").stdout
 
@@ -135,7 +146,7 @@ def test_why_tells_each_way_in_which_nothing_comes_back(node, pacs):
     assert [study["outcome"] for study in node.ask("why", " a1 ")["studies"]] == ["arriving"]
     node.end_quiet_period()
     node.settle(deliveries=False)
-    wait_for(lambda: re.search("Waiting for pacs: .*Connection refused", why("A1")))
+    wait_for(lambda: re.search("Waiting for pacs.*Connection refused", why("A1")))
     assert "no reply_to" in why("A2") and "the rule 'no knees' skips it" in why("A3")
     assert node.ask("why", "%")["studies"] == []
 

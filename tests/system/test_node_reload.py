@@ -1,4 +1,4 @@
-"""SIGHUP."""
+"""SIGHUP, and `orbitd reload`."""
 
 import json
 import threading
@@ -42,7 +42,7 @@ def test_an_open_association_outlives_reloads_and_follows_them(node, pacs, viewe
     assert len(node.children("sender")) == 1
 
     node.settings["rules"] = [{"name": "all", "skip": True}]
-    node.reload()
+    assert "need a restart: node.ae_title, analysis.workers" in node.command("reload").stdout
     node.process_study(make_series(1), calling="VIEWER")
     assert node.jobs()[-1]["reason"] == "the rule 'all' skips it"
 

@@ -34,6 +34,9 @@ json_t *node_describe_result(const json_t *job);
 /* Has the running daemon carry out store_retry(), and returns its output. */
 json_t *node_retry(const Config *config, int64_t job, GError **error);
 
+/* Has it read its config again, as on SIGHUP. Returns {file, needs_restart}. */
+json_t *node_reload(const Config *config, GError **error);
+
 /* The bodies of orbitd-receiver and orbitd-sender. Each returns when the daemon hangs up. */
 bool node_run_receiver(GError **error);
 bool node_run_sender(GError **error);
