@@ -63,6 +63,8 @@ class MassScorer(nn.Module):
 
     def forward(self, volumes: Tensor) -> Tensor:
         quartiles = torch.tensor([0.25, 0.5, 0.75], device=volumes.device)
+        if self.training:
+            quartiles = quartiles + 0.3 * (torch.rand_like(quartiles) - 0.5)
         batch = torch.arange(volumes.size(0), device=volumes.device)[:, None]
         chosen = []
         for axis in (2, 3, 4):
