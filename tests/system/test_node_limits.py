@@ -36,9 +36,16 @@ class Wire:
         self.socket.sendall(item(1, request, "I"))
         assert self.read()[0] == 2
 
+    def receive(self, size):
+        """MSG_WAITALL does not wait on a socket that has a timeout."""
+        data = b""
+        while len(data) < size and (part := self.socket.recv(size - len(data))):
+            data += part
+        return data
+
     def read(self):
-        kind, size = struct.unpack(">BxI", self.socket.recv(6, socket.MSG_WAITALL))
-        return kind, self.socket.recv(size, socket.MSG_WAITALL)
+        kind, size = struct.unpack(">BxI", self.receive(6))
+        return kind, self.receive(size)
 
     def send(self, payload, command=False):
         pdus = []
