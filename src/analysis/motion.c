@@ -154,14 +154,25 @@ static double drift_mm(const Pairs *pairs, int pair)
     return fabs(sum);
 }
 
+static Vec3 jump_mm(const Pairs *pairs, int pair)
+{
+    Vec3 rate = {surprise(pairs, SIDEWAYS, pair), surprise(pairs, FORWARD, pair),
+                 surprise(pairs, TURN, pair)};
+    return vec3_scale(rate, pairs->step[pair]);
+}
+
 /* Still heads reach about 0.85. Thick slices differ more by anatomy alone. */
 static double score(const Pairs *pairs, int pair)
 {
     double step = pairs->step[pair];
-    Vec3 jump = {surprise(pairs, SIDEWAYS, pair), surprise(pairs, FORWARD, pair),
-                 surprise(pairs, TURN, pair)};
-    double within = vec3_length(jump) * step / (0.5 + 0.35 * step);
+    double within = vec3_length(jump_mm(pairs, pair)) / (0.5 + 0.35 * step);
     double across = fabs(surprise(pairs, CHANGE, pair)) / (0.35 + 0.04 * step);
+    /* A move during one slice is shared between its two pairs. Anatomy adds up there too, so the
+     * sum counts only as a clear sign. */
+    Vec3 before = pair > 0 ? jump_mm(pairs, pair - 1) : (Vec3){0};
+    double shared = vec3_length(vec3_add(before, jump_mm(pairs, pair))) / (0.5 + 0.5 * step);
+    if (shared >= CERTAIN_SCORE)
+        return shared;
     return fmax(fmax(within, across), drift_mm(pairs, pair) / DRIFT_LIMIT_MM);
 }
 
