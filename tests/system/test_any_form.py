@@ -66,7 +66,7 @@ def random_form(seed):
 @pytest.mark.parametrize(
     "seeds",
     [
-        pytest.param(range(1, 6), id="few"),
+        pytest.param(range(3), id="few"),
         pytest.param(range(20), id="many", marks=pytest.mark.long),
     ],
 )

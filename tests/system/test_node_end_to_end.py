@@ -63,12 +63,13 @@ def save(results, folder):
     return paths
 
 
-def test_each_real_ct_with_whole_globes_comes_back_as_seg_and_sr(real_node, pacs, data, subtests):
+@pytest.mark.parametrize("step", [5, pytest.param(1, marks=pytest.mark.long)])
+def test_real_cts_with_whole_globes_come_back_as_seg_and_sr(real_node, pacs, data, subtests, step):
     with open(data / "scans.csv", newline="") as table:
         rows = [row for row in csv.DictReader(table) if row["folder"].startswith("ct/")]
     scans = [data / row["folder"] / "dicom" for row in rows if row["orbit_label"] != "cut"]
     assert scans
-    for scan in scans:
+    for scan in scans[::step]:
         with subtests.test(scan.parent.name):
             # Some of them share a study, which would get one answer.
             real_node.start(data_dir=f"data-{scan.parent.name}", quiet_seconds=3600)
