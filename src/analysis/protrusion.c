@@ -6,7 +6,9 @@
 #define BONE_HU 250.0F
 #define METAL_HU 2900.0F
 #define PIXEL_MM 0.25
-#define LEAST_RIM_MM2 20.0
+#define LEAST_WALL_MM2 20.0
+#define LEAST_PIECE_MM2 4.0
+#define FURTHEST_PIECE_MM 20.0
 
 /* The rim is looked for in a box beside the eye, this far outwards and backwards at its middle. */
 #define BOX_OUTWARD_MM 23.0
@@ -30,27 +32,55 @@ static Grid box_grid(const Pose *pose, Side side)
     return grid_centred(centre, steps, (const int[]){BOX_COLUMNS, BOX_ROWS, 1});
 }
 
-/* The foremost point of the largest piece of bone. A plate on the rim, or a scan that ends in
- * front of it, leaves the true point unknown. */
+typedef struct {
+    size_t first; /* its foremost pixel */
+    double mm2;
+    bool metal;
+} Piece;
+
+static Piece piece_of(const Volume *region, const Volume *image)
+{
+    Piece piece = {.first = grid_count(&image->grid)};
+    for (size_t i = piece.first; i-- > 0;)
+        if (region->voxels[i] > REGION_LEVEL) {
+            piece.first = i;
+            piece.mm2 += PIXEL_MM * PIXEL_MM;
+            piece.metal |= image->voxels[i] > METAL_HU;
+        }
+    return piece;
+}
+
+/* The wall runs forwards and outwards, which tells its rim from an implant on the globe. */
+static bool continues_wall(const Volume *region, size_t tip)
+{
+    const Grid *grid = &region->grid;
+    Vec3 way = vec3_sub(region_centre(region), grid_point_at(grid, tip));
+    return vec3_dot(way, grid->step[0]) > 0 && vec3_dot(way, grid->step[1]) < 0 &&
+           vec3_length(way) < FURTHEST_PIECE_MM;
+}
+
+/* The foremost point of the largest piece of bone, or of one that a thin or broken wall parts from
+ * it. A plate on the rim, or a scan that ends in front of it, leaves the true point unknown. */
 static bool find_rim(const Volume *image, Vec3 *rim)
 {
     g_autoptr(Volume) bone = volume_new(&image->grid);
-    size_t count = grid_count(&image->grid), first = count, pixels = 0;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0, count = grid_count(&image->grid); i < count; i++)
         bone->voxels[i] = image->voxels[i] > BONE_HU ? 1 : 0;
-    region_keep_largest(bone);
-    for (size_t i = 0; i < count; i++) {
-        if (bone->voxels[i] <= REGION_LEVEL)
-            continue;
-        if (image->voxels[i] > METAL_HU)
-            return false;
-        first = MIN(first, i);
-        pixels++;
-    }
-    if ((double)pixels * PIXEL_MM * PIXEL_MM < LEAST_RIM_MM2 || first < BOX_COLUMNS ||
-        isnan(image->voxels[first - BOX_COLUMNS]))
+    g_autoptr(Volume) largest = region_take_largest(bone);
+    Piece front = piece_of(largest, image);
+    if (front.mm2 < LEAST_WALL_MM2)
         return false;
-    *rim = vec3_step(grid_point_at(&image->grid, first), image->grid.step[1], -0.5);
+    while (!front.metal) {
+        g_autoptr(Volume) next = region_take_largest(bone);
+        Piece piece = piece_of(next, image);
+        if (piece.mm2 < LEAST_PIECE_MM2)
+            break;
+        if (continues_wall(next, front.first))
+            front = piece;
+    }
+    if (front.metal || front.first < BOX_COLUMNS || isnan(image->voxels[front.first - BOX_COLUMNS]))
+        return false;
+    *rim = vec3_step(grid_point_at(&image->grid, front.first), image->grid.step[1], -0.5);
     return true;
 }
 

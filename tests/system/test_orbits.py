@@ -39,6 +39,7 @@ def results(orbitd, tmp_path_factory):
     root = tmp_path_factory.mktemp("orbits")
     for name, pose in POSES.items():
         write_series(root / "in" / name, replace(HEAD, **pose), pixel_mm=0.7, step_mm=1.5)
+    write_series(root / "in" / "coarse", HEAD, pixel_mm=0.9, step_mm=2)
     write_series(root / "in" / "cut", HEAD, extent=((-84, 84), (-110, 20), (-14, 40)))
     batch.run(orbitd, root / "in", "--out", root / "out", check=True)
     return {result.source.name: result for result in batch.read_results(root / "out")}
@@ -56,6 +57,11 @@ def test_volumes_and_lengths_are_the_phantoms_at_any_pose(results, pose):
     )
     protrusions = [globes["protrusion"][f"{side}_mm"] for side in SIDES]
     assert protrusions == pytest.approx(true_protrusions(), abs=0.5)
+
+
+def test_a_wall_too_thin_for_the_pixels_does_not_move_the_rim(results):
+    protrusion = results["coarse"].json["globes"]["protrusion"]
+    assert [protrusion[f"{side}_mm"] for side in SIDES] == pytest.approx(true_protrusions(), abs=1)
 
 
 def test_the_objects_hold_the_same_numbers(results):
