@@ -1,4 +1,4 @@
-"""MRI: the phantom in several contrasts, what must be refused, and one real head in T1 and T2."""
+"""MRI: the phantom in several contrasts, and what must be refused."""
 
 import json
 import shutil
