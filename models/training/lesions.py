@@ -10,7 +10,7 @@ from torch.nn import functional
 from training.draw import Draw, blur, dot, inside, mix, ramp, transform
 from training.injuries import Patch
 
-MOST_PROPTOSIS_MM = 8.0
+MOST_PROPTOSIS_MM = 11.0
 BONE_HU, GAS_HU = 190.0, -260.0
 
 
@@ -33,7 +33,9 @@ def plan_growth(draw: Draw, points: Tensor, intact: Patch, globe_radius: Tensor)
     pushing = mix(draw.chance(0.75), draw.chance(0.55), diffuse)
     radius = mix(draw.uniform(5.5, 12), draw.uniform(2.5, 16), draw.chance(0.35))
     radius = mix(radius, 3 + 0.85 * radius, extraconal)  # the wall will cut part of it away
-    proptosis = (radius**3 / 300 * draw.uniform(0.3, 0.9)).clamp(max=MOST_PROPTOSIS_MM) * pushing
+    swelling = draw.chance(0.5) * draw.uniform(0, 10)  # of the fat behind the globe
+    proptosis = radius**3 / 300 * draw.uniform(0.3, 0.9) + swelling
+    proptosis = proptosis.clamp(max=MOST_PROPTOSIS_MM) * pushing
     gap = mix((radius - proptosis).clamp(max=11), radius * draw.uniform(0.1, 0.6), diffuse)
     centre = _site(draw, points, intact, lymphoma, extraconal, gap)
 

@@ -55,7 +55,9 @@ class Recipe:
 
 def _globe_slices(bank: Bank, draw: Draw, spec: Input) -> tuple[Tensor, Tensor]:
     """Every third slice along each axis, and fewer of the outermost, which are mostly empty."""
-    inputs, truth = simulate_eyes(bank, draw, spec, injured_share=0.45, fractured_share=0.05)
+    inputs, truth = simulate_eyes(
+        bank, draw, spec, injured_share=0.45, fractured_share=0.05, mass_share=0.25
+    )
     globe = inside(truth.globe, 2 * spec.spacing_mm)[:, None]
     shown, wanted = [], []
     for axis in AXES:

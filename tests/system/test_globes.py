@@ -73,6 +73,7 @@ def results(orbitd, tmp_path_factory):
         "one-cut": (replace(SOUND, angles_deg=(0, 12, 0)), field(-14, 40)),
         "gap": (SOUND, {"offsets_mm": [z for z in range(-38, 40, 2) if z != 4]}),
         "moved": (Moving(), {}),
+        "proptosis": (replace(SOUND, left=replace(SOUND.left, forward_mm=8)), {}),
         "backwards": (replace(SOUND, angles_deg=(0, 0, 180), shift_mm=(0, -90, 0)), {}),
         "crown": (SOUND, field(35, 100)),
         "plastic": (Plastic(), {}),
@@ -137,3 +138,8 @@ def test_what_cannot_be_measured_has_a_reason_and_no_number(results, name, words
     assert results[name].json["outcome"] == "skipped"
     assert words in results[name].json["reason"]
     assert results[name].volumes == (None, None)
+
+
+def test_a_globe_that_is_pushed_forward_is_not_taken_for_a_small_one(results):
+    globes = results["proptosis"].json["globes"]
+    assert globes["flagged"] is False and abs(globes["igvd_ml"]) < 0.7
