@@ -57,7 +57,8 @@ static double noise_of(const float *values, size_t count)
     return fmin(spread / 1.35, MOST_NOISE_HU);
 }
 
-Contents contents_inspect(const Scan *scan, const Volume *image, const Volume *region)
+Contents contents_inspect(const Scan *scan, const Volume *image, const Volume *region,
+                          double unsure_mm)
 {
     const Interior interior = {
         region,
@@ -76,7 +77,7 @@ Contents contents_inspect(const Scan *scan, const Volume *image, const Volume *r
         if (!gas && !dense)
             continue;
         Vec3 point = grid_point_at(&image->grid, i);
-        if (is_deep(&interior, point, WALL_MM, 1))
+        if (is_deep(&interior, point, WALL_MM + unsure_mm, 1))
             contents.gas |= gas, contents.dense |= dense;
         else if (image->voxels[i] > METAL_HU && is_deep(&interior, point, METAL_WALL_MM, 0))
             contents.dense = true;

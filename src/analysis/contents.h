@@ -9,5 +9,7 @@ typedef struct {
     bool dense; /* metal, glass, stone or bone */
 } Contents;
 
-/* The region is not empty, and lies on the image's grid. */
-Contents contents_inspect(const Scan *scan, const Volume *image, const Volume *region);
+/* The region is not empty, and lies on the image's grid. Its outline may be `unsure_mm` further
+ * off than usual. */
+Contents contents_inspect(const Scan *scan, const Volume *image, const Volume *region,
+                          double unsure_mm);

@@ -5,6 +5,7 @@
 
 #define GLOBE_RADIUS_MM 12.0
 #define SMALLEST_ML 0.4
+#define TEAR_MM 2.0   /* an outline bridges the step that a move leaves, and the air beside it */
 #define SPARE_ML 0.06 /* a cap about 1 mm high, which is within the error of the outline */
 
 enum {
@@ -29,7 +30,7 @@ static void measure_breadths(Vec3 axis, const Volume *region, GlobeEvidence *glo
     globe->height_mm = breadth(region, centre, axis);
 }
 
-static GlobeEvidence examine(const Scan *scan, const Outline *outline, Vec3 eye, Vec3 axis)
+static GlobeEvidence examine(const Scan *scan, const Outline *outline, Vec3 eye, MotionSigns motion)
 {
     GlobeEvidence globe = {.volume_ml = outline->volume_ml};
     if (globe.volume_ml < SMALLEST_ML) {
@@ -45,9 +46,10 @@ static GlobeEvidence examine(const Scan *scan, const Outline *outline, Vec3 eye,
     } else {
         if (outline->smooth)
             globe.shape = ellipsoid_fit(outline->region);
-        measure_breadths(axis, outline->region, &globe);
+        measure_breadths(motion.axis, outline->region, &globe);
         if (scan->modality == MODALITY_CT)
-            globe.contents = contents_inspect(scan, outline->image, outline->region);
+            globe.contents = contents_inspect(scan, outline->image, outline->region,
+                                              motion.globes == MOTION_CERTAIN ? TEAR_MM : 0);
     }
     return globe;
 }
@@ -61,7 +63,7 @@ void globes_measure(const Outlines *outlines, const Scan *scan, const Pose *pose
                          .age_years = age_years,
                          .site_cohort = site_cohort};
     for (Side side = 0; side < SIDE_COUNT; side++) {
-        evidence.side[side] = examine(scan, &outlines->side[side], pose->eye[side], motion.axis);
+        evidence.side[side] = examine(scan, &outlines->side[side], pose->eye[side], motion);
         evidence.coarseness_mm =
             fmax(evidence.coarseness_mm, scan_coarseness(scan, pose->eye[side], GLOBE_RADIUS_MM));
     }

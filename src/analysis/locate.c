@@ -6,7 +6,9 @@
 #define DEPTH_LEAST_MM 13.0
 #define DEPTH_MOST_MM 42.0
 
-#define LEAST_CONFIDENCE 0.5
+/* Heads reach about 0.9, and plastic with round inserts 0.5. One orbit alone is weaker evidence. */
+#define LEAST_CONFIDENCE 0.55
+#define LEAST_SINGLE_CONFIDENCE 0.7
 
 /* The cosine of the furthest that the head may be turned from the patient's axes. */
 #define LEAST_ALIGNMENT 0.2
@@ -85,6 +87,7 @@ bool locate_pose(const GArray *peaks, Pose *pose, GError **error)
     if (best[0].eye != NULL)
         return pose_of(best[0], best[1], pose, error);
     return error_set(error, ERROR_UNSUITABLE, "%s Send a series that holds both eyes whole.",
-                     best_single > LEAST_CONFIDENCE ? "Only one orbit was found in the series."
-                                                    : "No orbits were found in the series.");
+                     best_single > LEAST_SINGLE_CONFIDENCE
+                         ? "Only one orbit was found in the series."
+                         : "No orbits were found in the series.");
 }

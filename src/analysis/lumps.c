@@ -3,7 +3,7 @@
 #include "orbitd/volume/region.h"
 
 #define SMALLEST_ML 0.2
-#define LEAST_CERTAINTY 0.8 /* the mean probability within it, holes apart */
+#define LEAST_CERTAINTY 0.6 /* the mean probability within it, holes apart */
 
 /* Of the region's values that exceed `least`, which no NAN does. */
 static double mean_above(const Volume *values, const Volume *region, float least)

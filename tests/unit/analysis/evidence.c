@@ -39,7 +39,7 @@ static Contents with_spot(Vec3 where, float hu, double noise)
     for (size_t i = 0; i < grid_count(&image->grid); i++)
         image->voxels[i] =
             image->voxels[i] * hu + (float)g_rand_double_range(chance, -noise, noise);
-    return contents_inspect(&fake->scan, image, region);
+    return contents_inspect(&fake->scan, image, region, 0);
 }
 
 static void gas_and_metal_count_inside_and_noise_does_not(void **state G_GNUC_UNUSED)

@@ -56,7 +56,7 @@ static void the_tiny_and_the_faint_go_and_hide_nothing(void **state G_GNUC_UNUSE
     g_autoptr(Volume) map = empty_map();
     paint_ball(map, (Vec3){-10, 0, 0}, 10, 1);
     for (size_t i = 0; i < grid_count(&map->grid); i++)
-        map->voxels[i] *= 0.7F;
+        map->voxels[i] *= 0.58F;
     paint_ball(map, (Vec3){12, 12, 0}, 3, 1);
     paint_ball(map, (Vec3){12, -10, 0}, 4.5, 1);
     g_autoptr(GPtrArray) lumps = lumps_split(map);
