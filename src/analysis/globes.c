@@ -5,6 +5,7 @@
 
 #define GLOBE_RADIUS_MM 12.0
 #define SMALLEST_ML 0.4
+#define NEWBORN_ML 1.5
 #define TEAR_MM 2.0   /* an outline bridges the step that a move leaves, and the air beside it */
 #define SPARE_ML 0.06 /* a cap about 1 mm high, which is within the error of the outline */
 
@@ -82,5 +83,5 @@ void globes_measure(const Outlines *outlines, const Scan *scan, const Pose *pose
 bool globes_any_drawn(const Outlines *outlines)
 {
     return fmax(outlines->side[SIDE_RIGHT].volume_ml, outlines->side[SIDE_LEFT].volume_ml) >=
-           SMALLEST_ML;
+           NEWBORN_ML;
 }

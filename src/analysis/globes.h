@@ -9,4 +9,5 @@ void globes_measure(const Outlines *outlines, const Scan *scan, const Pose *pose
                     MotionSigns motion, double age_years, const Cohort *site_cohort,
                     GlobeFindings *findings);
 
+/* Whether either is as large as the smallest sound eye. */
 bool globes_any_drawn(const Outlines *outlines);

@@ -43,6 +43,7 @@ typedef struct {
 
 /* What happens between each slice and the next. */
 typedef struct {
+    bool axial;
     int count;
     float measures[MEASURES][MOST_PLANES];
     double height[MOST_PLANES], step[MOST_PLANES];
@@ -168,10 +169,10 @@ static double score(const Pairs *pairs, int pair)
     double within = vec3_length(jump_mm(pairs, pair)) / (0.5 + 0.35 * step);
     double across = fabs(surprise(pairs, CHANGE, pair)) / (0.35 + 0.04 * step);
     /* A move during one slice is shared between its two pairs. Anatomy adds up there too, so the
-     * sum counts only as a clear sign. */
+     * sum counts only as a clear sign, and not in coronal planes, where the face changes fast. */
     Vec3 before = pair > 0 ? jump_mm(pairs, pair - 1) : (Vec3){0};
     double shared = vec3_length(vec3_add(before, jump_mm(pairs, pair))) / (0.5 + 0.5 * step);
-    if (shared >= CERTAIN_SCORE)
+    if (pairs->axial && shared >= CERTAIN_SCORE)
         return shared;
     return fmax(fmax(within, across), drift_mm(pairs, pair) / DRIFT_LIMIT_MM);
 }
@@ -198,7 +199,7 @@ static bool survey(const Scan *scan, const Pose *pose, Sweep sweep, MotionSigns 
                             fmax(right, left) + SURVEYED_MM, grids);
     if (!resample_scan(scan, grids, count, planes, error))
         return false;
-    Pairs pairs = {0};
+    Pairs pairs = {.axial = fabs(sweep.axis.z) > AXIAL_COSINE};
     bool grazing[MOST_PLANES];
     for (int i = 0; i < count; i++) {
         grazing[i] = grazes_face(planes[i]);

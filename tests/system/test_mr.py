@@ -15,6 +15,8 @@ from training.dicom_writer import write_series
 from training.phantom import Eye, Head
 
 HEAD = Head(left=Eye(volume_fraction=0.7))
+BOX = np.moveaxis(np.mgrid[5:60, -85:-25, -25:25], 0, -1) + 0.5
+ORBIT_ML = (HEAD.orbit_distance(BOX, 1) < 0).sum() / 1000
 TISSUES = [phantom.AIR, phantom.FAT, phantom.VITREOUS, phantom.BRAIN, phantom.MUSCLE]
 TISSUES += [phantom.SCLERA, phantom.LENS, 500]
 CONTRASTS = {
@@ -58,8 +60,10 @@ def results(orbitd, tmp_path_factory):
 @pytest.mark.parametrize("contrast", CONTRASTS)
 def test_each_contrast_and_scale_gives_the_phantoms_volumes(results, contrast):
     result = results[contrast]
-    assert result.volumes == pytest.approx([HEAD.globe_ml(0), HEAD.globe_ml(1)], rel=0.12)
-    assert result.orbit_volumes == pytest.approx(results["T1"].orbit_volumes, rel=0.12)
+    # On T2 the model takes in only part of the dark wall, as the real scans' labels do.
+    tolerance = 0.12 if contrast == "T1" else 0.2
+    assert result.volumes == pytest.approx([HEAD.globe_ml(0), HEAD.globe_ml(1)], rel=tolerance)
+    assert result.orbit_volumes == pytest.approx([ORBIT_ML] * 2, rel=0.15)
     assert "volumes_differ" in result.json["globes"]["flag_reasons"]
 
 

@@ -59,7 +59,8 @@ def test_a_folder_without_dicom_says_so(orbitd, data, rows, tmp_path):
 @pytest.mark.parametrize(
     ("names", "tolerance"),
     [
-        (("medimodel", "medimodel-5mm", "medimodel-coronal"), 0.03),
+        (("medimodel", "medimodel-coronal"), 0.03),
+        (("medimodel", "medimodel-5mm"), 0.03),
         (("fnndsc-adi", "fnndsc-adi-t2"), 0.05),
     ],
 )
