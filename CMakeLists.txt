@@ -14,7 +14,7 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 # Assertions stay on: stopping is better than reporting a wrong number.
-set(CMAKE_C_FLAGS_RELEASE "-O2 -g1")
+set(CMAKE_C_FLAGS_RELEASE "-O3 -g1 -fno-math-errno -fno-trapping-math")
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 
 add_compile_definitions(_GNU_SOURCE ORBITD_VERSION="${PROJECT_VERSION}")
@@ -56,7 +56,7 @@ orbitd_module(dicom orbitd_base PkgConfig::OPENJPEG PkgConfig::OPENSSL
               DCMTK::dcmdata DCMTK::dcmnet DCMTK::dcmjpeg DCMTK::dcmjpls)
 orbitd_module(config orbitd_base PkgConfig::YAML)
 orbitd_module(volume orbitd_base)
-orbitd_module(model orbitd_infer orbitd_volume)
+orbitd_module(model orbitd_infer orbitd_volume PkgConfig::OPENSSL)
 orbitd_module(series orbitd_dicom orbitd_volume)
 orbitd_module(analysis orbitd_model)
 orbitd_module(report orbitd_analysis orbitd_series PkgConfig::CAIRO)

@@ -57,6 +57,12 @@ class Doubling(nn.Module):
         return phases.reshape(x.size(0), 2 * x.size(2), 2 * x.size(3), -1).permute(0, 3, 1, 2)
 
 
+def _pooled(x: Tensor) -> Tensor:
+    """As max_pool2d, which is three times slower because it also notes where each maximum was."""
+    rows = torch.maximum(x[:, :, ::2], x[:, :, 1::2])
+    return torch.maximum(rows[:, :, :, ::2], rows[:, :, :, 1::2])
+
+
 class MResUNet2D(nn.Module):
     """MRes-UNET2D. The published one has one input channel, and its narrowest layer has 4."""
 
@@ -77,9 +83,9 @@ class MResUNet2D(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         first = self.down1(x.contiguous(memory_format=torch.channels_last))
-        second = self.down2(functional.max_pool2d(first, 2))
-        third = self.down3(functional.max_pool2d(second, 2))
-        x = self.dropout(self.down4(functional.max_pool2d(third, 2)))
+        second = self.down2(_pooled(first))
+        third = self.down3(_pooled(second))
+        x = self.dropout(self.down4(_pooled(third)))
         x = self.up3(self.double3(x) + third)
         x = self.up2(self.double2(x) + second)
         return self.last(self.up1(self.double1(x) + first))
@@ -87,30 +93,45 @@ class MResUNet2D(nn.Module):
 
 def slices(volumes: Tensor, axis: int, which: Tensor, context: list[int]) -> Tensor:
     """Slices across an axis, each with those at the `context` offsets from it as more channels."""
-    stack = volumes.movedim(axis, 1).movedim(2, 4)
-    near = [stack[:, (which + offset).clamp(0, stack.size(1) - 1)] for offset in context]
-    return torch.cat(near, 4).flatten(0, 1).permute(0, 3, 1, 2)
+    return _with_context(volumes.movedim(axis, 1), which, context)
+
+
+def _with_context(stack: Tensor, which: Tensor, context: list[int]) -> Tensor:
+    near = which[:, None] + torch.tensor(context, device=which.device)
+    planes = stack.index_select(1, near.clamp(0, stack.size(1) - 1).flatten())
+    return planes.reshape(stack.size(0) * len(which), -1, stack.size(3), stack.size(4))
 
 
 class Slicewise(nn.Module):
-    """Runs a 2D network on every slice across each of `axes`, and averages the logits."""
+    """Runs a 2D network on the slices across each of `axes`, and averages the logits. It looks at
+    every `stride`th slice first, and skips those between two that show nothing."""
 
-    def __init__(self, network: nn.Module, axes: list[int], context: list[int]):
+    def __init__(self, network: nn.Module, axes: list[int], context: list[int], stride: int = 1):
         super().__init__()
-        self.network, self.axes, self.context = network, axes, context
+        self.network, self.axes, self.context, self.stride = network, axes, context, stride
+        self.nothing_below = -4.0  # a probability of 2%
 
     def forward(self, volumes: Tensor) -> Tensor:
         total = torch.zeros_like(volumes[:, :1])
         for axis in self.axes:
-            count = volumes.size(axis)
-            # A few slices at a time stay in a processor's cache; a GPU wants them all.
-            for start in range(0, count, count if volumes.is_cuda else 8):
-                length = count if volumes.is_cuda else min(8, count - start)
-                which = torch.arange(start, start + length, device=volumes.device)
-                logits = self.network(slices(volumes, axis, which, self.context))
-                logits = logits.unflatten(0, [volumes.size(0), length]).movedim(1, axis)
-                total.narrow(axis, start, length).add_(logits)
+            total.add_(self._across(volumes.movedim(axis, 1).contiguous()).movedim(1, axis))
         return total / len(self.axes)
+
+    def _across(self, stack: Tensor) -> Tensor:
+        every, first = torch.arange(stack.size(1), device=stack.device), (self.stride - 1) // 2
+        looked = self._run(stack, every[first :: self.stride])
+        shows = looked.amax([0, 2, 3, 4]) >= self.nothing_below
+        past = (every - first).div(self.stride, rounding_mode="floor")
+        before, after = past.clamp(min=0), (past + 1).clamp(max=len(shows) - 1)
+        rest = every[(shows[before] | shows[after]) & (every % self.stride != first)]
+        logits = looked.index_select(1, before)
+        return logits.index_copy_(1, rest, self._run(stack, rest)) if len(rest) > 0 else logits
+
+    def _run(self, stack: Tensor, which: Tensor) -> Tensor:
+        # A few slices at a time stay in a processor's cache; a GPU wants them all.
+        parts = which.split(len(which) if stack.is_cuda else 8)
+        logits = [self.network(_with_context(stack, part, self.context)) for part in parts]
+        return torch.cat([part.unflatten(0, [stack.size(0), -1]) for part in logits], 1)
 
 
 class Block(Foldable):

@@ -24,20 +24,24 @@ typedef struct {
     Findings *findings;
     MotionSigns motion;
     Outlines globes, orbits;
+    char *unseen[SIDE_COUNT]; /* why the scan does not show an orbit whole and at rest */
 } Work;
+
+static Role globe_role(Modality modality)
+{
+    return modality == MODALITY_CT ? ROLE_GLOBE : ROLE_GLOBE_MR;
+}
 
 bool analysis_uses(Role role, Modality modality, Request request)
 {
     bool masses = request.masses && modality == MODALITY_CT;
     const bool used[ROLE_COUNT] = {
         [ROLE_LOCATOR] = true,
-        [ROLE_GLOBE] = modality == MODALITY_CT,
-        [ROLE_GLOBE_MR] = modality == MODALITY_MR,
         [ROLE_ORBIT] = request.orbits || masses,
         [ROLE_MASS] = masses,
         [ROLE_CLASSIFIER] = masses,
     };
-    return used[role];
+    return used[role] || role == globe_role(modality);
 }
 
 static bool uses(const Work *work, Role role)
@@ -88,21 +92,33 @@ static bool draw(Work *work, Role role, Outlines *outlines, GError **error)
                                               &work->findings->pose, outlines, error);
 }
 
-static bool outline_ct(Work *work, GError **error)
+static bool locate(Work *work, GError **error)
 {
-    return motion_detect(work->scan, &work->findings->pose, &work->motion, error) &&
-           draw(work, ROLE_GLOBE, &work->globes, error) &&
-           draw(work, ROLE_ORBIT, &work->orbits, error);
+    return check_models(work, error) && find_pose(work, error) &&
+           check_resolution(work->scan, &work->findings->pose, error);
 }
 
 /* An MR scanner does not pass along the head, so a move leaves no step between slices. */
-static bool outline_mr(Work *work, GError **error)
+static bool look_for_motion(Work *work, GError **error)
+{
+    work->motion.axis = work->findings->pose.up;
+    return work->scan->modality == MODALITY_MR ||
+           motion_detect(work->scan, &work->findings->pose, &work->motion, error);
+}
+
+static bool draw_globes(Work *work, GError **error)
+{
+    return draw(work, globe_role(work->scan->modality), &work->globes, error);
+}
+
+static bool draw_orbits(Work *work, GError **error)
+{
+    return draw(work, ROLE_ORBIT, &work->orbits, error);
+}
+
+static bool check_mr_outlines(const Work *work, GError **error)
 {
     const Pose *pose = &work->findings->pose;
-    work->motion.axis = pose->up;
-    if (!draw(work, ROLE_GLOBE_MR, &work->globes, error) ||
-        !draw(work, ROLE_ORBIT, &work->orbits, error))
-        return false;
     if (defacing_of_globes(&work->globes, work->scan, pose) ||
         (uses(work, ROLE_ORBIT) && defacing_of_orbits(&work->orbits, work->scan)))
         return error_set(error, ERROR_UNSUITABLE,
@@ -125,12 +141,16 @@ static bool measure(Work *work, GError **error)
 {
     const Scan *scan = work->scan;
     Findings *findings = work->findings;
-    const Records *records = model_records(
-        models_get(work->models, uses(work, ROLE_GLOBE) ? ROLE_GLOBE : ROLE_GLOBE_MR));
+    if (scan->modality == MODALITY_MR && !check_mr_outlines(work, error))
+        return false;
+    const Records *records = model_records(models_get(work->models, globe_role(scan->modality)));
     globes_measure(&work->globes, scan, &findings->pose, work->motion, work->request.age_years,
                    records->has_cohort ? &records->cohort : NULL, &findings->globes);
+    for (Side side = 0; uses(work, ROLE_ORBIT) && side < SIDE_COUNT; side++)
+        work->unseen[side] =
+            orbits_why_unseen(&work->orbits.side[side], scan, side, orbits_moved(work));
     if (work->request.orbits)
-        orbits_measure(&work->orbits, scan, orbits_moved(work), &findings->orbits);
+        orbits_measure(&work->orbits, scan, work->unseen, &findings->orbits);
     else
         findings->orbits.completion.reason = g_strdup(NOT_CHOSEN);
     return protrusion_measure(scan, &findings->pose, &work->globes, &findings->globes, error);
@@ -140,7 +160,7 @@ static bool look_for_masses(Work *work, GError **error)
 {
     MassFindings *masses = &work->findings->masses;
     if (uses(work, ROLE_MASS))
-        return masses_find(work->models, work->scan, &work->findings->pose, &work->orbits,
+        return masses_find(work->models, work->scan, &work->findings->pose, work->unseen,
                            orbits_moved(work), masses, error);
     masses->completion.reason = g_strdup(
         work->scan->modality == MODALITY_CT ? NOT_CHOSEN : "They are looked for on CT only.");
@@ -155,16 +175,28 @@ static bool check_says_anything(const Findings *findings, GError **error)
            error_set(error, ERROR_UNSUITABLE, "%s", globes->completion.reason);
 }
 
+static const struct {
+    const char *name;
+    bool (*run)(Work *work, GError **error);
+} stages[STAGE_COUNT] = {
+    {"locating", locate},    {"motion", look_for_motion}, {"globes", draw_globes},
+    {"orbits", draw_orbits}, {"measuring", measure},      {"masses", look_for_masses},
+};
+
 Findings *analysis_run(const Models *models, const Scan *scan, Request request, GError **error)
 {
     g_autoptr(Findings) findings = findings_new();
     Work work = {.models = models, .scan = scan, .request = request, .findings = findings};
-    bool ok = check_models(&work, error) && find_pose(&work, error) &&
-              check_resolution(scan, &findings->pose, error) &&
-              (scan->modality == MODALITY_CT ? outline_ct : outline_mr)(&work, error) &&
-              measure(&work, error) && look_for_masses(&work, error) &&
-              check_says_anything(findings, error);
+    bool ok = true;
+    for (int i = 0; ok && i < STAGE_COUNT; i++) {
+        const gint64 start = g_get_monotonic_time();
+        ok = stages[i].run(&work, error);
+        findings->stages[i] = (StageTime){stages[i].name, g_get_monotonic_time() - start};
+    }
+    ok = ok && check_says_anything(findings, error);
     outlines_clear(&work.globes);
     outlines_clear(&work.orbits);
+    for (Side side = 0; side < SIDE_COUNT; side++)
+        g_free(work.unseen[side]);
     return ok ? g_steal_pointer(&findings) : NULL;
 }

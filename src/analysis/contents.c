@@ -8,6 +8,7 @@
 #define DENSE_HU 320.0
 #define NOISE_MULTIPLE 7.0
 #define MOST_NOISE_HU 40.0
+#define MEAN_STEP_MM 0.6
 
 /* No bone near a globe reaches this, so it counts right up to the wall. */
 #define METAL_HU 2000.0F
@@ -37,17 +38,24 @@ static bool is_deep(const Interior *interior, Vec3 point, double wall_mm, double
     return true;
 }
 
-/* Within the slice only: thick slices have blurred the other direction enough. */
-static float local_mean(const Volume *image, const Interior *interior, Vec3 point)
+/* Of each voxel of the region, and NAN elsewhere. Within the slice only: thick slices have blurred
+ * the other direction enough. */
+static float *local_means(const Volume *image, const Interior *interior)
 {
-    float sum = 0;
-    for (int y = -1; y <= 1; y++)
-        for (int x = -1; x <= 1; x++) {
-            Vec3 other =
-                vec3_step(vec3_step(point, interior->axes[0], 0.6 * x), interior->axes[1], 0.6 * y);
-            sum += volume_at(image, grid_index(&image->grid, other), NAN);
-        }
-    return sum / 9;
+    const Vec3 across = grid_shift(&image->grid, vec3_scale(interior->axes[0], MEAN_STEP_MM));
+    const Vec3 down = grid_shift(&image->grid, vec3_scale(interior->axes[1], MEAN_STEP_MM));
+    size_t count = grid_count(&image->grid);
+    float *means = g_new0(float, count);
+    for (Span span = {0}; region_next_span(interior->region, &span);) {
+        const Vec3 start = {span.at[0], span.at[1], span.at[2]};
+        for (int y = -1; y <= 1; y++)
+            for (int x = -1; x <= 1; x++)
+                volume_add_along(image, vec3_step(vec3_step(start, across, x), down, y),
+                                 (Vec3){1, 0, 0}, span.count, NAN, means + span.offset);
+    }
+    for (size_t i = 0; i < count; i++)
+        means[i] = interior->region->voxels[i] > REGION_LEVEL ? means[i] / 9 : NAN;
+    return means;
 }
 
 static double noise_of(const float *values, size_t count)
@@ -65,15 +73,13 @@ Contents contents_inspect(const Scan *scan, const Volume *image, const Volume *r
         {vec3_unit(scan->column_step), vec3_unit(scan->row_step), scan->normal},
         scan_coarseness(scan, region_centre(region), 15)};
     size_t count = grid_count(&image->grid);
-    g_autofree float *means = g_new(float, count);
-    for (size_t i = 0; i < count; i++)
-        means[i] = region->voxels[i] > REGION_LEVEL
-                       ? local_mean(image, &interior, grid_point_at(&image->grid, i))
-                       : NAN;
+    g_autofree float *means = local_means(image, &interior);
     double noise = NOISE_MULTIPLE * noise_of(means, count);
+    const double gas_below = fmin(GAS_HU, -noise), dense_above = fmax(DENSE_HU, noise);
     Contents contents = {0};
     for (size_t i = 0; i < count; i++) {
-        bool gas = means[i]<fmin(GAS_HU, -noise), dense = means[i]> fmax(DENSE_HU, noise);
+        bool gas = means[i] < gas_below;
+        bool dense = means[i] > dense_above;
         if (!gas && !dense)
             continue;
         Vec3 point = grid_point_at(&image->grid, i);

@@ -1,6 +1,7 @@
 #include "globes.h"
 
 #include "judge.h"
+#include "orbitd/base/parallel.h"
 #include "orbitd/volume/region.h"
 
 #define GLOBE_RADIUS_MM 12.0
@@ -55,6 +56,22 @@ static GlobeEvidence examine(const Scan *scan, const Outline *outline, Vec3 eye,
     return globe;
 }
 
+typedef struct {
+    const Outlines *outlines;
+    const Scan *scan;
+    const Pose *pose;
+    MotionSigns motion;
+    Evidence *evidence;
+} Examination;
+
+static bool examine_side(void *context, int side, G_GNUC_UNUSED GError **error)
+{
+    const Examination *both = context;
+    both->evidence->side[side] =
+        examine(both->scan, &both->outlines->side[side], both->pose->eye[side], both->motion);
+    return true;
+}
+
 void globes_measure(const Outlines *outlines, const Scan *scan, const Pose *pose,
                     MotionSigns motion, double age_years, const Cohort *site_cohort,
                     GlobeFindings *findings)
@@ -63,11 +80,11 @@ void globes_measure(const Outlines *outlines, const Scan *scan, const Pose *pose
                          .motion = motion.globes,
                          .age_years = age_years,
                          .site_cohort = site_cohort};
-    for (Side side = 0; side < SIDE_COUNT; side++) {
-        evidence.side[side] = examine(scan, &outlines->side[side], pose->eye[side], motion);
+    parallel_for(SIDE_COUNT, examine_side, &(Examination){outlines, scan, pose, motion, &evidence},
+                 NULL);
+    for (Side side = 0; side < SIDE_COUNT; side++)
         evidence.coarseness_mm =
             fmax(evidence.coarseness_mm, scan_coarseness(scan, pose->eye[side], GLOBE_RADIUS_MM));
-    }
     judge_globes(&evidence, findings);
     for (Side side = 0; side < SIDE_COUNT; side++) {
         const Volume *region = outlines->side[side].region;

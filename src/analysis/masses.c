@@ -3,6 +3,7 @@
 #include "coverage.h"
 #include "crop.h"
 #include "lumps.h"
+#include "orbitd/base/parallel.h"
 #include "orbitd/volume/region.h"
 #include "orbitd/volume/resample.h"
 #include "orbits.h"
@@ -17,20 +18,33 @@ typedef struct {
     const Pose *pose;
     Side side;
     bool moved;
-    const Volume *image; /* what the segmenter saw */
+    const DiagnosisRecord *diagnosis;
+    Volume *image;  /* what the segmenter sees */
+    Volume *scored; /* what the classifier sees, once a mass calls for it */
+    GArray *found;
 } Search;
 
-static bool score(const Search *search, const Volume *region, double *value, GError **error)
+/* Ones where the region covers the grid. */
+static Volume *mask_on(const Volume *region, const Grid *grid)
+{
+    Volume *mask = volume_new(grid);
+    const Vec3 step = grid_shift(&region->grid, grid->step[0]);
+    for (size_t i = 0, count = grid_count(grid); i < count; i += grid->size[0])
+        volume_add_along(region, grid_index(&region->grid, grid_point_at(grid, i)), step,
+                         grid->size[0], 0, mask->voxels + i);
+    for (size_t i = 0, count = grid_count(grid); i < count; i++)
+        mask->voxels[i] = mask->voxels[i] > REGION_LEVEL ? 1 : 0;
+    return mask;
+}
+
+static bool score(Search *search, const Volume *region, double *value, GError **error)
 {
     const Model *classifier = models_get(search->models, ROLE_CLASSIFIER);
     Grid grid = crop_grid(model_input(classifier), search->scan, search->pose, search->side);
-    g_autoptr(Volume) image = NULL;
-    if (!resample_scan(search->scan, &grid, 1, &image, error))
+    if (search->scored == NULL && !resample_scan(search->scan, &grid, 1, &search->scored, error))
         return false;
-    g_autoptr(Volume) mask = volume_new(&grid);
-    for (size_t i = 0, count = grid_count(&grid); i < count; i++)
-        mask->voxels[i] = region_contains(region, grid_point_at(&grid, i)) ? 1 : 0;
-    return model_score(classifier, search->scan->modality, image, mask, value, error);
+    g_autoptr(Volume) mask = mask_on(region, &grid);
+    return model_score(classifier, search->scan->modality, search->scored, mask, value, error);
 }
 
 static char *why_unmeasured(const Search *search, const Volume *region)
@@ -61,8 +75,7 @@ static bool is_on_side(const Search *search, Vec3 point)
     return (vec3_dot(vec3_sub(point, middle), pose->left) > 0) == (search->side == SIDE_LEFT);
 }
 
-static bool add_mass(const Search *search, const Volume *region, MassFindings *findings,
-                     GError **error)
+static bool add_mass(Search *search, const Volume *region, GError **error)
 {
     Mass mass = {.side = search->side, .volume_ml = NAN, .longest_mm = NAN, .score = NAN};
     mass.centre = region_inner_centre(region);
@@ -82,45 +95,50 @@ static bool add_mass(const Search *search, const Volume *region, MassFindings *f
         mass.longest_mm = findings_round(region_longest(region), 1);
         mass.score = findings_round(mass.score, 2);
     }
-    mass.class = class_of(mass.score, findings->diagnosis);
-    g_array_append_val(findings->found, mass);
+    mass.class = class_of(mass.score, search->diagnosis);
+    g_array_append_val(search->found, mass);
     return ok;
 }
 
-static bool search_orbit(Search search, MassFindings *findings, GError **error)
+static bool search_orbit(void *searches, int side, GError **error)
 {
-    const Model *segmenter = models_get(search.models, ROLE_MASS);
-    Grid grid = crop_grid(model_input(segmenter), search.scan, search.pose, search.side);
-    g_autoptr(Volume) image = NULL;
+    Search *search = (Search *)searches + side;
     g_autoptr(Volume) map = NULL;
-    if (!resample_scan(search.scan, &grid, 1, &image, error) ||
-        !model_predict(segmenter, search.scan->modality, image, &map, error))
+    if (!model_predict(models_get(search->models, ROLE_MASS), search->scan->modality, search->image,
+                       &map, error))
         return false;
-    search.image = image;
     g_autoptr(GPtrArray) lumps = lumps_split(map);
     for (guint i = 0; i < lumps->len; i++)
-        if (!add_mass(&search, lumps->pdata[i], findings, error))
+        if (!add_mass(search, lumps->pdata[i], error))
             return false;
     return true;
 }
 
-bool masses_find(const Models *models, const Scan *scan, const Pose *pose, const Outlines *orbits,
+bool masses_find(const Models *models, const Scan *scan, const Pose *pose, char *const *unseen,
                  bool moved, MassFindings *findings, GError **error)
 {
-    const gint64 start = g_get_monotonic_time();
-    findings->completion.status = STATUS_DONE;
+    const Model *segmenter = models_get(models, ROLE_MASS);
     const Records *classifier = model_records(models_get(models, ROLE_CLASSIFIER));
+    findings->completion.status = STATUS_DONE;
     findings->score_simulated = !classifier->learned_from_patients;
     findings->diagnosis = classifier->has_diagnosis ? &classifier->diagnosis : NULL;
-    findings->clinically_evaluated =
-        model_records(models_get(models, ROLE_MASS))->clinically_evaluated;
+    findings->clinically_evaluated = model_records(segmenter)->clinically_evaluated;
+    Volume *images[SIDE_COUNT];
+    if (!crop_both(model_input(segmenter), scan, pose, images, error))
+        return false;
+    Search searches[SIDE_COUNT];
+    for (Side side = 0; side < SIDE_COUNT; side++)
+        searches[side] = (Search){models,       scan,  pose,
+                                  side,         moved, findings->diagnosis,
+                                  images[side], NULL,  g_array_new(FALSE, FALSE, sizeof(Mass))};
+    bool ok = parallel_for(SIDE_COUNT, search_orbit, searches, error);
     for (Side side = 0; side < SIDE_COUNT; side++) {
-        if (!search_orbit((Search){models, scan, pose, side, moved, NULL}, findings, error))
-            return false;
-        g_autofree char *unseen = orbits_why_unseen(&orbits->side[side], scan, side, moved);
-        if (unseen != NULL)
-            findings_fail(&findings->completion, unseen);
+        g_autoptr(GArray) found = searches[side].found;
+        g_array_append_vals(findings->found, found->data, found->len);
+        if (unseen[side] != NULL)
+            findings_fail(&findings->completion, unseen[side]);
+        volume_free(searches[side].image);
+        volume_free(searches[side].scored);
     }
-    findings->seconds = findings_round((double)(g_get_monotonic_time() - start) / 1e6, 3);
-    return true;
+    return ok;
 }

@@ -4,6 +4,7 @@
 #include "motion.h"
 
 #include "align.h"
+#include "orbitd/base/parallel.h"
 #include "orbitd/volume/resample.h"
 #include "orbitd/volume/statistics.h"
 
@@ -43,8 +44,10 @@ typedef struct {
 
 /* What happens between each slice and the next. */
 typedef struct {
+    const Pose *pose;
     bool axial;
     int count;
+    Volume *const *planes[MOST_PLANES]; /* each points at two */
     float measures[MEASURES][MOST_PLANES];
     double height[MOST_PLANES], step[MOST_PLANES];
 } Pairs;
@@ -106,20 +109,26 @@ static double mean_difference(const Volume *first, const Volume *second, const P
 {
     double sum = 0;
     Vec3 normal = vec3_unit(first->grid.step[2]);
-    for (int i = 0; i < COLUMNS * ROWS; i++) {
-        double nearest = INFINITY;
-        for (Side side = 0; side < SIDE_COUNT; side++) {
-            Vec3 offset = vec3_sub(grid_point_at(&first->grid, i), pose->eye[side]);
-            nearest = fmin(nearest, vec3_length(vec3_cross(offset, normal)));
+    for (int j = 0; j < ROWS; j++) {
+        const Vec3 start = grid_point(&first->grid, 0, j, 0);
+        for (int i = 0; i < COLUMNS; i++) {
+            bool clear = true;
+            for (Side side = 0; side < SIDE_COUNT; side++) {
+                Vec3 offset = vec3_sub(vec3_step(start, first->grid.step[0], i), pose->eye[side]);
+                Vec3 across = vec3_cross(offset, normal);
+                clear &= vec3_dot(across, across) > GLOBE_MARGIN_MM * GLOBE_MARGIN_MM;
+            }
+            const int at = j * COLUMNS + i;
+            sum += clear ? fabsf(first->voxels[at] - second->voxels[at]) : 0;
         }
-        sum += nearest > GLOBE_MARGIN_MM ? fabsf(first->voxels[i] - second->voxels[i]) : 0;
     }
     return sum / (COLUMNS * ROWS);
 }
 
-static void add_pair(Pairs *pairs, const Volume *first, const Volume *second, const Pose *pose)
+static bool measure_pair(void *context, int i, G_GNUC_UNUSED GError **error)
 {
-    int i = pairs->count++;
+    Pairs *pairs = context;
+    const Volume *first = pairs->planes[i][0], *second = pairs->planes[i][1];
     Vec3 axis = vec3_unit(first->grid.step[2]);
     double low = vec3_dot(first->grid.origin, axis);
     pairs->step[i] = vec3_dot(second->grid.origin, axis) - low;
@@ -129,7 +138,8 @@ static void add_pair(Pairs *pairs, const Volume *first, const Volume *second, co
     pairs->measures[FORWARD][i] = (float)move.y;
     pairs->measures[TURN][i] = (float)move.z;
     pairs->measures[CHANGE][i] =
-        (float)log((mean_difference(first, second, pose) + 1) / pairs->step[i]);
+        (float)log((mean_difference(first, second, pairs->pose) + 1) / pairs->step[i]);
+    return true;
 }
 
 /* How far a pair's measure lies from that of the pairs around it with a like step. */
@@ -199,14 +209,15 @@ static bool survey(const Scan *scan, const Pose *pose, Sweep sweep, MotionSigns 
                             fmax(right, left) + SURVEYED_MM, grids);
     if (!resample_scan(scan, grids, count, planes, error))
         return false;
-    Pairs pairs = {.axial = fabs(sweep.axis.z) > AXIAL_COSINE};
+    Pairs pairs = {.pose = pose, .axial = fabs(sweep.axis.z) > AXIAL_COSINE};
     bool grazing[MOST_PLANES];
     for (int i = 0; i < count; i++) {
         grazing[i] = grazes_face(planes[i]);
         clip_and_smooth(planes[i]);
         if (i > 0 && !grazing[i - 1] && !grazing[i])
-            add_pair(&pairs, planes[i - 1], planes[i], pose);
+            pairs.planes[pairs.count++] = &planes[i - 1];
     }
+    parallel_for(pairs.count, measure_pair, &pairs, NULL);
     for (int i = 0; i < count; i++)
         volume_free(planes[i]);
     *signs = (MotionSigns){motion_within(&pairs, right, left, GLOBE_MM),

@@ -19,13 +19,14 @@ char *orbits_why_unseen(const Outline *outline, const Scan *scan, Side side, boo
                : coverage_reason(coverage, findings_side_name(side), "orbit");
 }
 
-void orbits_measure(const Outlines *outlines, const Scan *scan, bool moved, OrbitFindings *findings)
+void orbits_measure(const Outlines *outlines, const Scan *scan, char *const *unseen,
+                    OrbitFindings *findings)
 {
     findings->completion.status = STATUS_DONE;
     for (Side side = 0; side < SIDE_COUNT; side++) {
         const Outline *outline = &outlines->side[side];
         Structure *orbit = &findings->side[side];
-        orbit->reason = orbits_why_unseen(outline, scan, side, moved);
+        orbit->reason = g_strdup(unseen[side]);
         if (orbit->reason == NULL && region_touches_edge(outline->region))
             orbit->reason = g_strdup_printf("The outline of the %s orbit could not be closed.",
                                             findings_side_name(side));

@@ -8,6 +8,6 @@
 /* NULL if the scan shows the whole orbit, at rest. */
 char *orbits_why_unseen(const Outline *outline, const Scan *scan, Side side, bool moved);
 
-/* Fills in new findings. */
-void orbits_measure(const Outlines *outlines, const Scan *scan, bool moved,
+/* Fills in new findings. `unseen` holds the above for each side. */
+void orbits_measure(const Outlines *outlines, const Scan *scan, char *const *unseen,
                     OrbitFindings *findings);

@@ -1,5 +1,6 @@
 /* orbitd-worker: loads the models once, then runs one job at a time for its parent. */
 #include "orbitd/base/log.h"
+#include "orbitd/base/parallel.h"
 #include "orbitd/base/sandbox.h"
 #include "orbitd/pipeline/pipeline.h"
 #include "orbitd/proc/channel.h"
@@ -68,10 +69,11 @@ static Models *load(const json_t *start, GError **error)
         error_set(error, ERROR_PROCESS, "expected a start message with a device");
         return NULL;
     }
+    parallel_configure((int)json_member_int(start, "threads"));
     if (!sandbox_ban_network(error) || !pipeline_start(error))
         return NULL;
     return models_load(json_object_get(start, "models"), device,
-                       (int)json_member_int(start, "threads"), error);
+                       (int)json_member_int(start, "worker"), error);
 }
 
 static json_t *ready_message(const Models *models)

@@ -1,9 +1,12 @@
 #include "orbitd/infer/network.h"
 
+#include "fusion.hpp"
+
 #include <ATen/Context.h>
 #include <ATen/Parallel.h>
 #include <ATen/ops/from_blob.h>
 #include <torch/csrc/jit/api/module.h>
+#include <torch/csrc/jit/passes/freeze_module.h>
 #include <torch/csrc/jit/python/update_graph_executor_opt.h>
 #include <torch/csrc/jit/serialization/import.h>
 
@@ -38,13 +41,19 @@ bool has_bfloat16()
 #endif
 }
 
+/* Every CUDA card has float16, but only recent ones have bfloat16. */
+c10::ScalarType number_type(c10::Device device, bool halved)
+{
+    if (halved && device.is_cuda())
+        return c10::kHalf;
+    return halved && has_bfloat16() ? c10::kBFloat16 : c10::kFloat;
+}
+
 } // namespace
 
-void network_configure(int threads)
+void network_configure(void)
 {
-    // Idle OpenMP threads would spin for 200 ms, on cores that decoding and receivers need.
-    setenv("KMP_BLOCKTIME", "200us", 0);
-    at::set_num_threads(threads);
+    at::set_num_threads(1);
     // TF32, the default on CUDA, would make a GPU's volumes differ from a CPU's.
     at::globalContext().setAllowTF32CuDNN(false);
     at::globalContext().setDeterministicCuDNN(true);
@@ -58,19 +67,23 @@ int network_cuda_devices(void)
     return at::hasCUDA() ? static_cast<int>(at::getNumGPUs()) : 0;
 }
 
-Network *network_load(const char *bytes, size_t length, int device, bool bfloat16, GError **error)
+Network *network_load(const char *bytes, size_t length, int device, bool halved, GError **error)
 {
     try {
+        at::internal::lazy_init_num_threads();
         c10::Device place = device == NETWORK_CPU
                                 ? c10::Device(c10::kCPU)
                                 : c10::Device(c10::kCUDA, static_cast<c10::DeviceIndex>(device));
         std::istringstream stream(std::string(bytes, length));
         torch::jit::Module module = torch::jit::load(stream, place);
         module.eval();
-        bool halved = bfloat16 && place.is_cpu() && has_bfloat16();
-        if (halved)
-            module.to(c10::kBFloat16);
-        return new Network{module, place, halved ? c10::kBFloat16 : c10::kFloat};
+        const c10::ScalarType type = number_type(place, halved);
+        if (type != c10::kFloat)
+            module.to(type);
+        module = torch::jit::freeze_module(module);
+        if (place.is_cpu() && at::hasMKLDNN())
+            fuse_convolutions(*module.get_method("forward").graph());
+        return new Network{module, place, type};
     } catch (const std::exception &exception) {
         fail(error, ERROR_MODEL, exception);
         return nullptr;
@@ -85,15 +98,19 @@ void network_free(Network *network)
 bool network_run(Network *network, const Tensor *input, Tensor *output, GError **error)
 {
     try {
+        at::internal::lazy_init_num_threads();
         c10::InferenceMode inference;
         // The optimiser rewrites the graph after a few runs, which would change the numbers.
         torch::jit::GraphOptimizerEnabledGuard unoptimised(false);
         std::vector<int64_t> shape(std::begin(input->shape), std::end(input->shape));
-        at::Tensor given = at::from_blob(input->values, shape).to(network->device, network->type);
+        // A GPU converts faster than the CPU, so the numbers change type on its side.
+        at::Tensor given =
+            at::from_blob(input->values, shape).to(network->device).to(network->type);
         at::Tensor result = network->module.forward({given}).toTensor();
         if (result.dim() != std::ssize(output->shape))
             return error_set(error, ERROR_DEVICE, "the network's output is not a batch of volumes");
-        result = result.to(c10::kCPU, c10::kFloat).contiguous();
+        result =
+            result.to(c10::kFloat, false, false, c10::MemoryFormat::Contiguous).contiguous().cpu();
         for (int axis = 0; axis < result.dim(); axis++)
             output->shape[axis] = static_cast<int>(result.size(axis));
         output->values = static_cast<float *>(g_memdup2(result.data_ptr(), result.nbytes()));

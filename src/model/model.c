@@ -5,12 +5,25 @@
 #include "orbitd/volume/statistics.h"
 #include "rules.h"
 
+#include <openssl/crypto.h>
+#include <openssl/sha.h>
+
 struct Model {
     Manifest manifest;
     Network *networks[MANIFEST_MOST_MEMBERS];
     char *sha256, *evaluated_on;
     Records records;
 };
+
+/* OpenSSL uses the processor's SHA instructions, and so is several times faster than GLib. */
+static char *checksum_of(const char *bytes, size_t length)
+{
+    unsigned char digest[SHA256_DIGEST_LENGTH];
+    char text[2 * sizeof digest + 1] = "";
+    if (SHA256((const unsigned char *)bytes, length, digest) != NULL)
+        OPENSSL_buf2hexstr_ex(text, sizeof text, NULL, digest, sizeof digest, '\0');
+    return g_strdup(text);
+}
 
 /* The bytes that were checked are the bytes that are loaded. */
 static Network *load_member(const char *folder, const Member *member, int device, bool bfloat16,
@@ -24,8 +37,7 @@ static Network *load_member(const char *folder, const Member *member, int device
         error_set(error, ERROR_MODEL, "%s", cause->message);
         return NULL;
     }
-    g_autofree char *digest =
-        g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)bytes, length);
+    g_autofree char *digest = checksum_of(bytes, length);
     if (g_ascii_strcasecmp(digest, member->sha256) != 0) {
         error_set(error, ERROR_MODEL,
                   "%s fails its checksum: it is damaged, or not the file that the manifest names",
@@ -119,10 +131,11 @@ static bool check_output(const Model *model, const Grid *grid, const Tensor *out
     size_t count = 1;
     for (size_t axis = 0; axis < G_N_ELEMENTS(output->shape); axis++)
         count *= output->shape[axis];
+    size_t probabilities = 0;
     for (size_t i = 0; i < count; i++)
-        if (!(output->values[i] >= 0 && output->values[i] <= 1))
-            return error_set(error, ERROR_MODEL, "its output is not a probability");
-    return true;
+        probabilities += (output->values[i] >= 0) & (output->values[i] <= 1);
+    return probabilities == count ||
+           error_set(error, ERROR_MODEL, "its output is not a probability");
 }
 
 /* The median exceeds one half exactly where most members do, and keeps the soft edge. */
@@ -130,12 +143,12 @@ static Volume *vote(const Tensor *results, int members, int output, const Grid *
 {
     Volume *volume = volume_new(grid);
     size_t count = grid_count(grid);
-    for (size_t i = 0; i < count; i++) {
+    memcpy(volume->voxels, results[0].values + count * output, count * sizeof(float));
+    for (size_t i = 0; members > 1 && i < count; i++) {
         float votes[MANIFEST_MOST_MEMBERS] = {0};
         for (int member = 0; member < members; member++)
             votes[member] = results[member].values[count * output + i];
-        volume->voxels[i] =
-            members == 1 ? votes[0] : (float)statistics_quantile(votes, members, 0.4999);
+        volume->voxels[i] = (float)statistics_quantile(votes, members, 0.4999);
     }
     return volume;
 }
@@ -165,6 +178,21 @@ bool model_predict(const Model *model, Modality modality, const Volume *image, V
 {
     return run_members(model, encode_image(model_input(model), modality, image, NULL), &image->grid,
                        outputs, error);
+}
+
+bool model_warm_up(const Model *model, GError **error)
+{
+    const ModelInput *input = model_input(model);
+    Grid grid = {.size = {input->size[0], input->size[1], input->size[2]}};
+    g_autoptr(Volume) blank = volume_new(&grid);
+    Tensor given = encode_image(input, input->windows[0].modality, blank, blank), result = {0};
+    bool ok = true;
+    for (int i = 0; ok && i < model->manifest.member_count; i++) {
+        ok = network_run(model->networks[i], &given, &result, error);
+        g_clear_pointer(&result.values, g_free);
+    }
+    g_free(given.values);
+    return ok;
 }
 
 bool model_score(const Model *model, Modality modality, const Volume *image, const Volume *mask,

@@ -1,6 +1,7 @@
 #include "orbitd/model/models.h"
 
 #include "orbitd/base/json.h"
+#include "orbitd/base/parallel.h"
 #include "orbitd/base/paths.h"
 #include "orbitd/infer/network.h"
 
@@ -24,17 +25,17 @@ static const struct {
     [ROLE_CLASSIFIER] = {"classifier", "score", MODALITY_CT, 1U << FRAME_EYE},
 };
 
-static bool choose_device(const char *name, int *device, GError **error)
+static bool choose_device(const char *name, int worker, int *device, GError **error)
 {
     *device = NETWORK_CPU;
     if (g_str_equal(name, "cpu"))
         return true;
     int available = network_cuda_devices();
     if (g_str_equal(name, "auto")) {
-        *device = available > 0 ? 0 : NETWORK_CPU;
+        *device = available > 0 ? worker % available : NETWORK_CPU;
         return true;
     }
-    guint64 index = 0;
+    guint64 index = available > 0 ? worker % available : 0;
     if (!g_str_equal(name, "cuda") &&
         !(g_str_has_prefix(name, "cuda:") &&
           g_ascii_string_to_unsigned(name + strlen("cuda:"), 10, 0, INT_MAX, &index, NULL)))
@@ -64,23 +65,44 @@ static Model *load_role(Role role, const json_t *folders, int device, const Mode
     return NULL;
 }
 
-Models *models_load(const json_t *folders, const char *device, int threads, GError **error)
+typedef struct {
+    Models *models;
+    const json_t *folders;
+    int device;
+} Loading;
+
+static bool fill_role(const Loading *loading, Role role, const Model *segmenter, GError **error)
+{
+    Model *model = load_role(role, loading->folders, loading->device, segmenter, error);
+    loading->models->by_role[role] = model;
+    if (model != NULL && (loading->device == NETWORK_CPU || model_warm_up(model, error)))
+        return true;
+    g_prefix_error(error, "the %s model: ", roles[role].name);
+    return false;
+}
+
+/* The classifier's record names the segmenter that it was evaluated with, so it follows that. */
+static bool load_turn(void *context, int turn, GError **error)
+{
+    static const Role order[] = {ROLE_MASS, ROLE_LOCATOR, ROLE_GLOBE, ROLE_GLOBE_MR, ROLE_ORBIT};
+    G_STATIC_ASSERT(G_N_ELEMENTS(order) == ROLE_COUNT - 1);
+    const Loading *loading = context;
+    return fill_role(loading, order[turn], NULL, error) &&
+           (order[turn] != ROLE_MASS ||
+            fill_role(loading, ROLE_CLASSIFIER, loading->models->by_role[ROLE_MASS], error));
+}
+
+Models *models_load(const json_t *folders, const char *device, int worker, GError **error)
 {
     int number = NETWORK_CPU;
-    if (!choose_device(device, &number, error))
+    if (!choose_device(device, worker, &number, error))
         return NULL;
-    network_configure(threads > 0 ? threads : (int)g_get_num_processors());
+    network_configure();
     g_autoptr(Models) models = g_new0(Models, 1);
     models->device = number == NETWORK_CPU ? g_strdup("cpu") : g_strdup_printf("cuda:%d", number);
-    for (Role role = 0; role < ROLE_COUNT; role++) {
-        const Model *segmenter = role == ROLE_CLASSIFIER ? models->by_role[ROLE_MASS] : NULL;
-        models->by_role[role] = load_role(role, folders, number, segmenter, error);
-        if (models->by_role[role] == NULL) {
-            g_prefix_error(error, "the %s model: ", roles[role].name);
-            return NULL;
-        }
-    }
-    return g_steal_pointer(&models);
+    Loading loading = {models, folders, number};
+    return parallel_for(ROLE_COUNT - 1, load_turn, &loading, error) ? g_steal_pointer(&models)
+                                                                    : NULL;
 }
 
 void models_free(Models *models)

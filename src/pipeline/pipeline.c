@@ -53,9 +53,10 @@ static bool analyse(Run *run, GError **error)
             run->used[run->used_count++] = *model_info(models_get(run->models, role));
     run->findings = analysis_run(run->models, &run->series->scan, request, error);
     lap(&run->stopwatch, "analysis");
-    if (run->findings != NULL && run->findings->masses.completion.status != STATUS_NOT_ATTEMPTED)
-        json_object_set_new(run->stopwatch.seconds, "masses",
-                            json_real(run->findings->masses.seconds));
+    for (int i = 0; run->findings != NULL && i < STAGE_COUNT; i++)
+        json_object_set_new(
+            run->stopwatch.seconds, run->findings->stages[i].name,
+            json_real(round((double)run->findings->stages[i].microseconds / 1000) / 1000));
     return run->findings != NULL;
 }
 

@@ -38,3 +38,31 @@ void mask_set(Mask *mask, int column, int row, int slice)
     g_assert(value != NULL);
     *value = 1;
 }
+
+Mask *mask_trimmed(const Mask *mask)
+{
+    int first[3] = {INT_MAX, INT_MAX, INT_MAX}, end[3] = {0}, size[3];
+    const int width = mask->size[0];
+    for (int row = 0; row < mask->size[1] * mask->size[2]; row++) {
+        const uint8_t *voxels = mask->voxels + (size_t)row * width, *set = memchr(voxels, 1, width);
+        if (set == NULL)
+            continue;
+        const int at[3] = {(int)(set - voxels), row % mask->size[1], row / mask->size[1]};
+        const int last[3] = {(int)((const uint8_t *)memrchr(voxels, 1, width) - voxels), at[1],
+                             at[2]};
+        for (int axis = 0; axis < 3; axis++) {
+            first[axis] = MIN(first[axis], mask->first[axis] + at[axis]);
+            end[axis] = MAX(end[axis], mask->first[axis] + last[axis] + 1);
+        }
+    }
+    if (first[0] == INT_MAX)
+        return NULL;
+    for (int axis = 0; axis < 3; axis++)
+        size[axis] = end[axis] - first[axis];
+    Mask *trimmed = mask_new(first, size);
+    uint8_t *to = trimmed->voxels;
+    for (int slice = first[2]; slice < end[2]; slice++)
+        for (int row = first[1]; row < end[1]; row++, to += size[0])
+            memcpy(to, voxel(mask, first[0], row, slice), size[0]);
+    return trimmed;
+}

@@ -1,68 +1,73 @@
 /* Filters on a region, and measures that hold for any shape, also a hollow or bent one. */
 #include "orbitd/volume/region.h"
 
-enum {
-    CROSS = 7 /* a voxel and those across its faces */
-};
+static float lesser(float a, float b)
+{
+    return a < b ? a : b;
+}
 
-/* The edge of the grid repeats outwards. */
-static void read_cross(const Volume *region, const int at[3], float cross[CROSS])
+static float greater(float a, float b)
+{
+    return a > b ? a : b;
+}
+
+/* The middle two of four, given as two ordered pairs. */
+static void middle_two(float low, float high, float other_low, float other_high, float middle[2])
+{
+    float first = greater(low, other_low), second = lesser(high, other_high);
+    middle[0] = lesser(first, second), middle[1] = greater(first, second);
+}
+
+/* Without branches, so that a row is done several voxels at a time. The least and the greatest of
+ * any five of seven are not the median, nor are those of four of the five that are left. */
+static inline float median_of_seven(const float v[7])
+{
+    float middle[2];
+    float low = lesser(v[0], v[1]), high = greater(v[0], v[1]);
+    float other_low = lesser(v[2], v[3]), other_high = greater(v[2], v[3]);
+    middle_two(low, high, other_low, other_high, middle);
+    float third = greater(lesser(low, other_low), lesser(greater(high, other_high), v[4]));
+    middle_two(middle[0], middle[1], lesser(third, v[5]), greater(third, v[5]), middle);
+    return greater(middle[0], lesser(middle[1], v[6]));
+}
+
+static inline float least_of_seven(const float v[7])
+{
+    return lesser(lesser(lesser(v[0], v[1]), lesser(v[2], v[3])), lesser(lesser(v[4], v[5]), v[6]));
+}
+
+/* Of each voxel and those across its faces. The edge of the grid repeats outwards. */
+static inline Volume *filter(const Volume *region, float (*choose)(const float[7]))
 {
     const Grid *grid = &region->grid;
-    size_t offset = grid_offset(grid, at[0], at[1], at[2]), stride = 1;
-    *cross++ = region->voxels[offset];
-    for (int axis = 0; axis < 3; stride *= grid->size[axis++]) {
-        *cross++ = region->voxels[at[axis] > 0 ? offset - stride : offset];
-        *cross++ = region->voxels[at[axis] + 1 < grid->size[axis] ? offset + stride : offset];
-    }
-}
-
-static float ranked(const float cross[CROSS], int rank)
-{
-    float sorted[CROSS];
-    for (int i = 0; i < CROSS; i++) {
-        int place = i;
-        for (; place > 0 && sorted[place - 1] > cross[i]; place--)
-            sorted[place] = sorted[place - 1];
-        sorted[place] = cross[i];
-    }
-    return sorted[rank];
-}
-
-static Volume *rank_filter(const Volume *region, int rank)
-{
-    const int *size = region->grid.size;
-    Volume *result = volume_new(&region->grid);
-    float *out = result->voxels, cross[CROSS];
+    const int *size = grid->size, width = size[0];
+    Volume *result = volume_new(grid);
+    g_autofree float *row = g_new0(float, width + 2);
     for (int k = 0; k < size[2]; k++)
-        for (int j = 0; j < size[1]; j++)
-            for (int i = 0; i < size[0]; i++) {
-                read_cross(region, (const int[]){i, j, k}, cross);
-                *out++ = ranked(cross, rank);
-            }
+        for (int j = 0; j < size[1]; j++) {
+            const float *voxels = region->voxels;
+            const float *before = voxels + grid_offset(grid, 0, MAX(j - 1, 0), k);
+            const float *after = voxels + grid_offset(grid, 0, MIN(j + 1, size[1] - 1), k);
+            const float *below = voxels + grid_offset(grid, 0, j, MAX(k - 1, 0));
+            const float *above = voxels + grid_offset(grid, 0, j, MIN(k + 1, size[2] - 1));
+            memcpy(row + 1, voxels + grid_offset(grid, 0, j, k), width * sizeof(float));
+            row[0] = row[1], row[width + 1] = row[width];
+            float *out = result->voxels + grid_offset(grid, 0, j, k);
+            for (int i = 0; i < width; i++)
+                out[i] = choose((const float[]){row[i], row[i + 1], row[i + 2], before[i], after[i],
+                                                below[i], above[i]});
+        }
     return result;
 }
 
 Volume *region_median(const Volume *region)
 {
-    return rank_filter(region, CROSS / 2);
+    return filter(region, median_of_seven);
 }
 
 Volume *region_eroded(const Volume *region)
 {
-    return rank_filter(region, 0);
-}
-
-Volume *region_take_largest(Volume *region)
-{
-    size_t count = grid_count(&region->grid);
-    Volume *part = volume_new(&region->grid);
-    memcpy(part->voxels, region->voxels, count * sizeof(float));
-    region_keep_largest(part);
-    for (size_t i = 0; i < count; i++)
-        if (part->voxels[i] > REGION_LEVEL)
-            region->voxels[i] = 0;
-    return part;
+    return filter(region, least_of_seven);
 }
 
 Vec3 region_inner_centre(const Volume *region)
@@ -97,14 +102,29 @@ static GArray *surface_points(const Volume *region)
     return points;
 }
 
+static int by_falling_length(const void *a, const void *b)
+{
+    const Vec3 *first = a, *second = b;
+    double difference = vec3_dot(*second, *second) - vec3_dot(*first, *first);
+    return (difference > 0) - (difference < 0);
+}
+
+/* Two points are no further apart than their distances from the centre add up to, so most pairs of
+ * a long shape need no look. */
 double region_longest(const Volume *region)
 {
-    g_autoptr(GArray) points = surface_points(region);
+    g_autoptr(GArray) found = surface_points(region);
+    Vec3 *points = &g_array_index(found, Vec3, 0), centre = region_centre(region);
+    for (guint i = 0; i < found->len; i++)
+        points[i] = vec3_sub(points[i], centre);
+    g_array_sort(found, by_falling_length);
     double squared = 0;
-    for (guint i = 0; i < points->len; i++)
-        for (guint j = 0; j < i; j++) {
-            Vec3 span = vec3_sub(g_array_index(points, Vec3, j), g_array_index(points, Vec3, i));
+    for (guint i = 1; i < found->len; i++) {
+        double missing = MAX(sqrt(squared) - vec3_length(points[i]), 0);
+        for (guint j = 0; j < i && vec3_dot(points[j], points[j]) >= missing * missing; j++) {
+            Vec3 span = vec3_sub(points[j], points[i]);
             squared = MAX(squared, vec3_dot(span, span));
         }
+    }
     return sqrt(squared);
 }

@@ -4,6 +4,8 @@
 
 #include "orbitd/base/parallel.h"
 
+#define TOUCHING_MM 1e-6
+
 typedef struct {
     int first[2]; /* column and row of the first block, in the slice's pixels */
     int size[2];  /* in blocks */
@@ -16,6 +18,8 @@ typedef struct {
     Volume *volume;
     int block[2]; /* pixels to a block */
     double depth; /* of a voxel, along the scan's normal */
+    double reach; /* half the height of the highest box */
+    Vec3 along;   /* from a voxel to the next in its row, in pixels */
     int first, last;
     Patch *patches; /* for each slice of the scan; only those from first to last are filled */
 } Target;
@@ -25,6 +29,15 @@ typedef struct {
     Target *targets;
     int count;
 } Work;
+
+/* One row of a grid, as it is summed up from the slices that it passes. */
+typedef struct {
+    int count;
+    Vec3 start;
+    double height, rise; /* of the first voxel, and from one to the next */
+    double *halves;      /* of each voxel's box; 0 where the scan does not cover it */
+    float *sums, *weights;
+} Row;
 
 static Vec3 corner(const Grid *grid, int which)
 {
@@ -54,6 +67,12 @@ static Target plan(const Scan *scan, const Grid *grid)
     }
     target.first = scan_slice_below(scan, low - target.depth);
     target.last = MIN(scan_slice_below(scan, high + target.depth) + 1, scan->count - 1);
+    target.reach = target.depth / 2;
+    for (int slice = target.first; slice <= target.last; slice++) {
+        scan_slab(scan, slice, &low, &high);
+        target.reach = fmax(target.reach, (high - low) / 2);
+    }
+    target.along = scan_project(scan, 0, vec3_add(scan->slices[0].position, grid->step[0]));
     target.patches = g_new0(Patch, scan->count);
     return target;
 }
@@ -79,22 +98,30 @@ static void bound_patch(const Target *target, int slice, Patch *patch)
     }
 }
 
+/* A patch ends with a copy of its last column and row, so that every cell has four corners. */
 static void cut_patch(const Target *target, int slice, const float *pixels)
 {
     Patch *patch = &target->patches[slice];
     bound_patch(target, slice, patch);
     scan_slab(target->scan, slice, &patch->low, &patch->high);
-    patch->values = g_new0(float, (size_t)patch->size[0] * patch->size[1]);
-    const int *block = target->block;
-    float share = 1.0F / (float)(block[0] * block[1]);
-    for (int row = 0; row < patch->size[1] * block[1]; row++) {
-        const float *from =
-            pixels + (size_t)(patch->first[1] + row) * target->scan->columns + patch->first[0];
-        float *to = patch->values + (size_t)(row / block[1]) * patch->size[0];
-        for (int i = 0; i < patch->size[0]; i++)
-            for (int within = 0; within < block[0]; within++)
-                to[i] += *from++ * share;
+    const int *block = target->block, width = patch->size[0], span = width * block[0];
+    const size_t stride = width + 1, columns = target->scan->columns;
+    float *to = patch->values = g_new(float, stride *(patch->size[1] + 1));
+    g_autofree float *sums = g_new0(float, span);
+    const float *from = pixels + patch->first[1] * columns + patch->first[0];
+    const float share = 1.0F / (float)(block[0] * block[1]);
+    for (int j = 0; j < patch->size[1]; j++, to += stride) {
+        memset(sums, 0, span * sizeof *sums);
+        for (int row = 0; row < block[1]; row++, from += columns)
+            for (int i = 0; i < span; i++)
+                sums[i] += from[i] * share;
+        memset(to, 0, width * sizeof *to);
+        for (int within = 0; within < block[0]; within++)
+            for (int i = 0; i < width; i++)
+                to[i] += sums[i * block[0] + within];
+        to[width] = to[width - 1];
     }
+    memcpy(to, to - stride, stride * sizeof *to);
 }
 
 static bool read_slice(void *context, int slice, GError **error)
@@ -115,71 +142,133 @@ static bool read_slice(void *context, int slice, GError **error)
     return true;
 }
 
-static float patch_at(const Target *target, int slice, Vec3 point)
+/* Narrows a row to the voxels, and perhaps one more, whose heights lie between two others. */
+static void row_part(const Row *row, double low, double high, int *first, int *end)
 {
-    const Scan *scan = target->scan;
-    Vec3 at = scan_project(scan, slice, point);
-    if (at.x < -0.5 || at.y < -0.5 || at.x > scan->columns - 0.5 || at.y > scan->rows - 0.5)
-        return NAN;
-    const Patch *patch = &target->patches[slice];
-    double x = (at.x - patch->first[0] + 0.5) / target->block[0] - 0.5;
-    double y = (at.y - patch->first[1] + 0.5) / target->block[1] - 0.5;
-    Volume plane = {.grid.size = {patch->size[0], patch->size[1], 1}, .voxels = patch->values};
-    Vec3 index = {CLAMP(x, 0, patch->size[0] - 1), CLAMP(y, 0, patch->size[1] - 1), 0};
-    return volume_at(&plane, index, NAN);
+    *first = 0, *end = row->count;
+    if (fabs(row->rise) < 1e-9)
+        return;
+    double one = (low - row->height) / row->rise, other = (high - row->height) / row->rise;
+    *first = (int)CLAMP(MIN(one, other), 0, row->count);
+    *end = (int)CLAMP(MAX(one, other) + 2, 0, row->count);
 }
 
-/* The mean of the slabs under a box that is one voxel or one step high, whichever is more. With
- * even steps no finer than the grid, that is linear interpolation. */
-static float value_at(const Target *target, Vec3 point)
+/* A voxel is the mean of the slabs under a box that is one voxel or one step high, whichever is
+ * more. With even steps no finer than the grid, that is linear interpolation. */
+static void size_boxes(const Target *target, const Patch *patch, Row *row)
 {
-    double height = vec3_dot(point, target->scan->normal);
-    int below = CLAMP(scan_slice_below(target->scan, height), target->first, target->last);
-    const Patch *patches = target->patches, *near = &patches[below];
-    if (height > near->high && below < target->last)
-        near++;
-    if (height < near->low - 1e-6 || height > near->high + 1e-6)
-        return NAN;
-    double half = fmax(target->depth, near->high - near->low) / 2, sum = 0, weights = 0;
-    int slice = below;
-    while (slice > target->first && patches[slice - 1].high > height - half)
-        slice--;
-    for (; slice <= target->last && patches[slice].low < height + half; slice++) {
-        double weight =
-            fmin(patches[slice].high, height + half) - fmax(patches[slice].low, height - half);
-        if (weight > 1e-6) {
-            sum += weight * patch_at(target, slice, point);
-            weights += weight;
-        }
+    const double low = patch->low - TOUCHING_MM, high = patch->high + TOUCHING_MM;
+    const double half = MAX(target->depth, patch->high - patch->low) / 2;
+    int first = 0, end = 0;
+    row_part(row, low, high, &first, &end);
+    for (int i = first; i < end; i++) {
+        double height = row->height + row->rise * i;
+        row->halves[i] = height >= low && height <= high ? half : row->halves[i];
     }
-    return (float)(sum / weights);
 }
 
+/* A position among a slice's pixels, as a line in the blocks of its patch. */
+typedef struct {
+    float start, step;
+    float low, high; /* where the slice ends */
+    float last;      /* the last block */
+} Course;
+
+static Course course(const Target *target, const Patch *patch, int axis, double at, double step)
+{
+    const double block = target->block[axis], shift = (0.5 - patch->first[axis]) / block - 0.5;
+    const int extent = axis == 0 ? target->scan->columns : target->scan->rows;
+    return (Course){(float)(at / block + shift), (float)(step / block),
+                    (float)(-0.5 / block + shift), (float)((extent - 0.5) / block + shift),
+                    (float)(patch->size[axis] - 1)};
+}
+
+static void add_slice(const Target *target, int slice, Row *row)
+{
+    const Patch *patch = &target->patches[slice];
+    int first = 0, end = 0;
+    row_part(row, patch->low - target->reach, patch->high + target->reach, &first, &end);
+    const Vec3 at = scan_project(target->scan, slice, row->start);
+    const Course across = course(target, patch, 0, at.x, target->along.x);
+    const Course down = course(target, patch, 1, at.y, target->along.y);
+    const ptrdiff_t stride = patch->size[0] + 1;
+    for (int i = first; i < end; i++) {
+        double height = row->height + row->rise * i, half = row->halves[i];
+        double overlap = MIN(patch->high, height + half) - MAX(patch->low, height - half);
+        if (overlap <= TOUCHING_MM)
+            continue;
+        float x = across.start + across.step * (float)i, y = down.start + down.step * (float)i;
+        float value = NAN;
+        if (x >= across.low && x <= across.high && y >= down.low && y <= down.high) {
+            x = CLAMP(x, 0, across.last), y = CLAMP(y, 0, down.last);
+            const float *corner = patch->values + (int)y * stride + (int)x;
+            x -= (float)(int)x, y -= (float)(int)y;
+            float upper = corner[0] + (corner[1] - corner[0]) * x;
+            float lower = corner[stride] + (corner[stride + 1] - corner[stride]) * x;
+            value = upper + (lower - upper) * y;
+        }
+        row->sums[i] += (float)overlap * value;
+        row->weights[i] += (float)overlap;
+    }
+}
+
+static void fill_row(const Target *target, Row *row)
+{
+    const Patch *patches = target->patches;
+    const double other_end = row->height + row->rise * (row->count - 1);
+    const double low = MIN(row->height, other_end) - target->reach;
+    const double high = MAX(row->height, other_end) + target->reach;
+    int first = CLAMP(scan_slice_below(target->scan, low), target->first, target->last);
+    first += first < target->last && patches[first].high < low;
+    int last = first;
+    while (last < target->last && patches[last + 1].low <= high)
+        last++;
+    for (int i = 0; i < row->count; i++)
+        row->halves[i] = 0, row->weights[i] = 0;
+    for (int slice = last; slice >= first; slice--)
+        size_boxes(target, &patches[slice], row);
+    for (int slice = first; slice <= last; slice++)
+        add_slice(target, slice, row);
+    for (int i = 0; i < row->count; i++)
+        row->sums[i] = row->weights[i] > 0 ? row->sums[i] / row->weights[i] : NAN;
+}
+
+/* The index counts through the planes of all targets. */
 static bool fill_plane(void *context, int k, G_GNUC_UNUSED GError **error)
 {
-    const Target *target = context;
+    const Target *target = ((const Work *)context)->targets;
+    for (; k >= target->volume->grid.size[2]; target++)
+        k -= target->volume->grid.size[2];
     const Grid *grid = &target->volume->grid;
-    float *voxel = target->volume->voxels + grid_offset(grid, 0, 0, k);
-    for (int j = 0; j < grid->size[1]; j++)
-        for (int i = 0; i < grid->size[0]; i++)
-            *voxel++ = value_at(target, grid_point(grid, i, j, k));
+    g_autofree double *halves = g_new0(double, grid->size[0]);
+    g_autofree float *weights = g_new0(float, grid->size[0]);
+    Row row = {.count = grid->size[0], .halves = halves, .weights = weights};
+    row.rise = vec3_dot(grid->step[0], target->scan->normal);
+    for (int j = 0; j < grid->size[1]; j++) {
+        row.start = grid_point(grid, 0, j, k);
+        row.height = vec3_dot(row.start, target->scan->normal);
+        row.sums = target->volume->voxels + grid_offset(grid, 0, j, k);
+        fill_row(target, &row);
+    }
     return true;
 }
 
 bool resample_scan(const Scan *scan, const Grid *grids, int count, Volume **volumes, GError **error)
 {
-    g_autofree Target *targets = g_new(Target, count);
-    for (int i = 0; i < count; i++)
-        targets[i] = plan(scan, &grids[i]);
-    Work work = {scan, targets, count};
-    bool ok = parallel_for(scan->count, read_slice, &work, error);
+    g_autofree Target *targets = g_new0(Target, count);
+    int planes = 0;
     for (int i = 0; i < count; i++) {
-        if (ok) {
-            parallel_for(grids[i].size[2], fill_plane, &targets[i], NULL);
+        targets[i] = plan(scan, &grids[i]);
+        planes += grids[i].size[2];
+    }
+    Work work = {scan, targets, count};
+    bool ok = parallel_for(scan->count, read_slice, &work, error) &&
+              parallel_for(planes, fill_plane, &work, NULL);
+    for (int i = 0; i < count; i++) {
+        if (ok)
             volumes[i] = targets[i].volume;
-        } else {
+        else
             volume_free(targets[i].volume);
-        }
         for (int slice = 0; slice < scan->count; slice++)
             g_free(targets[i].patches[slice].values);
         g_free(targets[i].patches);

@@ -42,8 +42,13 @@ Vec3 grid_point_at(const Grid *grid, size_t offset)
 
 Vec3 grid_index(const Grid *grid, Vec3 point)
 {
+    return grid_shift(grid, vec3_sub(point, grid->origin));
+}
+
+Vec3 grid_shift(const Grid *grid, Vec3 shift)
+{
     const Vec3 *step = grid->step;
-    Vec3 offset = vec3_scale(vec3_sub(point, grid->origin), 1 / determinant(grid));
+    Vec3 offset = vec3_scale(shift, 1 / determinant(grid));
     return (Vec3){vec3_dot(offset, vec3_cross(step[1], step[2])),
                   vec3_dot(offset, vec3_cross(step[2], step[0])),
                   vec3_dot(offset, vec3_cross(step[0], step[1]))};
@@ -65,9 +70,21 @@ void volume_free(Volume *volume)
     g_free(volume);
 }
 
-static float between(float from, float to, double share)
+static float between(float from, float to, float share)
 {
-    return from + (to - from) * (float)share;
+    return from + (to - from) * share;
+}
+
+/* From the cell's first corner, with the distances in memory to its other corners. */
+static inline float blend(const float *corner, const size_t strides[3], const float shares[3])
+{
+    float planes[2];
+    for (int plane = 0; plane < 2; plane++, corner += strides[2]) {
+        const float *below = corner + strides[1];
+        planes[plane] = between(between(corner[0], corner[strides[0]], shares[0]),
+                                between(below[0], below[strides[0]], shares[0]), shares[1]);
+    }
+    return between(planes[0], planes[1], shares[2]);
 }
 
 float volume_at(const Volume *volume, Vec3 index, float outside)
@@ -77,14 +94,44 @@ float volume_at(const Volume *volume, Vec3 index, float outside)
           index.y <= size[1] - 1 && index.z <= size[2] - 1))
         return outside;
     int i = (int)index.x, j = (int)index.y, k = (int)index.z;
-    size_t right = i + 1 < size[0];
-    size_t down = j + 1 < size[1] ? size[0] : 0;
-    size_t up = k + 1 < size[2] ? (size_t)size[0] * size[1] : 0;
-    const float *corner = volume->voxels + grid_offset(&volume->grid, i, j, k);
-    float planes[2];
-    for (int plane = 0; plane < 2; plane++, corner += up)
-        planes[plane] =
-            between(between(corner[0], corner[right], index.x - i),
-                    between(corner[down], corner[down + right], index.x - i), index.y - j);
-    return between(planes[0], planes[1], index.z - k);
+    const size_t strides[3] = {i + 1 < size[0], j + 1 < size[1] ? size[0] : 0,
+                               k + 1 < size[2] ? (size_t)size[0] * size[1] : 0};
+    const float shares[3] = {(float)(index.x - i), (float)(index.y - j), (float)(index.z - k)};
+    return blend(volume->voxels + grid_offset(&volume->grid, i, j, k), strides, shares);
+}
+
+/* With a margin for the rounding of single precision. */
+static bool is_well_inside(const Grid *grid, Vec3 index)
+{
+    const double margin = 0.01;
+    return index.x > margin && index.y > margin && index.z > margin &&
+           index.x < grid->size[0] - 1 - margin && index.y < grid->size[1] - 1 - margin &&
+           index.z < grid->size[2] - 1 - margin;
+}
+
+/* Both ends lie well inside, so every cell on the way has all its corners. */
+static void add_inside(const Volume *volume, Vec3 index, Vec3 step, int count, float *restrict sums)
+{
+    const int width = volume->grid.size[0], height = volume->grid.size[1];
+    const size_t strides[3] = {1, width, (size_t)width * height};
+    const float from[3] = {(float)index.x, (float)index.y, (float)index.z};
+    const float by[3] = {(float)step.x, (float)step.y, (float)step.z};
+    for (int n = 0; n < count; n++) {
+        float x = from[0] + by[0] * (float)n, y = from[1] + by[1] * (float)n,
+              z = from[2] + by[2] * (float)n;
+        int i = (int)x, j = (int)y, k = (int)z;
+        const float shares[3] = {x - (float)i, y - (float)j, z - (float)k};
+        sums[n] += blend(volume->voxels + ((size_t)k * height + j) * width + i, strides, shares);
+    }
+}
+
+void volume_add_along(const Volume *volume, Vec3 index, Vec3 step, int count, float outside,
+                      float *sums)
+{
+    int first = 0, last = count - 1;
+    for (; first <= last && !is_well_inside(&volume->grid, vec3_step(index, step, first)); first++)
+        sums[first] += volume_at(volume, vec3_step(index, step, first), outside);
+    for (; last > first && !is_well_inside(&volume->grid, vec3_step(index, step, last)); last--)
+        sums[last] += volume_at(volume, vec3_step(index, step, last), outside);
+    add_inside(volume, vec3_step(index, step, first), step, last - first + 1, sums + first);
 }

@@ -88,7 +88,6 @@ typedef struct {
     /* NULL unless the classifier may write Benign and Malignant. It outlives the findings. */
     const DiagnosisRecord *diagnosis;
     bool score_simulated; /* the classifier learned from simulations alone */
-    double seconds;       /* that the search took */
 } MassFindings;
 
 /* Where the eyes lie, or ought to lie, and how the head is turned. */
@@ -97,7 +96,17 @@ typedef struct {
     Vec3 left, back, up; /* the head's own axes, as unit vectors */
 } Pose;
 
+enum {
+    STAGE_COUNT = 6
+};
+
 typedef struct {
+    const char *name;
+    gint64 microseconds;
+} StageTime;
+
+typedef struct {
+    StageTime stages[STAGE_COUNT];
     Pose pose;
     GlobeFindings globes;
     OrbitFindings orbits;

@@ -16,17 +16,20 @@ typedef struct {
 
 typedef struct Network Network;
 
-/* Sets what holds for the whole process. Call it once, before the first network is loaded. */
-void network_configure(int threads);
+/* Sets what holds for the whole process. Call it once, before the first network is loaded. A
+ * run then takes one CPU thread, the caller's: whole runs side by side waste less than shared ones.
+ */
+void network_configure(void);
 
 int network_cuda_devices(void);
 
-/* The bytes are not kept. A file that libtorch cannot read is ERROR_MODEL. With `bfloat16`, the
- * network runs in that format on a CPU that has instructions for it. */
-Network *network_load(const char *bytes, size_t length, int device, bool bfloat16, GError **error);
+/* The bytes are not kept. A file that libtorch cannot read is ERROR_MODEL. If `halved`, the
+ * network runs in 16 bits: float16 on CUDA, and bfloat16 on a CPU that has instructions for it. */
+Network *network_load(const char *bytes, size_t length, int device, bool halved, GError **error);
 void network_free(Network *network);
 
-/* On success the caller frees output->values with g_free(). Any failure is ERROR_DEVICE. */
+/* On success the caller frees output->values with g_free(). Any failure is ERROR_DEVICE.
+ * Several threads may run one network at once. */
 bool network_run(Network *network, const Tensor *input, Tensor *output, GError **error);
 
 G_END_DECLS

@@ -66,6 +66,9 @@ bool model_gives(const Model *model, const char *outputs);
 bool model_predict(const Model *model, Modality modality, const Volume *image, Volume **outputs,
                    GError **error);
 
+/* Runs it once on a blank image, so that a GPU has loaded its kernels before a patient waits. */
+bool model_warm_up(const Model *model, GError **error);
+
 /* For a model with a mask channel, which gives one probability: the median of its members'. The
  * mask holds zeros and ones, on the image's grid. */
 bool model_score(const Model *model, Modality modality, const Volume *image, const Volume *mask,

@@ -18,10 +18,11 @@ typedef enum {
 typedef struct Models Models;
 
 /* `folders` is a JSON object from a role's name, such as "globe-mr", to the model folder that
- * replaces the shipped one, or NULL. `device` is "auto", "cpu", "cuda" or "cuda:N". `threads` is
- * the number of CPU threads, or 0 for all cores. A model that is missing, fails its checksum or
- * does not suit its role is ERROR_MODEL; a device that is not there is ERROR_DEVICE. */
-Models *models_load(const json_t *folders, const char *device, int threads, GError **error);
+ * replaces the shipped one, or NULL. `device` is "auto", "cpu", "cuda" or "cuda:N". `worker` counts
+ * from 0, and unless the card is named, the workers take the cards in turn. A model that is
+ * missing, fails its checksum or does not suit its role is ERROR_MODEL; a device that is not there
+ * is ERROR_DEVICE. */
+Models *models_load(const json_t *folders, const char *device, int worker, GError **error);
 void models_free(Models *models);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Models, models_free)
 

@@ -16,6 +16,9 @@ Mask *mask_new(const int first[3], const int size[3]);
 void mask_free(Mask *mask);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Mask, mask_free)
 
+/* A copy in the smallest box that holds it, or NULL if it is empty. */
+Mask *mask_trimmed(const Mask *mask);
+
 /* Any voxel of the scan may be asked for: those outside the box are not set. */
 bool mask_get(const Mask *mask, int column, int row, int slice);
 void mask_set(Mask *mask, int column, int row, int slice);

@@ -7,6 +7,18 @@
 
 #define REGION_LEVEL 0.5F
 
+/* The voxels of one row, from the first that is inside to the last. */
+typedef struct {
+    int at[3]; /* the first voxel's index, offset and centre */
+    size_t offset;
+    Vec3 point;
+    int count;
+    int rows_done;
+} Span;
+
+/* Moves on to the next row that holds any of the region. Begin with a zeroed span. */
+bool region_next_span(const Volume *region, Span *span);
+
 /* Removes all but the connected part with the most voxels, and fills the holes in that. */
 void region_keep_largest(Volume *region);
 

@@ -4,6 +4,7 @@
 #include "orbitd/volume/vec3.h"
 
 #include <glib.h>
+#include <stdbool.h>
 
 /* The steps may be mirrored or sheared. */
 typedef struct {
@@ -28,6 +29,9 @@ Vec3 grid_point_at(const Grid *grid, size_t offset);
 /* The inverse of grid_point(). */
 Vec3 grid_index(const Grid *grid, Vec3 point);
 
+/* How far the index moves when the point moves by `shift`. */
+Vec3 grid_shift(const Grid *grid, Vec3 shift);
+
 static inline size_t grid_offset(const Grid *grid, int i, int j, int k)
 {
     return ((size_t)k * grid->size[1] + j) * grid->size[0] + i;
@@ -40,3 +44,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Volume, volume_free)
 
 /* Trilinear interpolation at a continuous index, or `outside` beyond the outermost centres. */
 float volume_at(const Volume *volume, Vec3 index, float outside);
+
+/* Adds the values at `count` indices, `step` apart, to as many sums. It is many times faster. */
+void volume_add_along(const Volume *volume, Vec3 index, Vec3 step, int count, float outside,
+                      float *sums);

@@ -1,0 +1,154 @@
+#include "fusion.hpp"
+
+#include <ATen/core/dispatch/Dispatcher.h>
+#include <torch/csrc/jit/ir/constants.h>
+#include <torch/csrc/jit/runtime/operator.h>
+
+#include <map>
+#include <mutex>
+
+namespace
+{
+
+using torch::jit::Node;
+using torch::jit::Stack;
+
+/* The arguments of aten::conv2d and aten::conv3d, and then the one that ours adds. */
+enum : uint8_t {
+    INPUT,
+    WEIGHT,
+    BIAS,
+    STRIDE,
+    PADDING,
+    DILATION,
+    GROUPS,
+    ACTIVATION,
+    ARGUMENTS
+};
+
+constexpr size_t MOST_LAYOUTS = 8;
+
+c10::IValue call(const char *name, Stack arguments)
+{
+    c10::Dispatcher::singleton().findSchemaOrThrow(name, "").callBoxed(arguments);
+    return std::move(arguments.front());
+}
+
+/* The kernels of one network. The layout that oneDNN wants depends on the size of the input. */
+class Layouts
+{
+  public:
+    c10::IValue kernel_for(c10::ArrayRef<c10::IValue> given)
+    {
+        const std::vector<int64_t> size = given[INPUT].toTensor().sizes().vec();
+        const std::scoped_lock held(lock);
+        auto &by_size = kernels[given[WEIGHT].toTensor().getIntrusivePtr()];
+        if (by_size.contains(size))
+            return by_size[size];
+        if (by_size.size() == MOST_LAYOUTS)
+            by_size.clear();
+        return by_size[size] = call("mkldnn::_reorder_convolution_weight",
+                                    {given[WEIGHT], given[PADDING], given[STRIDE], given[DILATION],
+                                     given[GROUPS], size});
+    }
+
+  private:
+    using Weight = c10::intrusive_ptr<c10::TensorImpl, c10::UndefinedTensorImpl>;
+    std::mutex lock;
+    std::map<Weight, std::map<std::vector<int64_t>, c10::IValue>> kernels;
+};
+
+/* oneDNN's result always has its channels last. Where libtorch's would not, a model may rely on it.
+ */
+bool has_channels_last(const at::Tensor &input, const at::Tensor &weight)
+{
+    return input.dim() == weight.dim() &&
+           (input.suggest_memory_format() != c10::MemoryFormat::Contiguous ||
+            weight.suggest_memory_format() != c10::MemoryFormat::Contiguous);
+}
+
+c10::IValue convolve(c10::ArrayRef<c10::IValue> given, Layouts &layouts)
+{
+    const at::Tensor &weight = given[WEIGHT].toTensor();
+    if (has_channels_last(given[INPUT].toTensor(), weight))
+        return call("mkldnn::_convolution_pointwise",
+                    {given[INPUT], layouts.kernel_for(given), given[BIAS], given[PADDING],
+                     given[STRIDE], given[DILATION], given[GROUPS], given[ACTIVATION],
+                     c10::List<std::optional<at::Scalar>>(), c10::IValue()});
+    c10::IValue plain =
+        call(weight.dim() == 4 ? "aten::conv2d" : "aten::conv3d", given.slice(0, ACTIVATION).vec());
+    return given[ACTIVATION].toStringRef() == "relu" ? plain.toTensor().relu() : plain;
+}
+
+/* The interpreter asks once for all the convolutions of a graph. */
+torch::jit::Operation convolution_for(const Node * /*node*/)
+{
+    return [layouts = std::make_shared<Layouts>()](Stack &stack) {
+        c10::IValue result = convolve(torch::jit::last(stack, ARGUMENTS), *layouts);
+        torch::jit::drop(stack, ARGUMENTS);
+        stack.push_back(std::move(result));
+    };
+}
+
+void register_convolution()
+{
+    torch::jit::registerOperator(torch::jit::Operator(
+        "orbitd::convolve(Tensor input, Tensor weight, Tensor? bias, int[] stride, int[] padding, "
+        "int[] dilation, int groups, str activation) -> Tensor",
+        convolution_for, c10::AliasAnalysisKind::FROM_SCHEMA));
+}
+
+c10::IValue constant(const Node *node, size_t argument)
+{
+    return torch::jit::toIValue(node->input(argument)).value_or(c10::IValue());
+}
+
+bool is_plain_convolution(const Node *node)
+{
+    return (node->kind() == c10::aten::conv2d || node->kind() == c10::aten::conv3d) &&
+           constant(node, WEIGHT).isTensor() && constant(node, PADDING).isIntList() &&
+           constant(node, GROUPS) == c10::IValue(1);
+}
+
+Node *relu_after(Node *node)
+{
+    const auto &uses = node->output()->uses();
+    Node *user = uses.size() == 1 ? uses.front().user : nullptr;
+    bool relu = user != nullptr &&
+                (user->kind() == c10::aten::relu || user->kind() == c10::Symbol::aten("relu_"));
+    return relu ? user : nullptr;
+}
+
+void fuse(torch::jit::Graph &graph, Node *node)
+{
+    const torch::jit::WithInsertPoint place(node);
+    Node *relu = relu_after(node);
+    Node *fused = graph.create(c10::Symbol::fromQualString("orbitd::convolve"), node->inputs());
+    fused->addInput(graph.insertConstant(relu != nullptr ? "relu" : "none"));
+    (relu != nullptr ? relu : node)
+        ->output()
+        ->replaceAllUsesWith(graph.insertNode(fused)->output());
+    if (relu != nullptr)
+        relu->destroy();
+    node->destroy();
+}
+
+} // namespace
+
+void fuse_convolutions(torch::jit::Graph &graph)
+{
+    static std::once_flag registered;
+    std::call_once(registered, register_convolution);
+    std::vector<Node *> found;
+    for (std::vector<torch::jit::Block *> blocks{graph.block()}; !blocks.empty();) {
+        torch::jit::Block *block = blocks.back();
+        blocks.pop_back();
+        for (Node *node : block->nodes()) {
+            blocks.insert(blocks.end(), node->blocks().begin(), node->blocks().end());
+            if (is_plain_convolution(node))
+                found.push_back(node);
+        }
+    }
+    for (Node *node : found)
+        fuse(graph, node);
+}
