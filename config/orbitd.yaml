@@ -127,6 +127,10 @@ analysis:
   # CPU threads of each worker. With 0, the workers share out all the cores.
   #threads: 0
 
+  # Whether a free worker starts on a series as soon as its sender hangs up. Either way, the result
+  # is sent only once the series has been quiet for node.quiet_seconds.
+  #early: true
+
   # Seconds after which a worker is stopped and its attempt counts as failed.
   #job_seconds: 600
 

@@ -111,8 +111,8 @@ static void read_retention(Value section, ConfigRetention *retention)
 
 static void read_analysis(Value section, ConfigAnalysis *analysis)
 {
-    value_expect_mapping(
-        section, KEYS("device", "workers", "threads", "job_seconds", "fallback_seconds", "models"));
+    value_expect_mapping(section, KEYS("device", "workers", "threads", "early", "job_seconds",
+                                       "fallback_seconds", "models"));
     Value device = value_member(section, "device");
     const char *name = value_text(device);
     if (name && !config_device_is_valid(name))
@@ -121,6 +121,7 @@ static void read_analysis(Value section, ConfigAnalysis *analysis)
         g_set_str(&analysis->device, name);
     value_int(value_member(section, "workers"), 1, 64, &analysis->workers);
     value_int(value_member(section, "threads"), 0, 1024, &analysis->threads);
+    analysis->early = value_choice(value_member(section, "early"), KEYS("true", "false")) == 0;
     value_number(value_member(section, "job_seconds"), 0.1, HOUR_SECONDS, &analysis->job_seconds);
     value_number(value_member(section, "fallback_seconds"), 0.1, HOUR_SECONDS,
                  &analysis->fallback_seconds);
@@ -192,6 +193,7 @@ Config *config_new(void)
         .analysis = {.device = g_strdup("auto"),
                      .workers = 1,
                      .models = json_object(),
+                     .early = true,
                      .job_seconds = 600,
                      .fallback_seconds = 300},
     };

@@ -17,12 +17,12 @@ static json_t *list_fixed(const Config *config)
                          node->min_free_mb, "node.max_associations", node->max_associations,
                          "node.max_associations_per_address", node->max_associations_per_address,
                          "node.max_object_mb", node->max_object_mb));
-    json_object_update_new(fixed, json_pack("{ss si si sf sf sO}", "analysis.device",
-                                            analysis->device, "analysis.workers", analysis->workers,
-                                            "analysis.threads", analysis->threads,
-                                            "analysis.job_seconds", analysis->job_seconds,
-                                            "analysis.fallback_seconds", analysis->fallback_seconds,
-                                            "analysis.models", analysis->models));
+    json_object_update_new(
+        fixed, json_pack("{sb ss si si sf sf sO}", "analysis.early", analysis->early,
+                         "analysis.device", analysis->device, "analysis.workers", analysis->workers,
+                         "analysis.threads", analysis->threads, "analysis.job_seconds",
+                         analysis->job_seconds, "analysis.fallback_seconds",
+                         analysis->fallback_seconds, "analysis.models", analysis->models));
     return fixed;
 }
 

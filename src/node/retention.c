@@ -54,9 +54,15 @@ static Removal *start_removal(Daemon *daemon, Retention *waiting, const json_t *
     return removal;
 }
 
+void retention_remove(Daemon *daemon, const json_t *paths)
+{
+    if (json_array_size(paths) > 0)
+        start_removal(daemon, NULL, paths);
+}
+
 static void on_disowned(void *daemon, const json_t *paths, const GError *error G_GNUC_UNUSED)
 {
-    start_removal(daemon, NULL, paths);
+    retention_remove(daemon, paths);
 }
 
 void retention_discard(Daemon *daemon, const char *file)

@@ -10,5 +10,8 @@ Retention *retention_start(Daemon *daemon);
 /* Removes a spool file whose arrival went wrong, as soon as it is sure that no row names it. */
 void retention_discard(Daemon *daemon, const char *file);
 
+/* Removes files and folders that no row names, off the loop. */
+void retention_remove(Daemon *daemon, const json_t *paths);
+
 /* Files that it had yet to remove are swept at the next start. */
 void retention_close(Retention *retention);

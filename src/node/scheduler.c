@@ -4,6 +4,7 @@
 #include "fallback.h"
 #include "orbitd/base/log.h"
 #include "orbitd/proc/worker.h"
+#include "retention.h"
 #include "writer.h"
 
 struct Scheduler {
@@ -11,6 +12,7 @@ struct Scheduler {
     GPtrArray *slots;
     int unproven; /* slots whose worker has never been ready */
     Fallback *fallback;
+    bool reviewing;
 };
 
 /* A place for one worker, which outlasts the processes that fill it. */
@@ -21,10 +23,12 @@ typedef struct {
     char *device;   /* the one that it was last ready on */
     bool proven;
     bool ready;
+    bool counted; /* among the ready workers of the health check */
     bool claiming;
-    json_t *claim; /* the job that it runs */
+    json_t *claim; /* the job or the early analysis that it runs */
     int failures;  /* in a row */
-    uv_timer_t restart;
+    uint64_t started_at, start_milliseconds;
+    uv_timer_t timer; /* until a worker is started, or until an early analysis is cut short */
 } Slot;
 
 static bool start_worker(Slot *slot, GError **error);
@@ -32,16 +36,26 @@ static void on_restart(uv_timer_t *timer);
 
 static void set_ready(Slot *slot, bool ready)
 {
-    slot->scheduler->daemon->vitals.workers_ready += ready - slot->ready;
-    slot->ready = ready;
+    slot->scheduler->daemon->vitals.workers_ready += ready - slot->counted;
+    slot->ready = slot->counted = ready;
+}
+
+static bool is_early(const Slot *slot)
+{
+    return json_member_flag(slot->claim, "early");
 }
 
 /* A job's reason is left out of the log, since it may quote the series. */
+static void log_state(const json_t *job, const char *remark)
+{
+    log_info("job %lld is %s%s", (long long)json_member_int(job, "job"),
+             json_member_text(job, "state"), remark);
+}
+
 static void on_finished(void *user, const json_t *output, const GError *error G_GNUC_UNUSED)
 {
     if (output)
-        log_info("job %lld is %s", (long long)json_member_int(output, "job"),
-                 json_member_text(output, "state"));
+        log_state(output, "");
     daemon_look_for_work(user);
 }
 
@@ -49,6 +63,8 @@ static void finish(Slot *slot, json_t *result)
 {
     Daemon *daemon = slot->scheduler->daemon;
     g_autoptr(json_t) claim = g_steal_pointer(&slot->claim);
+    if (slot->ready)
+        uv_timer_stop(&slot->timer);
     writer_insist(daemon->writer, store_finish_attempt,
                   json_pack("{sI so}", "attempt", (json_int_t)json_member_int(claim, "attempt"),
                             "result", result),
@@ -74,7 +90,7 @@ static void replace_worker(Slot *slot, uint64_t milliseconds)
 {
     g_clear_pointer(&slot->worker, worker_close);
     set_ready(slot, false);
-    uv_timer_start(&slot->restart, on_restart, milliseconds, 0);
+    uv_timer_start(&slot->timer, on_restart, milliseconds, 0);
 }
 
 static bool is_on_wrong_device(const Slot *slot)
@@ -98,16 +114,84 @@ static void on_claimed(void *user, const json_t *claim, const GError *error G_GN
         return;
     }
     const json_t *order = json_object_get(claim, "order");
-    log_info("job %lld is %s, on %zu files", (long long)json_member_int(claim, "job"),
-             json_object_get(order, "notice") ? "being explained" : "running",
-             json_array_size(json_object_get(order, "files")));
+    size_t files = json_array_size(json_object_get(order, "files"));
+    if (is_early(slot))
+        log_info("a series is being analysed early, on %zu files", files);
+    else
+        log_info("job %lld is %s, on %zu files", (long long)json_member_int(claim, "job"),
+                 json_object_get(order, "notice") ? "being explained" : "running", files);
     worker_submit(slot->worker, json_deep_copy(order));
 }
 
-/* A slot that is claiming misses nothing: the store answers in order, so its claim either ran
- * after the change that caused this call, or has been answered already. */
+/* Nothing is wrong with the node, so the health check does not hear of it. */
+static void cut_short(uv_timer_t *timer)
+{
+    Slot *slot = timer->data;
+    log_info("a worker is restarted, to free it from an early analysis");
+    g_clear_pointer(&slot->worker, worker_close);
+    finish_without_result(slot, "postponed", "the worker was needed for another series");
+    slot->ready = false;
+    on_restart(timer);
+}
+
+/* A worker can only be stopped by replacing it. Its analysis first gets as long as that would
+ * take, which at worst doubles the delay. */
+static void set_in_the_way(Slot *slot, bool in_the_way)
+{
+    if (!in_the_way)
+        uv_timer_stop(&slot->timer);
+    else if (!uv_is_active((uv_handle_t *)&slot->timer))
+        uv_timer_start(&slot->timer, cut_short, slot->start_milliseconds, 0);
+}
+
+static const json_t *find_attempt(const json_t *rows, const Slot *slot)
+{
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        if (json_member_int(json_array_get(rows, i), "attempt") ==
+            json_member_int(slot->claim, "attempt"))
+            return json_array_get(rows, i);
+    return NULL;
+}
+
+/* An early analysis gives way once it is dropped, or a job has no other worker to hope for. */
+static void clear_the_way(Scheduler *scheduler, const json_t *review)
+{
+    const json_t *dropped = json_object_get(review, "dropped");
+    int64_t unserved = json_member_int(review, "queued");
+    for (guint i = 0; i < scheduler->slots->len; i++) {
+        const Slot *slot = scheduler->slots->pdata[i];
+        unserved -= !slot->claim || find_attempt(dropped, slot);
+    }
+    for (guint i = 0; i < scheduler->slots->len; i++) {
+        Slot *slot = scheduler->slots->pdata[i];
+        if (!is_early(slot))
+            continue;
+        if (find_attempt(json_object_get(review, "adopted"), slot))
+            json_object_del(slot->claim, "early");
+        set_in_the_way(slot, is_early(slot) && (find_attempt(dropped, slot) || unserved-- > 0));
+    }
+}
+
+static void on_reviewed(void *user, const json_t *review, const GError *error G_GNUC_UNUSED)
+{
+    Scheduler *scheduler = user;
+    const json_t *adopted = json_object_get(review, "adopted");
+    scheduler->reviewing = false;
+    for (size_t i = 0; i < json_array_size(adopted); i++)
+        log_state(json_array_get(adopted, i), ", after an early start");
+    clear_the_way(scheduler, review);
+    retention_remove(scheduler->daemon, json_object_get(review, "paths"));
+    if (json_member_flag(review, "changed"))
+        daemon_look_for_work(scheduler->daemon);
+}
+
+/* A slot that is claiming misses nothing, nor does a review: the store answers in order, so each
+ * either ran after the change that caused this call, or has been answered already. */
 void scheduler_wake(Scheduler *scheduler)
 {
+    if (!scheduler->reviewing)
+        writer_insist(scheduler->daemon->writer, store_review_early, NULL, on_reviewed, scheduler);
+    scheduler->reviewing = true;
     for (guint i = 0; i < scheduler->slots->len; i++) {
         Slot *slot = scheduler->slots->pdata[i];
         if (!slot->ready || slot->claiming || slot->claim)
@@ -140,6 +224,7 @@ static void on_ready(void *user, const json_t *ready)
     Slot *slot = user;
     Scheduler *scheduler = slot->scheduler;
     g_set_str(&slot->device, json_member_text(ready, "device"));
+    slot->start_milliseconds = uv_now(scheduler->daemon->loop) - slot->started_at;
     log_info("a worker is ready on %s", slot->device);
     fallback_note_ready(scheduler->fallback, slot->device, slot->fell_back);
     set_ready(slot, true);
@@ -199,6 +284,7 @@ static bool start_worker(Slot *slot, GError **error)
     slot->fell_back = fallback_is_on(slot->scheduler->fallback);
     if (slot->fell_back)
         options.device = "cpu";
+    slot->started_at = uv_now(daemon->loop);
     slot->worker = worker_start(daemon->loop, &options, &events, slot, error);
     return slot->worker != NULL;
 }
@@ -209,7 +295,7 @@ static void slot_close(void *pointer)
     g_clear_pointer(&slot->worker, worker_close);
     json_decref(slot->claim);
     g_free(slot->device);
-    uv_close((uv_handle_t *)&slot->restart, daemon_free_data);
+    uv_close((uv_handle_t *)&slot->timer, daemon_free_data);
 }
 
 Scheduler *scheduler_start(Daemon *daemon, GError **error)
@@ -217,12 +303,12 @@ Scheduler *scheduler_start(Daemon *daemon, GError **error)
     int count = daemon->config->analysis.workers;
     Scheduler *scheduler = g_new(Scheduler, 1);
     *scheduler = (Scheduler){daemon, g_ptr_array_new_with_free_func(slot_close), count,
-                             fallback_start(daemon)};
+                             fallback_start(daemon), false};
     for (int i = 0; i < count; i++) {
         Slot *slot = g_new0(Slot, 1);
         slot->scheduler = scheduler;
-        uv_timer_init(daemon->loop, &slot->restart);
-        slot->restart.data = slot;
+        uv_timer_init(daemon->loop, &slot->timer);
+        slot->timer.data = slot;
         g_ptr_array_add(scheduler->slots, slot);
         if (!start_worker(slot, error)) {
             scheduler_close(scheduler);
@@ -234,9 +320,11 @@ Scheduler *scheduler_start(Daemon *daemon, GError **error)
 
 bool scheduler_is_idle(const Scheduler *scheduler)
 {
-    for (guint i = 0; i < scheduler->slots->len; i++)
-        if (((const Slot *)scheduler->slots->pdata[i])->claim)
+    for (guint i = 0; i < scheduler->slots->len; i++) {
+        const Slot *slot = scheduler->slots->pdata[i];
+        if (slot->claim && !is_early(slot))
             return false;
+    }
     return true;
 }
 

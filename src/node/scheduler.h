@@ -1,4 +1,4 @@
-/* Keeps the workers running, and gives each free one the next job. */
+/* Keeps the workers running, and gives each free one the next job, or else an early analysis. */
 #pragma once
 
 #include "daemon.h"

@@ -4,6 +4,10 @@
 
 #include <math.h>
 
+enum {
+    LEAST_PATIENCE_MILLISECONDS = 250
+};
+
 struct Silence {
     Daemon *daemon;
     GHashTable *series;       /* of Watch, by the series' row */
@@ -16,7 +20,11 @@ typedef struct {
     int64_t series;
     int64_t arrivals;
     GHashTable *associations; /* a set: those that may bring more */
-    uv_timer_t timer;
+    uint64_t quiet_at;
+    uint64_t closed_at; /* when the last of them closed; 0 once more has come */
+    uint64_t patience;  /* from then until it rests */
+    bool resting;
+    uv_timer_t timer; /* until it rests, and until it is quiet */
 } Watch;
 
 static void watch_close(void *pointer)
@@ -32,17 +40,23 @@ static void on_marked(void *user, const json_t *output G_GNUC_UNUSED,
     daemon_look_for_work(user);
 }
 
-static void declare_quiet(Watch *watch)
+static void tell_store(const Watch *watch, StoreOperation operation)
 {
     Daemon *daemon = watch->silence->daemon;
-    writer_insist(daemon->writer, store_mark_quiet,
+    writer_insist(daemon->writer, operation,
                   json_pack("{sI sI}", "series", (json_int_t)watch->series, "arrivals",
                             (json_int_t)watch->arrivals),
                   on_marked, daemon);
+}
+
+static void declare_quiet(Watch *watch)
+{
+    tell_store(watch, store_mark_quiet);
     g_hash_table_remove(watch->silence->series, &watch->series);
 }
 
-static gboolean is_at_rest(void *association, void *value G_GNUC_UNUSED, void *transferring)
+static gboolean is_between_transfers(void *association, void *value G_GNUC_UNUSED,
+                                     void *transferring)
 {
     return !g_hash_table_contains(transferring, association);
 }
@@ -51,11 +65,36 @@ static gboolean is_at_rest(void *association, void *value G_GNUC_UNUSED, void *t
 static void on_period_ended(uv_timer_t *timer)
 {
     Watch *watch = timer->data;
-    g_hash_table_foreach_remove(watch->associations, is_at_rest, watch->silence->transferring);
+    g_hash_table_foreach_remove(watch->associations, is_between_transfers,
+                                watch->silence->transferring);
     if (g_hash_table_size(watch->associations) == 0)
         declare_quiet(watch);
     else
         g_hash_table_add(watch->silence->overdue, watch);
+}
+
+static void on_rest(uv_timer_t *timer)
+{
+    Watch *watch = timer->data;
+    uint64_t now = uv_now(timer->loop);
+    watch->resting = true;
+    tell_store(watch, store_note_rest);
+    uv_timer_start(timer, on_period_ended, MAX(watch->quiet_at, now) - now, 0);
+}
+
+/* A sender that has come back will do so again, perhaps for each image. Every false start at least
+ * doubles the wait for the next, so a series has only a few. */
+static void disturb(Watch *watch)
+{
+    Daemon *daemon = watch->silence->daemon;
+    if (watch->closed_at) {
+        uint64_t pause = uv_now(daemon->loop) - watch->closed_at;
+        watch->patience = MAX(MAX(watch->patience, 2 * pause), LEAST_PATIENCE_MILLISECONDS);
+    }
+    if (watch->resting)
+        daemon_look_for_work(daemon);
+    watch->closed_at = 0;
+    watch->resting = false;
 }
 
 static Watch *find_watch(Silence *silence, int64_t series)
@@ -81,6 +120,8 @@ void silence_break(Silence *silence, const json_t *receiving, unsigned associati
         watch->arrivals = MAX(watch->arrivals, json_member_int(series, "arrivals"));
         g_hash_table_add(watch->associations, GUINT_TO_POINTER(association));
         g_hash_table_remove(silence->overdue, watch);
+        disturb(watch);
+        watch->quiet_at = uv_now(silence->daemon->loop) + period;
         uv_timer_start(&watch->timer, on_period_ended, period, 0);
     }
 }
@@ -104,6 +145,23 @@ void silence_transfer_ended(Silence *silence, unsigned association)
 {
     g_hash_table_remove(silence->transferring, GUINT_TO_POINTER(association));
     g_hash_table_foreach_remove(silence->overdue, stop_waiting_for, GUINT_TO_POINTER(association));
+}
+
+void silence_association_ended(Silence *silence, unsigned association, bool broke_off)
+{
+    const Daemon *daemon = silence->daemon;
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, silence->series);
+    for (void *pointer; g_hash_table_iter_next(&all, NULL, &pointer);) {
+        Watch *watch = pointer;
+        if (!g_hash_table_remove(watch->associations, GUINT_TO_POINTER(association)) ||
+            g_hash_table_size(watch->associations) > 0)
+            continue;
+        watch->closed_at = uv_now(daemon->loop);
+        if (daemon->config->analysis.early && !broke_off &&
+            watch->closed_at + watch->patience < watch->quiet_at)
+            uv_timer_start(&watch->timer, on_rest, watch->patience, 0);
+    }
 }
 
 static void on_listed(void *user, const json_t *receiving, const GError *error G_GNUC_UNUSED)

@@ -29,8 +29,9 @@ typedef struct {
 
 #define DB_INT(value) ((DbValue){DB_KIND_INT, {.number = (value)}})
 #define DB_TEXT(value) ((DbValue){DB_KIND_TEXT, {.text = (value)}})
-/* A member of a JSON object: NULL if absent, and an array or object as its JSON text. */
-#define DB_MEMBER(object, key) ((DbValue){DB_KIND_JSON, {.json = json_object_get(object, key)}})
+/* NULL if absent, and an array or object as its JSON text. */
+#define DB_JSON(value) ((DbValue){DB_KIND_JSON, {.json = (value)}})
+#define DB_MEMBER(object, key) DB_JSON(json_object_get(object, key))
 
 #define DB_VALUES(...)                                                                             \
     (const DbValue[]){__VA_ARGS__}, sizeof((const DbValue[]){__VA_ARGS__}) / sizeof(DbValue)

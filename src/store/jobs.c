@@ -1,75 +1,35 @@
+#include "jobs.h"
+
 #include "cases.h"
-#include "folder.h"
-#include "orbitd/config/config.h"
+#include "early.h"
 #include "orbitd/store/operations.h"
+#include "orders.h"
 #include "results.h"
 
 #include <inttypes.h>
 
-/* A notice names one patient, so it gets only that patient's files. If its first try has failed,
- * the files themselves may be what stops the worker, and each further try gets just one. */
-static json_t *list_files(Store *store, const json_t *job)
+int64_t job_start(Store *store, int64_t job, int64_t attempt)
 {
-    g_autoptr(json_t) rows =
-        db_rows(store,
-                "SELECT file FROM instances WHERE series_id = ?1 AND case_id = ?3"
-                " AND added_in <= ?2 AND (removed_in IS NULL OR removed_in > ?2)"
-                " AND file IS NOT NULL ORDER BY id LIMIT iif(?4 > 0, 1, -1) OFFSET max(?4 - 1, 0)",
-                DB_MEMBER(job, "series_id"), DB_MEMBER(job, "revision"), DB_MEMBER(job, "whole_id"),
-                DB_MEMBER(job, "notice_tries"));
-    return folder_spool_paths(store, rows);
-}
-
-static json_t *find_report(Store *store, int64_t result)
-{
-    return db_row(store,
-                  "SELECT c.study_uid, o.series_uid, o.sop_class_uid, o.sop_uid AS sop_instance_uid"
-                  " FROM results r JOIN cases c ON c.id = r.case_id"
-                  " JOIN objects o ON o.job_id = r.job_id WHERE r.id = ? AND o.kind = 'sr'",
-                  DB_INT(result));
-}
-
-/* A failed job has findings only if the worker lived to blame the files. */
-static json_t *describe_notice(Store *store, int64_t job)
-{
-    return db_row(store,
-                  "SELECT CASE WHEN explaining = 'skipped' THEN 'unsuitable'"
-                  "  WHEN findings IS NULL THEN 'machine' ELSE 'damaged' END AS cause,"
-                  " iif(explaining = 'failed' AND findings IS NULL,"
-                  "  'The analysis could not be completed: ' || reason || '.', reason) AS reason"
-                  " FROM jobs WHERE id = ? AND explaining IS NOT NULL",
-                  DB_INT(job));
+    int64_t case_id = db_int(store, "SELECT case_id FROM jobs WHERE id = ?", DB_INT(job));
+    db_run(store,
+           "UPDATE jobs SET state = 'running', notice_tries = notice_tries + (explaining NOT NULL),"
+           " replaces_id = nullif(?, 0) WHERE id = ?",
+           DB_INT(result_predecessor(store, case_id, job)), DB_INT(job));
+    return db_int(store, "INSERT INTO attempts (id, job_id) VALUES (nullif(?, 0), ?) RETURNING id",
+                  DB_INT(attempt), DB_INT(job));
 }
 
 json_t *store_claim_job(Store *store, const json_t *nothing G_GNUC_UNUSED)
 {
-    g_autoptr(json_t) job = db_row(
-        store, "SELECT j.id, case_id, whole_id, series_id, revision, analyses, notice_tries,"
-               " c.only_series_uid = '' AND (explaining IS NULL OR (head IS NULL AND NOT EXISTS ("
-               "  SELECT 1 FROM results r WHERE r.case_id = c.id AND r.series_id = j.series_id"
-               "  AND r.state = 'current'))) AS heads_only"
-               " FROM jobs j JOIN cases c ON c.id = j.case_id"
-               " WHERE j.state = 'queued' ORDER BY j.priority DESC, j.id LIMIT 1");
+    int64_t job =
+        db_int(store, "SELECT id FROM jobs j INDEXED BY jobs_queue WHERE state = 'queued'"
+                      " AND NOT" EARLY_AWAITS_REVIEW " ORDER BY priority DESC, id LIMIT 1");
     if (!job)
-        return NULL;
-    int64_t id = json_member_int(job, "id");
-    db_run(store,
-           "UPDATE jobs SET state = 'running', notice_tries = notice_tries + (explaining NOT NULL)"
-           " WHERE id = ?",
-           DB_INT(id));
-    int64_t predecessor = result_predecessor(store, json_member_int(job, "case_id"), id);
-    db_run(store, "UPDATE jobs SET replaces_id = nullif(?, 0) WHERE id = ?", DB_INT(predecessor),
-           DB_INT(id));
-    int64_t attempt =
-        db_int(store, "INSERT INTO attempts (job_id) VALUES (?) RETURNING id", DB_INT(id));
-    g_autofree char *out = folder_attempt_path(store, attempt, NULL);
-    int64_t analyses = json_member_int(job, "analyses");
-    return json_pack("{sI sI s{so ss so? sb sb sb so*}}", "job", (json_int_t)id, "attempt",
-                     (json_int_t)attempt, "order", "files", list_files(store, job), "out", out,
-                     "replaces", find_report(store, predecessor), "orbits",
-                     (analyses & ANALYSIS_ORBITS) != 0, "masses", (analyses & ANALYSIS_MASSES) != 0,
-                     "heads_only", json_member_int(job, "heads_only") != 0, "notice",
-                     describe_notice(store, id));
+        return early_claim(store);
+    json_t *order = order_for_job(store, job);
+    int64_t attempt = job_start(store, job, 0);
+    return json_pack("{sI sI so}", "job", (json_int_t)job, "attempt", (json_int_t)attempt, "order",
+                     order_address(store, order, attempt));
 }
 
 static void keep_objects(Store *store, int64_t job, int64_t attempt, const json_t *result)
@@ -149,10 +109,8 @@ static bool still_counts(Store *store, int64_t job)
                   DB_INT(job)) != 0;
 }
 
-json_t *store_finish_attempt(Store *store, const json_t *report)
+json_t *job_finish(Store *store, int64_t attempt, const json_t *result)
 {
-    const json_t *result = json_object_get(report, "result");
-    int64_t attempt = json_member_int(report, "attempt");
     int64_t job =
         db_int(store,
                "UPDATE attempts SET outcome = ?, reason = ?, ended_at = strftime('%FT%TZ')"
@@ -173,6 +131,13 @@ json_t *store_finish_attempt(Store *store, const json_t *report)
         keep_outcome(store, job, attempt, result);
     case_advance(store, db_int(store, "SELECT case_id FROM jobs WHERE id = ?", DB_INT(job)));
     return db_row(store, "SELECT id AS job, state FROM jobs WHERE id = ?", DB_INT(job));
+}
+
+json_t *store_finish_attempt(Store *store, const json_t *report)
+{
+    const json_t *result = json_object_get(report, "result");
+    int64_t attempt = json_member_int(report, "attempt");
+    return early_finish(store, attempt, result) ? NULL : job_finish(store, attempt, result);
 }
 
 json_t *store_note_fallback(Store *store, const json_t *report)

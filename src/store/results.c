@@ -26,7 +26,7 @@ int64_t result_predecessor(Store *store, int64_t case_id, int64_t job)
     int64_t own = own_predecessor(store, case_id);
     int64_t other =
         db_int(store,
-               "SELECT max(r.id)" SIBLINGS " AND j.notice_tries = 0"
+               "SELECT max(r.id)" SIBLINGS " AND j.notice_tries = 0 AND j.explaining IS NULL"
                " AND (p.state != 'analysed' OR p.analyses & ~j.analyses = 0)"
                " AND (?2 = 0 OR (SELECT series_id FROM results WHERE id = ?2) = j.series_id)"
                " AND EXISTS (SELECT 1 FROM deliveries d JOIN replies USING (destination)"

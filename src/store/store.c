@@ -1,9 +1,14 @@
+#include "early.h"
 #include "folder.h"
 #include "orbitd/store/operations.h"
 #include "schema.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* About a second's reading. Beyond it, a start does not wait for every page to be checked: SQLite
+ * reports a damaged one when it is used. */
+static const int64_t CHECKED_AT_START_BYTES = 100000000;
 
 static char *database_path(const char *data_dir)
 {
@@ -81,7 +86,7 @@ static void refuse_orphans(Store *store)
 }
 
 /* Changes nothing, not even by the checkpoint with which SQLite closes a database. */
-static void connect_and_inspect(Store *store, int flags)
+static void connect_and_inspect(Store *store, int flags, int64_t checked_bytes)
 {
     g_autofree char *path = database_path(store->folder);
     struct stat status;
@@ -94,7 +99,8 @@ static void connect_and_inspect(Store *store, int flags)
     sqlite3_db_config(store->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true, NULL);
     if (schema_version(store) == 0)
         refuse_orphans(store);
-    schema_expect_whole(store);
+    if (missing || status.st_size <= checked_bytes)
+        schema_expect_whole(store);
     sqlite3_db_config(store->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, store->failure != NULL,
                       NULL);
 }
@@ -104,11 +110,12 @@ Store *store_open(const char *data_dir, GError **error)
     g_autoptr(Store) store = store_new(data_dir);
     if (!folder_claim(store, error))
         return NULL;
-    connect_and_inspect(store, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+    connect_and_inspect(store, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, CHECKED_AT_START_BYTES);
     db_script(store, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
                      "PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY;"
                      "PRAGMA secure_delete = ON");
     run_at_start(store, schema_migrate);
+    early_create_tables(store);
     run_at_start(store, recover);
     if (!check_database(store, error) || !folder_sweep(store, error))
         return NULL;
@@ -143,6 +150,6 @@ bool store_check(const char *data_dir, GError **error)
     if (!check_writable(data_dir, error))
         return false;
     g_autoptr(Store) store = store_new(data_dir);
-    connect_and_inspect(store, SQLITE_OPEN_READONLY);
+    connect_and_inspect(store, SQLITE_OPEN_READONLY, INT64_MAX);
     return check_database(store, error);
 }

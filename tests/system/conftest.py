@@ -1,16 +1,13 @@
 import os
 import re
-import shlex
-import shutil
 import signal
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
 
 import batch
-from node_support import Node, Pacs
+from node_support import Node, Pacs, with_stand_in
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -44,16 +41,7 @@ def real_results(
 
 @pytest.fixture(scope="session")
 def orbitd_with_stand_in(orbitd: Path, tmp_path_factory: pytest.TempPathFactory) -> Path:
-    """A copy of the programs in which the worker is `stand_in_worker.py`."""
-    folder = tmp_path_factory.mktemp("stand-in") / "bin"
-    folder.mkdir()
-    for name in ("orbitd", "orbitd-receiver", "orbitd-sender"):
-        shutil.copy(orbitd.with_name(name), folder)
-    worker = folder / "orbitd-worker"
-    command = shlex.join([sys.executable, str(Path(__file__).with_name("stand_in_worker.py"))])
-    worker.write_text(f"#!/bin/sh\nexec {command}\n")
-    worker.chmod(0o755)
-    return folder / "orbitd"
+    return with_stand_in(orbitd, tmp_path_factory.mktemp("stand-in") / "bin")
 
 
 @pytest.fixture

@@ -4,10 +4,13 @@ import contextlib
 import copy
 import json
 import os
+import shlex
+import shutil
 import signal
 import socket
 import sqlite3
 import subprocess
+import sys
 import time
 import urllib.error
 import urllib.request
@@ -30,6 +33,18 @@ def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
+
+
+def with_stand_in(orbitd: Path, folder: Path) -> Path:
+    """A copy of the programs in which the worker is `stand_in_worker.py`."""
+    folder.mkdir()
+    for name in ("orbitd", "orbitd-receiver", "orbitd-sender"):
+        shutil.copy(orbitd.with_name(name), folder)
+    worker = folder / "orbitd-worker"
+    command = shlex.join([sys.executable, str(Path(__file__).with_name("stand_in_worker.py"))])
+    worker.write_text(f"#!/bin/sh\nexec {command}\n")
+    worker.chmod(0o755)
+    return folder / "orbitd"
 
 
 def wait_for(condition):

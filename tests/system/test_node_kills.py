@@ -3,6 +3,7 @@
 import collections
 import contextlib
 import fcntl
+import itertools
 import os
 import queue
 import random
@@ -18,6 +19,7 @@ from node_support import RESULT_CLASSES, is_gone, make_series, notes, wait_for
 IMAGES = 3
 VICTIMS = {"receiver": 8, "sender": 7, "worker": 3, "daemon": 1, "power": 1}
 MOODS = {"well": 6, "slow": 2, "busy": 1, "aborting": 1, "refusing": 1, "down": 1}
+RELEASES = itertools.cycle([True, True, False])
 RESTART = threading.Lock()  # spares the senders their calls to a closed port
 
 
@@ -34,6 +36,9 @@ def send_until_acknowledged(node, studies):
             with contextlib.suppress(RuntimeError):  # raised once the association is lost
                 while unsent and association.send_c_store(unsent[0]).get("Status") == 0:
                     unsent.pop(0)
+            # Only a release lets the analysis start early, so the kills meet both kinds.
+            if not unsent and next(RELEASES):
+                association.release()
             association.abort()
             time.sleep(0.1 if unsent else 0)
 
@@ -155,6 +160,12 @@ def test_whatever_dies_each_study_ends_in_one_result_or_a_reason(node, pacs, orb
     assert_nothing_came_under_two_uids(pacs)
     assert len(node.spool()) == IMAGES * len(studies)
 
+    named = {str(row[0]) for row in node.sql("SELECT id FROM attempts")}
+    wait_for(lambda: {folder.name for folder in (node.data / "attempts").iterdir()} <= named)
+    assert "analysed early" in node.log
+
+    tally["early starts"] = node.log.count("analysed early")
+    tally["early starts used"] = node.log.count("after an early start")
     tally["studies"] = len(studies)
     tally["attempts cut"] = len(node.sql("SELECT 1 FROM attempts WHERE outcome = 'failed'"))
     tally["unconfirmed"] = node.sql("SELECT sum(unconfirmed) FROM deliveries")[0][0]

@@ -81,6 +81,7 @@ typedef struct {
     int workers;
     int threads;    /* of each worker; 0 for all cores */
     json_t *models; /* role → absolute folder, for the roles whose shipped model is replaced */
+    bool early;     /* start when the association closes, without waiting for silence */
     double job_seconds;
     double fallback_seconds;
 } ConfigAnalysis;

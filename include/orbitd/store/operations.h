@@ -27,14 +27,26 @@ json_t *store_list_receiving(Store *store, const json_t *nothing);
 /* {series, arrivals}. Does nothing if more has arrived since. May queue a job or publish. */
 json_t *store_mark_quiet(Store *store, const json_t *series);
 
-/* Starts and counts an attempt at the next job.
- * → {job, attempt, order: the members of a worker's "job" message}, or NULL if none waits. */
+/* {series, arrivals}: nobody is sending it any more, so it may be analysed early. That changes
+ * nothing that a query shows. A further arrival or a restart undoes it. */
+json_t *store_note_rest(Store *store, const json_t *series);
+
+/* Starts and counts an attempt at the next job, or if none waits, starts an early analysis.
+ * → {job or early: true, attempt, order: the members of a worker's "job" message}, or NULL */
 json_t *store_claim_job(Store *store, const json_t *nothing);
 
 /* {attempt, result: a worker's "result" message} → {job, state}
  * A result with `retry` queues the job again, up to the limit; the outcome "postponed" does so
- * without counting. May queue a job or publish. */
+ * without counting. May queue a job or publish. An early analysis is only kept, and gives NULL. */
 json_t *store_finish_attempt(Store *store, const json_t *report);
+
+/* Gives each queued job the early analysis that was made on its very order, as its attempt, and
+ * drops those that can serve none. It must follow whatever may queue a job, since that job cannot
+ * be claimed until then. May queue a job or publish.
+ * → {changed: whether there may be new work, adopted: [{attempt, job, state}],
+ *    dropped: [{attempt}] that are still running, paths: folders for the caller to remove,
+ *    queued: how many jobs wait for a worker} */
+json_t *store_review_early(Store *store, const json_t *nothing);
 
 /* {cause: why the workers use the CPU in place of their device, or null} */
 json_t *store_note_fallback(Store *store, const json_t *report);

@@ -1,0 +1,225 @@
+#include "early.h"
+
+#include "folder.h"
+#include "jobs.h"
+#include "orbitd/store/operations.h"
+#include "orders.h"
+
+void early_create_tables(Store *store)
+{
+    // clang-format off
+    db_script(store, R"sql(
+-- The series that nobody is sending, though they are not yet quiet.
+CREATE TEMP TABLE resting (
+    series_id INTEGER PRIMARY KEY,
+    arrivals INTEGER NOT NULL,
+    whole_id INTEGER NOT NULL,
+    rehearsed INTEGER NOT NULL DEFAULT 0
+) STRICT;
+CREATE INDEX resting_of_whole ON resting (whole_id);
+
+CREATE TEMP TABLE early (
+    attempt INTEGER PRIMARY KEY,
+    whole_id INTEGER NOT NULL,
+    case_id INTEGER NOT NULL,
+    series_id INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    worker_order TEXT NOT NULL,
+    result TEXT,                                -- NULL while it runs
+    dropped INTEGER NOT NULL DEFAULT 0,
+    started_at TEXT NOT NULL DEFAULT (strftime('%FT%TZ'))
+) STRICT;
+CREATE INDEX early_of_series ON early (series_id);
+)sql");
+    // clang-format on
+}
+
+json_t *store_note_rest(Store *store, const json_t *series)
+{
+    db_run(store,
+           "INSERT OR REPLACE INTO resting (series_id, arrivals, whole_id)"
+           " SELECT id, arrivals, case_id FROM series"
+           " WHERE id = ? AND arrivals = ? AND state = 'receiving'",
+           DB_MEMBER(series, "series"), DB_MEMBER(series, "arrivals"));
+    return NULL;
+}
+
+/* The early analysis of a queued job's series, if it was given the job's order. */
+static json_t *find_match(Store *store, int64_t job, const json_t *order)
+{
+    return db_row(store,
+                  "SELECT e.* FROM jobs j JOIN early e USING (series_id, case_id)"
+                  " WHERE j.id = ? AND NOT e.dropped AND e.worker_order = ?",
+                  DB_INT(job), DB_JSON(order));
+}
+
+/* Makes an early analysis the job's attempt, running or ended. → {job, state, attempt} */
+static json_t *adopt(Store *store, int64_t job, const json_t *early)
+{
+    int64_t attempt = job_start(store, job, json_member_int(early, "attempt"));
+    db_run(store, "UPDATE attempts SET started_at = ? WHERE id = ?", DB_MEMBER(early, "started_at"),
+           DB_INT(attempt));
+    db_run(store, "DELETE FROM early WHERE attempt = ?", DB_INT(attempt));
+    const char *text = json_member_text(early, "result");
+    if (text) {
+        g_autoptr(json_t) result = json_loads(text, 0, NULL);
+        json_decref(job_finish(store, attempt, result));
+    }
+    return db_row(store, "SELECT id AS job, state, ? AS attempt FROM jobs WHERE id = ?",
+                  DB_INT(attempt), DB_INT(job));
+}
+
+/* The first job of the study that no ended early analysis serves, with its `order`. A notice takes
+ * no time worth saving. */
+static json_t *play_to_next_job(Store *store, int64_t whole)
+{
+    for (;;) {
+        g_autoptr(json_t) job =
+            db_row(store,
+                   "SELECT j.id, whole_id, case_id, series_id, revision"
+                   " FROM cases c CROSS JOIN jobs j ON j.case_id = c.id WHERE whole_id = ?"
+                   " AND +j.state = 'queued' AND explaining IS NULL"
+                   " ORDER BY j.priority DESC, j.id LIMIT 1",
+                   DB_INT(whole));
+        if (!job)
+            return NULL;
+        int64_t id = json_member_int(job, "id");
+        json_object_set_new(job, "order", order_for_job(store, id));
+        g_autoptr(json_t) early = find_match(store, id, json_object_get(job, "order"));
+        if (!early)
+            return g_steal_pointer(&job);
+        json_decref(adopt(store, id, early));
+    }
+}
+
+/* Lets the study's resting series go quiet, sees what a worker would be asked next, and undoes it
+ * all. So the ranking and every other rule hold for an early analysis without being said twice. */
+static json_t *rehearse(Store *store, int64_t whole)
+{
+    g_autoptr(json_t) resting = db_rows(store,
+                                        "UPDATE resting SET rehearsed = 1 WHERE whole_id = ? "
+                                        "RETURNING series_id AS series, arrivals",
+                                        DB_INT(whole));
+    db_run(store, "SAVEPOINT rehearsal");
+    for (size_t i = 0; i < json_array_size(resting); i++)
+        store_mark_quiet(store, json_array_get(resting, i));
+    json_t *job = play_to_next_job(store, whole);
+    db_script(store, "ROLLBACK TO rehearsal; RELEASE rehearsal");
+    return job;
+}
+
+/* An attempt's ID names its folder, so it is set aside before there is an attempt. */
+static int64_t reserve_attempt(Store *store)
+{
+    int64_t last = db_int(store, "DELETE FROM main.sqlite_sequence WHERE name = 'attempts'"
+                                 " RETURNING seq");
+    db_run(store, "INSERT INTO main.sqlite_sequence VALUES ('attempts', ?)", DB_INT(last + 1));
+    return last + 1;
+}
+
+static json_t *begin(Store *store, const json_t *job)
+{
+    int64_t attempt = reserve_attempt(store);
+    db_run(store,
+           "INSERT INTO early (attempt, whole_id, case_id, series_id, revision, worker_order)"
+           " VALUES (?, ?, ?, ?, ?, ?)",
+           DB_INT(attempt), DB_MEMBER(job, "whole_id"), DB_MEMBER(job, "case_id"),
+           DB_MEMBER(job, "series_id"), DB_MEMBER(job, "revision"), DB_MEMBER(job, "order"));
+    return json_pack("{sb sI sO}", "early", true, "attempt", (json_int_t)attempt, "order",
+                     order_address(store, json_object_get(job, "order"), attempt));
+}
+
+/* In the order of the jobs' queue. What comes next in a study depends on the work in hand. */
+static int64_t find_idle_study(Store *store)
+{
+    return db_int(store,
+                  "SELECT r.whole_id FROM resting r CROSS JOIN cases w ON w.id = r.whole_id"
+                  " WHERE NOT rehearsed AND NOT EXISTS (SELECT 1 FROM early"
+                  "  WHERE whole_id = w.id AND result IS NULL AND NOT dropped)"
+                  " AND NOT EXISTS (SELECT 1 FROM cases c CROSS JOIN jobs j ON j.case_id = c.id"
+                  "  WHERE c.whole_id = w.id AND +j.state IN ('queued', 'running'))"
+                  " ORDER BY (SELECT count(*) > 1 FROM cases WHERE whole_id = w.id) DESC,"
+                  "  w.priority DESC, r.series_id LIMIT 1");
+}
+
+json_t *early_claim(Store *store)
+{
+    for (int64_t whole; (whole = find_idle_study(store));) {
+        g_autoptr(json_t) job = rehearse(store, whole);
+        if (job)
+            return begin(store, job);
+    }
+    return NULL;
+}
+
+/* After a fault, the series waits for its job, whose attempts are counted. */
+bool early_finish(Store *store, int64_t attempt, const json_t *result)
+{
+    g_autoptr(json_t) early =
+        db_row(store,
+               "UPDATE early SET result = ?, dropped = dropped OR ?"
+               " WHERE attempt = ? RETURNING whole_id, dropped",
+               DB_JSON(result), DB_INT(json_member_flag(result, "retry")), DB_INT(attempt));
+    if (early && !json_member_int(early, "dropped"))
+        db_run(store, "UPDATE resting SET rehearsed = 0 WHERE whole_id = ?",
+               DB_MEMBER(early, "whole_id"));
+    return early != NULL;
+}
+
+/* False if no job was waiting for this. */
+static bool adopt_all(Store *store, json_t *adopted)
+{
+    for (bool changed = false;; changed = true) {
+        g_autoptr(json_t) job = db_row(store, "SELECT j.id, series_id, case_id FROM early e"
+                                              " CROSS JOIN jobs j USING (series_id, case_id)"
+                                              " WHERE +j.state = 'queued' AND NOT dropped LIMIT 1");
+        if (!job)
+            return changed;
+        int64_t id = json_member_int(job, "id");
+        g_autoptr(json_t) order = order_for_job(store, id);
+        g_autoptr(json_t) early = find_match(store, id, order);
+        if (early)
+            json_array_append_new(adopted, adopt(store, id, early));
+        db_run(store, "UPDATE early SET dropped = 1 WHERE series_id = ? AND case_id = ?",
+               DB_MEMBER(job, "series_id"), DB_MEMBER(job, "case_id"));
+    }
+}
+
+/* Its series has changed, or its study is settled without it. */
+static void drop_useless(Store *store)
+{
+    db_run(store, "UPDATE early SET dropped = 1"
+                  " WHERE revision IS NOT (SELECT revision FROM series WHERE id = early.series_id)"
+                  " OR NOT (EXISTS (SELECT 1 FROM series"
+                  "   WHERE case_id = early.whole_id AND +state = 'receiving')"
+                  "  OR EXISTS (SELECT 1 FROM cases c CROSS JOIN jobs j ON j.case_id = c.id"
+                  "   WHERE c.whole_id = early.whole_id AND +j.state IN ('queued', 'running')))");
+    db_run(store,
+           "DELETE FROM resting WHERE NOT EXISTS (SELECT 1 FROM series s"
+           " WHERE id = series_id AND s.arrivals = resting.arrivals AND state = 'receiving')");
+}
+
+static json_t *forget_dropped(Store *store)
+{
+    g_autoptr(json_t) rows =
+        db_rows(store, "DELETE FROM early WHERE dropped AND result NOT NULL RETURNING attempt");
+    json_t *paths = json_array();
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        int64_t attempt = json_member_int(json_array_get(rows, i), "attempt");
+        g_autofree char *folder = folder_attempt_path(store, attempt, NULL);
+        json_array_append_new(paths, json_string(folder));
+    }
+    return paths;
+}
+
+json_t *store_review_early(Store *store, const json_t *nothing G_GNUC_UNUSED)
+{
+    json_t *adopted = json_array();
+    bool changed = adopt_all(store, adopted);
+    drop_useless(store);
+    json_t *paths = forget_dropped(store);
+    return json_pack(
+        "{sb so so so sI}", "changed", changed, "adopted", adopted, "paths", paths, "dropped",
+        db_rows(store, "SELECT attempt FROM early WHERE dropped"), "queued",
+        (json_int_t)db_int(store, "SELECT count FROM job_counts WHERE state = 'queued'"));
+}
