@@ -10,7 +10,7 @@
 #include <stdatomic.h>
 #include <uv.h>
 
-/* Written by the loop, and read by the HTTP thread. */
+/* Written by the loop, and read by the HTTP threads. */
 typedef struct {
     atomic_bool stopping;
     atomic_bool database_failing;

@@ -16,7 +16,7 @@ enum {
 
 static const char PLAIN[] = "text/plain; charset=utf-8";
 
-/* Of the config, the thread reads only those members of `node` that no reload changes. */
+/* Of the config, the threads read only those members of `node` that no reload changes. */
 struct Http {
     const Daemon *daemon;
     const ConfigNode *node;
@@ -173,7 +173,7 @@ Http *http_start(const Daemon *daemon, GError **error)
     http_follow_config(http);
 
     const ConfigEndpoint *endpoint = &http->node->http;
-    unsigned flags = MHD_USE_AUTO_INTERNAL_THREAD |
+    unsigned flags = MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION |
                      (endpoint->address.ss_family == AF_INET6 ? MHD_USE_DUAL_STACK : 0);
     http->server = MHD_start_daemon(flags, 0, NULL, NULL, on_request, http, MHD_OPTION_SOCK_ADDR,
                                     &endpoint->address, MHD_OPTION_CONNECTION_LIMIT,

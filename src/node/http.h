@@ -1,4 +1,5 @@
-/* The HTTP port. It has a thread of its own, so its reads of the store never hold up the loop. */
+/* The HTTP port. Each connection has a thread, so a search through a long history holds up neither
+ * the loop nor a health check. */
 #pragma once
 
 #include "daemon.h"

@@ -19,14 +19,16 @@ static void skip_if_hopeless(Store *store, int64_t job)
            "  WHERE series_id = jobs.series_id AND removed_in IS NULL) > 1",
            DB_TEXT("The images of this series belong to more than one patient, study or modality."),
            DB_INT(job));
+    int64_t gone = db_int(store,
+                          "SELECT count(*) FROM jobs j JOIN instances i USING (series_id)"
+                          " WHERE j.id = ? AND removed_in IS NULL AND +file IS NULL",
+                          DB_INT(job));
     db_run(store,
            "UPDATE jobs SET state = 'skipped', head = 0, incomplete = 1,"
            " reason = format('%d of the %d images of this series were deleted after their time."
-           " Send the whole series again.', gone, images)"
-           " FROM (SELECT count(*) AS gone FROM instances WHERE removed_in IS NULL AND file IS NULL"
-           "  AND series_id = (SELECT series_id FROM jobs WHERE id = ?1))"
-           " WHERE id = ?1 AND state = 'queued' AND gone > 0",
-           DB_INT(job));
+           " Send the whole series again.', ?2, images)"
+           " WHERE id = ?1 AND state = 'queued' AND ?2 > 0",
+           DB_INT(job), DB_INT(gone));
 }
 
 static void queue_job(Store *store, int64_t case_id, int64_t series)

@@ -122,6 +122,10 @@ static bool sweep(Store *store, const char *name, bool (*is_stray)(Store *, cons
 
 bool folder_sweep(Store *store, GError **error)
 {
-    return sweep(store, SPOOL, is_stray_spool_file, error) &&
-           sweep(store, ATTEMPTS, is_stray_attempt, error);
+    /* Without a transaction, each file's query would take and release the locks. */
+    db_run(store, "BEGIN");
+    bool swept = sweep(store, SPOOL, is_stray_spool_file, error) &&
+                 sweep(store, ATTEMPTS, is_stray_attempt, error);
+    db_run(store, "COMMIT");
+    return swept && db_check(store, error);
 }

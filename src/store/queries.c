@@ -67,17 +67,32 @@ static void restore_types(json_t *job)
         json_object_set_new(job, "findings", json_loads(findings, 0, NULL));
 }
 
+#define JOB_FILTERS                                                                                \
+    " AND (?3 IS NULL OR date(j.created_at) >= ?3) AND (?4 IS NULL OR date(j.created_at) <= ?4)"   \
+    " AND j.id BETWEEN ?6 AND ?7 ORDER BY j.id DESC LIMIT ?5"
+
+/* SQLite uses no index for a filter that may be absent, so each index has a statement. */
+static const char *choose_listing(const json_t *request)
+{
+    if (json_member_text(request, "accession"))
+        return JOB_SUMMARY " WHERE j.accession = ?2 COLLATE NOCASE"
+                           " AND (?1 IS NULL OR j.state = ?1)" JOB_FILTERS;
+    if (json_member_text(request, "state"))
+        return JOB_SUMMARY " WHERE j.state = ?1" JOB_FILTERS;
+    return JOB_SUMMARY " WHERE true" JOB_FILTERS;
+}
+
 json_t *store_query_jobs(Store *store, const json_t *request)
 {
-    json_t *jobs = db_rows(store,
-                           JOB_SUMMARY " WHERE (?1 IS NULL OR j.state = ?1)"
-                                       " AND (?2 IS NULL OR j.accession = ?2 COLLATE NOCASE)"
-                                       " AND (?3 IS NULL OR date(j.created_at) >= ?3)"
-                                       " AND (?4 IS NULL OR date(j.created_at) <= ?4)"
-                                       " ORDER BY j.id DESC LIMIT ?5",
-                           DB_MEMBER(request, "state"), DB_MEMBER(request, "accession"),
-                           DB_MEMBER(request, "since"), DB_MEMBER(request, "until"),
-                           DB_MEMBER(request, "limit"));
+    g_autoptr(json_t) ids =
+        db_row(store,
+               "SELECT min(first_id) AS first, max(last_id) AS last FROM job_days"
+               " WHERE day BETWEEN ifnull(?, '0') AND ifnull(?, '9999-12-31')",
+               DB_MEMBER(request, "since"), DB_MEMBER(request, "until"));
+    json_t *jobs = db_rows(store, choose_listing(request), DB_MEMBER(request, "state"),
+                           DB_MEMBER(request, "accession"), DB_MEMBER(request, "since"),
+                           DB_MEMBER(request, "until"), DB_MEMBER(request, "limit"),
+                           DB_MEMBER(ids, "first"), DB_MEMBER(ids, "last"));
     for (size_t i = 0; i < json_array_size(jobs); i++)
         restore_types(json_array_get(jobs, i));
     return jobs;

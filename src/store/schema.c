@@ -276,6 +276,23 @@ CREATE TABLE incidents (
     last_at TEXT NOT NULL DEFAULT (strftime('%FT%TZ')),
     UNIQUE (address, calling, reason)
 ) STRICT;
+)sql", R"sql(
+-- For the filters of `orbitd jobs`.
+DROP INDEX jobs_by_accession;
+CREATE INDEX jobs_by_accession ON jobs (accession COLLATE NOCASE);
+CREATE INDEX jobs_by_state ON jobs (state);
+
+-- The IDs between which each day's jobs lie. Days overlap if the clock was set back.
+CREATE TABLE job_days (
+    day TEXT PRIMARY KEY,
+    first_id INTEGER NOT NULL,
+    last_id INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+INSERT INTO job_days SELECT date(created_at), min(id), max(id) FROM jobs GROUP BY 1;
+CREATE TRIGGER job_dated AFTER INSERT ON jobs BEGIN
+    INSERT INTO job_days VALUES (date(NEW.created_at), NEW.id, NEW.id)
+    ON CONFLICT DO UPDATE SET last_id = NEW.id;
+END;
 )sql"};
 // clang-format on
 

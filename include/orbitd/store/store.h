@@ -9,7 +9,8 @@ typedef struct Store Store;
 
 /* Opens the folder as its only writer, creating or migrating it as needed. Work that a stop cut
  * short is queued again, and files that no row names are removed. Fails, changing nothing, if
- * another writer has it or if its database is newer, damaged, lost or not ours. */
+ * another writer has it or if its database is newer, damaged, lost or not ours. Only a small
+ * database is searched for damage. */
 Store *store_open(const char *data_dir, GError **error);
 
 /* Opens it for queries, beside a writer or without one. */
@@ -18,7 +19,7 @@ Store *store_open_reader(const char *data_dir, GError **error);
 void store_close(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 
-/* Whether store_open() can be expected to succeed. Changes nothing. */
+/* Whether store_open() can be expected to succeed. Reads every page, and changes nothing. */
 bool store_check(const char *data_dir, GError **error);
 
 /* A new name for a received file, and where that file lies. The caller frees each. */
