@@ -1,14 +1,16 @@
 """Compares `orbitd run` on 300 slices of 512 x 512 with ten times as many, on two cores."""
 
 import os
-import resource
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
-from bench import AXIAL, CORNER, HEIGHTS, PIXEL_MM, phantom_slices, run_once, write_slices
+from figures import Row, report, use_two_cores
+from head import CORNER, HEIGHTS, PIXEL_MM, phantom_slices
 from pydicom.uid import generate_uid
+from timing import run_cold
+
+from training.dicom_writer import AXIAL, write_slices
 
 MOST_RATIO, MOST_MB = 12, 2000
 # Slices, and the step between them. Each series ends at the top of the same head.
@@ -33,29 +35,22 @@ def write_scan(folder: Path, head: np.ndarray, count: int, step_mm: float) -> No
         path.rename(folder / str(number))
 
 
-def processor_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-def measure(head: np.ndarray, count: int, step_mm: float) -> tuple[float, float, float]:
+def measure(head: np.ndarray, count: int, step_mm: float) -> tuple[float, float]:
     with tempfile.TemporaryDirectory() as scratch:
         write_scan(Path(scratch, "scan"), head, count, step_mm)
-        before = processor_seconds()
-        run = run_once(Path(scratch, "scan"), Path(scratch, "out"), both_masses=False)
-    return run["start to exit, s"], processor_seconds() - before, run["peak memory, MB"]
+        os.sync()
+        return run_cold(Path(scratch, "scan"), Path(scratch, "out"), "cpu", None)
 
 
 def main() -> None:
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
-    head, runs = phantom_slices(), {}
-    print(f"{'':20}{'slices':>8}{'clock, s':>10}{'processor, s':>14}{'peak, MB':>10}")
-    for name, (count, step_mm) in SERIES.items():
-        clock, processor, peak = runs[name] = measure(head, count, step_mm)
-        print(f"{name:20}{count:8}{clock:10.1f}{processor:14.1f}{peak:10.0f}", flush=True)
-    most_seconds = MOST_RATIO * runs["usual"][0]
-    if any(clock > most_seconds or peak > MOST_MB for clock, _, peak in runs.values()):
-        sys.exit(f"over the target of {MOST_RATIO} times the usual time, or of {MOST_MB} MB")
+    use_two_cores()
+    head = phantom_slices()
+    runs = {name: measure(head, *shape) for name, shape in SERIES.items()}
+    rows = []
+    for name, (seconds, peak) in runs.items():
+        rows.append(Row(f"{name}, s", [seconds], most=round(MOST_RATIO * runs["usual"][0], 1)))
+        rows.append(Row(f"{name}, peak MB", [peak], most=MOST_MB))
+    report("300 slices, and 3,000", rows)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,74 @@
+"""Times one series: from the start of `orbitd run` to its exit, or in a worker that is running."""
+
+import json
+import re
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+from figures import PROGRAMS
+
+
+def check(result: dict[str, Any], masses: int | None) -> None:
+    """A run that skipped some of its work would be quick for the wrong reason."""
+    assert result["globes"]["igvd_ml"] is not None, result
+    assert result["orbits"]["difference_ml"] is not None, result
+    scored = [mass["score"] is not None for mass in result["masses"]["found"]]
+    assert masses is None or scored == [True] * masses, result
+
+
+def run_cold(scan: Path, out: Path, device: str, masses: int | None) -> tuple[float, float]:
+    """Seconds, and the peak MB of the largest process, which is the worker."""
+    # A small parent in between, since a child's peak would start at this process's own.
+    measure = "import resource,subprocess,sys,time; start = time.monotonic();"
+    measure += "subprocess.run(sys.argv[1:], check=True, stdout=sys.stderr);"
+    measure += "usage = resource.getrusage(resource.RUSAGE_CHILDREN);"
+    measure += "print(time.monotonic() - start, usage.ru_maxrss)"
+    command = [PROGRAMS / "orbitd", "run", scan, "--out", out, "--device", device]
+    done = subprocess.run(
+        [sys.executable, "-S", "-c", measure, *command], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    check(json.loads(next(out.glob("*/result.json")).read_text()), masses)
+    seconds, kibibytes = map(float, done.stdout.split())
+    return seconds, kibibytes * 1024 / 1e6
+
+
+class Worker:
+    """An `orbitd-worker`, spoken to as the node does."""
+
+    def __init__(self, device: str, threads: int):
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            command = ["sh", "-c", 'exec "$0" 3<&0', str(PROGRAMS / "orbitd-worker")]
+            self.process = subprocess.Popen(command, stdin=theirs.fileno())
+            self.channel = ours.makefile("rwb")
+        ready = self._ask(type="start", device=device, threads=threads, models={})
+        assert ready["type"] == "ready", ready
+
+    def analyse(self, files: list[Path], out: Path) -> tuple[float, dict[str, Any]]:
+        """The seconds until its answer, and the result."""
+        start = time.monotonic()
+        paths = [str(file) for file in files]
+        answer = self._ask(type="job", files=paths, out=str(out), orbits=True, masses=True)
+        seconds = time.monotonic() - start
+        assert len(answer["objects"]) == 3, answer
+        check(answer["result"], 2)
+        return seconds, answer["result"]
+
+    def peak_mb(self) -> float:
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024 / 1e6
+
+    def close(self) -> None:
+        self.channel.close()
+        self.process.wait()
+
+    def _ask(self, **message: object) -> dict[str, Any]:
+        text = json.dumps(message).encode()
+        self.channel.write(len(text).to_bytes(4) + text)
+        self.channel.flush()
+        return json.loads(self.channel.read(int.from_bytes(self.channel.read(4))))
