@@ -11,12 +11,15 @@ enum {
     OPEN_FOLDERS = 16
 };
 
+static bool sync_open(int fd, const char *path, GError **error)
+{
+    return (fd >= 0 && fsync(fd) == 0) || error_set_errno(error, "cannot sync %s", path);
+}
+
 static bool sync_path(const char *path, GError **error)
 {
     g_autofd int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0 || fsync(fd) != 0)
-        return error_set_errno(error, "cannot sync %s", path);
-    return true;
+    return sync_open(fd, path, error);
 }
 
 bool durable_sync_name(const char *path, GError **error)
@@ -42,9 +45,30 @@ bool durable_make_folder(const char *path, GError **error)
     return false;
 }
 
-char *durable_temporary_name(const char *path)
+bool durable_append(int fd, const char *path, const void *data, size_t size, GError **error)
 {
-    return g_strconcat(path, ".part", NULL);
+    for (size_t done = 0; done < size;) {
+        ssize_t written = TEMP_FAILURE_RETRY(write(fd, (const char *)data + done, size - done));
+        if (written < 0)
+            return error_set_errno(error, "cannot write %s", path);
+        done += (size_t)written;
+    }
+    /* Without a flag to wait, it takes no error of the disk away from the fsync that follows. */
+    (void)sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+    return true;
+}
+
+bool durable_sync_new(int fd, const char *path, GError **error)
+{
+    return sync_open(fd, path, error) && durable_sync_name(path, error);
+}
+
+static bool write_file(const char *path, const void *data, size_t size, GError **error)
+{
+    g_autofd int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return error_set_errno(error, "cannot create %s", path);
+    return durable_append(fd, path, data, size, error) && sync_open(fd, path, error);
 }
 
 static bool move(const char *from, const char *to, GError **error)
@@ -52,33 +76,11 @@ static bool move(const char *from, const char *to, GError **error)
     return rename(from, to) == 0 || error_set_errno(error, "cannot create %s", to);
 }
 
-bool durable_commit(const char *temporary, const char *path, GError **error)
-{
-    if (sync_path(temporary, error) && move(temporary, path, error))
-        return durable_sync_name(path, error);
-    unlink(temporary);
-    return false;
-}
-
-static bool write_file(const char *path, const char *data, size_t size, GError **error)
-{
-    g_autofd int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    if (fd < 0)
-        return error_set_errno(error, "cannot create %s", path);
-    for (size_t done = 0; done < size;) {
-        ssize_t written = TEMP_FAILURE_RETRY(write(fd, data + done, size - done));
-        if (written < 0)
-            return error_set_errno(error, "cannot write %s", path);
-        done += (size_t)written;
-    }
-    return true;
-}
-
 bool durable_write(const char *path, const void *data, size_t size, GError **error)
 {
-    g_autofree char *temporary = durable_temporary_name(path);
-    if (write_file(temporary, data, size, error))
-        return durable_commit(temporary, path, error);
+    g_autofree char *temporary = g_strconcat(path, ".part", NULL);
+    if (write_file(temporary, data, size, error) && move(temporary, path, error))
+        return durable_sync_name(path, error);
     unlink(temporary);
     return false;
 }

@@ -4,11 +4,11 @@
 
 #include <dcmtk/dcmdata/dcdatset.h>
 #include <dcmtk/dcmdata/dcdeftag.h>
-#include <dcmtk/dcmdata/dcostrmf.h>
+#include <dcmtk/dcmdata/dcmetinf.h>
+#include <dcmtk/dcmdata/dcostrma.h>
 #include <dcmtk/dcmdata/dcuid.h>
 
 #include <netinet/tcp.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <memory>
@@ -105,66 +105,85 @@ bool read_request(Scp &scp, ScpRequest *request, GError **error)
     return true;
 }
 
-// Takes a whole data set, and passes on what the file has room for. If a write failed, DCMTK would
-// skip to the next end of a data set, even when it has just read this one's.
+// Takes any number of bytes, and passes on those that there is room for. If a write failed, DCMTK
+// would skip to the next end of a data set, even when it has just read this one's.
 class Overflow : public DcmOutputStream
 {
   public:
-    Overflow(DcmOutputStream &target, uint64_t bytes)
-        : DcmOutputStream(nullptr), file(target), room(bytes)
+    Overflow(ScpSink target, void *data) : DcmOutputStream(nullptr), sink(target), user(data)
     {
     }
+    uint64_t room = UINT64_MAX;
     bool too_large = false;
-    bool unwritten = false;
 
     OFBool good() const override
     {
         return OFTrue;
     }
+    OFCondition status() const override
+    {
+        return EC_Normal;
+    }
+    offile_off_t avail() const override
+    {
+        return INT32_MAX;
+    }
     offile_off_t write(const void *bytes, offile_off_t size) override
     {
         too_large = too_large || static_cast<uint64_t>(size) > room;
-        if (!too_large && !unwritten) {
+        if (!too_large) {
             room -= size;
-            unwritten = file.write(bytes, size) != size || !file.good();
+            sink(user, bytes, size);
         }
         return size;
     }
 
   private:
-    DcmOutputStream &file;
-    uint64_t room;
+    ScpSink sink;
+    void *user;
 };
 
-bool save(Scp &scp, const char *path, GError **error)
+// These bytes are part of the stored digest, by which an image that comes again is recognised.
+OFCondition write_header(const Scp &scp, DcmOutputStream &stream)
 {
-    T_ASC_PresentationContextID id = scp.context.presentationContextID;
-    DcmOutputFileStream *opened = nullptr;
-    OFCondition created =
-        DIMSE_createFilestream(path, &scp.request.msg.CStoreRQ, scp.association, id, 1, &opened);
-    std::unique_ptr<DcmOutputFileStream> stream(opened);
-    if (created.bad())
-        return scp_discard(&scp, error) && error_set(error, ERROR_IO, "%s", created.text());
+    const T_DIMSE_C_StoreRQ &request = scp.request.msg.CStoreRQ;
+    const std::pair<DcmTagKey, const char *> values[] = {
+        {DCM_FileMetaInformationVersion, "00\\01"},
+        {DCM_MediaStorageSOPClassUID, request.AffectedSOPClassUID},
+        {DCM_MediaStorageSOPInstanceUID, request.AffectedSOPInstanceUID},
+        {DCM_TransferSyntaxUID, scp.context.acceptedTransferSyntax},
+        {DCM_ImplementationClassUID, OFFIS_IMPLEMENTATION_CLASS_UID},
+        {DCM_ImplementationVersionName, OFFIS_DTK_IMPLEMENTATION_VERSION_NAME2},
+        {DCM_SourceApplicationEntityTitle, scp_calling_title(&scp)},
+    };
+    DcmMetaInfo header;
+    for (const auto &[tag, value] : values)
+        if (const OFCondition status = header.putAndInsertString(tag, value); status.bad())
+            return status;
+    const OFCondition counted =
+        header.computeGroupLengthAndPadding(EGL_withGL, EPD_noChange, EXS_LittleEndianExplicit);
+    header.transferInit();
+    return counted.good()
+               ? header.write(stream, EXS_LittleEndianExplicit, EET_ExplicitLength, nullptr)
+               : counted;
+}
 
-    const uint64_t limit = static_cast<uint64_t>(scp.object_mb) << 20;
-    Overflow overflow(*stream, limit);
-    scp.allow(2 * limit);
-    if (!scp.check(DIMSE_receiveDataSetInFile(scp.association, DIMSE_BLOCKING, 0, &id, &overflow,
+bool save(Scp &scp, ScpSink sink, void *user, GError **error)
+{
+    Overflow stream(sink, user);
+    if (!scp.check(write_header(scp, stream), error))
+        return false;
+    stream.room = static_cast<uint64_t>(scp.object_mb) << 20;
+    scp.allow(2 * stream.room);
+    T_ASC_PresentationContextID id = 0;
+    if (!scp.check(DIMSE_receiveDataSetInFile(scp.association, DIMSE_BLOCKING, 0, &id, &stream,
                                               nullptr, nullptr),
                    error))
         return false;
     if (id != scp.context.presentationContextID)
         return error_set(error, ERROR_NETWORK, "command and data came in different contexts");
-    if (overflow.too_large)
-        return error_set(error, ERROR_UNSUITABLE, "it is larger than the limit of %d MiB",
-                         scp.object_mb);
-
-    // The stream's last buffer is written as it closes, and a failure there is not reported.
-    offile_off_t size = stream->tell();
-    stream.reset();
-    struct stat status{};
-    return (!overflow.unwritten && stat(path, &status) == 0 && status.st_size == size) ||
-           error_set(error, ERROR_IO, "cannot write %s: is the disk full?", path);
+    return !stream.too_large || error_set(error, ERROR_UNSUITABLE,
+                                          "it is larger than the limit of %d MiB", scp.object_mb);
 }
 
 OFCondition answer(Scp &scp, uint16_t status, const char *comment)
@@ -264,9 +283,9 @@ const char *scp_sop_class(const Scp *scp)
     return scp->context.abstractSyntax;
 }
 
-bool scp_save(Scp *scp, const char *path, GError **error)
+bool scp_save(Scp *scp, ScpSink sink, void *user, GError **error)
 {
-    return net_guard(error, [&] { return save(*scp, path, error); });
+    return net_guard(error, [&] { return save(*scp, sink, user, error); });
 }
 
 bool scp_discard(Scp *scp, GError **error)

@@ -1,7 +1,6 @@
 #include "association.h"
 
 #include "audit.h"
-#include "orbitd/base/durable.h"
 #include "orbitd/base/log.h"
 #include "orbitd/select/route.h"
 #include "retention.h"
@@ -26,8 +25,9 @@ struct Association {
     char *certificate;       /* its subject, or NULL */
     GHashTable *series_seen; /* those that the audit log has */
     uint64_t idle_since;
-    char *file;   /* the spool file being received */
-    bool storing; /* the store has yet to answer */
+    char *file;      /* the spool file being received */
+    bool discarding; /* an object is arriving that will not be stored */
+    bool storing;    /* the store has yet to answer */
     int stored, declined, dropped;
 };
 
@@ -136,6 +136,7 @@ static bool begin_transfer(Association *association, const json_t *message)
 static void end_transfer(Association *association)
 {
     g_clear_pointer(&association->file, g_free);
+    association->discarding = false;
     association->idle_since = uv_now(association->daemon->loop);
     silence_transfer_ended(association->daemon->silence, association->number);
 }
@@ -224,7 +225,12 @@ bool association_handle(Association *association, const json_t *message)
         note_declined(association, message);
         return true;
     }
+    if (json_member_is(message, "type", "discarding")) {
+        association->discarding = true;
+        return true;
+    }
     if (json_member_is(message, "type", "dropped")) {
+        association->discarding = false;
         association->idle_since = uv_now(association->daemon->loop);
         association->dropped++;
         association->daemon->vitals.instances_dropped++;
@@ -236,7 +242,8 @@ bool association_handle(Association *association, const json_t *message)
 double association_idle_seconds(const Association *association)
 {
     const uint64_t now = uv_now(association->daemon->loop);
-    return association->file ? 0 : (double)(now - association->idle_since) / 1000;
+    const bool busy = association->file || association->discarding;
+    return busy ? 0 : (double)(now - association->idle_since) / 1000;
 }
 
 static void on_removed(uv_fs_t *request)
@@ -245,13 +252,12 @@ static void on_removed(uv_fs_t *request)
     g_free(request);
 }
 
-/* A receiver that died could not remove it itself. */
+/* A receiver that died could not remove it itself. The store has not heard of it. */
 static void remove_partial_file(const Association *association)
 {
     Daemon *daemon = association->daemon;
     g_autofree char *path = store_spool_path(daemon->config->node.data_dir, association->file);
-    g_autofree char *temporary = durable_temporary_name(path);
-    uv_fs_unlink(daemon->loop, g_new(uv_fs_t, 1), temporary, on_removed);
+    uv_fs_unlink(daemon->loop, g_new(uv_fs_t, 1), path, on_removed);
 }
 
 static void log_end(const Association *association, const char *problem)
@@ -286,8 +292,8 @@ void association_end(Association *association, const char *problem)
         return;
     if (association->file && association->daemon->writer) {
         remove_partial_file(association);
-        retention_discard(association->daemon, association->file);
         end_transfer(association);
     }
+    silence_association_ended(association->daemon->silence, association->number, problem != NULL);
     association_free(association);
 }

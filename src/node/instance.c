@@ -5,10 +5,6 @@
 #include "orbitd/select/traits.h"
 #include "orbitd/series/glance.h"
 
-#include <fcntl.h>
-#include <glib/gstdio.h>
-#include <unistd.h>
-
 /* Text that its character set does not explain is escaped, so that two IDs never become one. */
 static json_t *read_identifier(DicomItem *root, DicomTag tag)
 {
@@ -51,6 +47,25 @@ static json_t *length_or_null(double mm)
     return mm > 0 ? json_real(mm) : json_null();
 }
 
+typedef struct {
+    unsigned traits;
+    const char *objection;
+} Wording;
+
+/* The images of a series have the same words, and judging those costs as much as parsing them. */
+static Wording judge_wording(const TraitTexts *texts)
+{
+    static json_t *last_words;
+    static Wording last;
+    json_t *words = json_pack("[b s? s? s?]", texts->is_mr, texts->description, texts->kernel,
+                              texts->contrast_agent);
+    if (!json_equal(words, last_words))
+        last = (Wording){traits_read(texts), traits_objection(texts)};
+    json_decref(last_words);
+    last_words = words;
+    return last;
+}
+
 static void read_traits(DicomItem *root, json_t *instance)
 {
     const bool is_mr = json_member_is(instance, "modality", "MR");
@@ -58,29 +73,22 @@ static void read_traits(DicomItem *root, json_t *instance)
     g_autofree char *kernel = glance.kernel;
     g_autofree char *agent = dicom_get_utf8(root, TAG_CONTRAST_BOLUS_AGENT);
     const TraitTexts texts = {is_mr, json_member_text(instance, "description"), kernel, agent};
-    const unsigned traits = traits_read(&texts) | (glance.derived ? TRAIT_DERIVED : 0) |
+    const Wording wording = judge_wording(&texts);
+    const unsigned traits = wording.traits | (glance.derived ? TRAIT_DERIVED : 0) |
                             (glance.axial ? 0 : TRAIT_NOT_AXIAL) |
                             (glance.body_part == BODY_OTHER ? TRAIT_ELSEWHERE : 0);
-    json_object_update_new(instance,
-                           json_pack("{ss? si so so}", "objection",
-                                     glance.objection ? glance.objection : traits_objection(&texts),
-                                     "traits", (int)traits, "thickness_mm",
-                                     length_or_null(glance.thickness_mm), "pixel_mm",
-                                     length_or_null(glance.pixel_mm)));
+    json_object_update_new(
+        instance, json_pack("{ss? si so so}", "objection",
+                            glance.objection ? glance.objection : wording.objection, "traits",
+                            (int)traits, "thickness_mm", length_or_null(glance.thickness_mm),
+                            "pixel_mm", length_or_null(glance.pixel_mm)));
 }
 
-static bool read_digest(const char *path, json_t *instance, GError **error)
+void instance_warm_up(void)
 {
-    g_autofd int fd = open(path, O_RDONLY | O_CLOEXEC);
-    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    uint8_t block[1 << 16];
-    ssize_t count = -1;
-    while (fd >= 0 && (count = read(fd, block, sizeof block)) > 0)
-        g_checksum_update(checksum, block, count);
-    if (count < 0)
-        return error_set_errno(error, "cannot read %s", path);
-    json_object_set_new(instance, "sha256", json_string(g_checksum_get_string(checksum)));
-    return true;
+    g_autoptr(DicomFile) blank = dicom_file_new();
+    g_autoptr(json_t) instance = json_object();
+    read_traits(dicom_file_root(blank), instance);
 }
 
 json_t *instance_describe(const char *path, const char *sop_class, GError **error)
@@ -93,8 +101,7 @@ json_t *instance_describe(const char *path, const char *sop_class, GError **erro
     }
     g_autoptr(json_t) instance = json_pack("{ss ss}", "sop_class_uid", sop_class, "modality",
                                            conformance_modality(sop_class));
-    if (!read_identity(dicom_file_root(file), instance, error) ||
-        !read_digest(path, instance, error))
+    if (!read_identity(dicom_file_root(file), instance, error))
         return NULL;
     read_traits(dicom_file_root(file), instance);
     return g_steal_pointer(&instance);

@@ -4,6 +4,9 @@
 #include "orbitd/base/error.h"
 #include "orbitd/base/json.h"
 
-/* What store_add_instance() and route_image() take from the file. The caller owns it.
+/* Compiles the patterns that the first image would otherwise wait for. */
+void instance_warm_up(void);
+
+/* What store_add_instance() and route_image() take from the header. The caller owns it.
  * A file that cannot be parsed, or that lacks a UID, is ERROR_MALFORMED. */
 json_t *instance_describe(const char *path, const char *sop_class, GError **error);

@@ -1,13 +1,13 @@
 /* orbitd-receiver: serves the associations that the daemon hands it, one at a time. */
 #include "conformance.h"
 #include "instance.h"
-#include "orbitd/base/durable.h"
 #include "orbitd/dicom/dataset.h"
 #include "orbitd/dicom/net_scp.h"
 #include "orbitd/node/node.h"
 #include "orbitd/proc/channel.h"
 #include "orbitd/store/room.h"
 #include "orbitd/store/store.h"
+#include "spool_file.h"
 #include "tls.h"
 
 #include <unistd.h>
@@ -27,29 +27,48 @@ static json_t *ask(json_t *question, GError **error)
     return answer;
 }
 
+/* The daemon is told, or it would take a long transfer for idleness. */
+static bool discard(Scp *scp, GError **error)
+{
+    return notify("discarding", error) && scp_discard(scp, error);
+}
+
+static void append(void *file, const void *bytes, size_t size)
+{
+    spool_file_append(file, bytes, size);
+}
+
+/* Returns what the database needs once file and folder are on disk. A failure leaves no file. */
+static json_t *save(Scp *scp, const char *path, GError **error)
+{
+    g_autoptr(SpoolFile) file = spool_file_new(path);
+    if (!scp_save(scp, append, file, error))
+        return NULL;
+    g_autofree char *digest = spool_file_finish(file, error);
+    g_autoptr(json_t) instance = digest ? instance_describe(path, scp_sop_class(scp), error) : NULL;
+    if (!instance || !spool_file_keep(file, error))
+        return NULL;
+    json_object_set_new(instance, "sha256", json_string(digest));
+    return g_steal_pointer(&instance);
+}
+
 /* True once file, folder and row are on disk. */
 static bool keep(Scp *scp, const json_t *order, GError **error)
 {
     const char *data_dir = json_member_text(order, "data_dir");
     if (room_measure(data_dir, (int)json_member_int(order, "min_free_mb")).level >=
         ROOM_BELOW_FLOOR)
-        return scp_discard(scp, error) &&
-               error_set(error, ERROR_IO, "free disk is below the floor");
+        return discard(scp, error) && error_set(error, ERROR_IO, "free disk is below the floor");
     g_autofree char *name = store_new_spool_name();
     g_autofree char *path = store_spool_path(data_dir, name);
-    g_autofree char *temporary = durable_temporary_name(path);
-    g_autoptr(json_t) instance = NULL;
-    if (channel_send(json_pack("{ss ss}", "type", "transfer", "file", name), error) &&
-        scp_save(scp, temporary, error))
-        instance = instance_describe(temporary, scp_sop_class(scp), error);
-    if (!instance || !durable_commit(temporary, path, error)) {
-        unlink(temporary);
-        unlink(path);
+    if (!channel_send(json_pack("{ss ss}", "type", "transfer", "file", name), error))
         return false;
-    }
+    json_t *instance = save(scp, path, error);
+    if (!instance)
+        return false;
 
     json_object_set_new(instance, "type", json_string("instance"));
-    g_autoptr(json_t) answer = ask(g_steal_pointer(&instance), error);
+    g_autoptr(json_t) answer = ask(instance, error);
     if (!answer)
         return false;
     /* A commit that failed may yet be on disk, so its file is left for the daemon to judge. */
@@ -63,7 +82,7 @@ static bool keep(Scp *scp, const json_t *order, GError **error)
 static bool serve_store(Scp *scp, const json_t *order, GError **error)
 {
     if (!conformance_modality(scp_sop_class(scp)))
-        return scp_discard(scp, error) && notify("dropped", error) &&
+        return discard(scp, error) && notify("dropped", error) &&
                scp_answer(scp, STATUS_SUCCESS, NULL, error);
 
     g_autoptr(GError) failure = NULL;
@@ -138,7 +157,11 @@ static bool serve_association(int socket, const json_t *order, GError **error)
 
 bool node_run_receiver(GError **error)
 {
-    if (!channel_attach(error) || !dicom_start(error) || !notify("free", error))
+    if (!channel_attach(error) || !dicom_start(error))
+        return false;
+    instance_warm_up();
+    spool_file_warm_up();
+    if (!notify("free", error))
         return false;
     for (;;) {
         int socket = -1;

@@ -6,7 +6,9 @@
 #include "orbitd/base/paths.h"
 
 enum {
-    SPARE_RECEIVERS = 2, /* kept free, so that a caller does not wait for one to start */
+    /* Started ahead, since a start costs as much as dozens of images. For the same reason, more
+     * are started only for a caller that waits. */
+    STANDING_RECEIVERS = 8,
     CROWD_MILLISECONDS = 250,
     START_SECONDS = 60,
     LINGER_SECONDS = 60,    /* before the receivers that a burst called for are let go */
@@ -128,13 +130,14 @@ static bool wants_another(const Receivers *pool)
 {
     return !pool->daemon->vitals.stopping &&
            pool->all->len < (guint)pool->daemon->config->node.max_associations &&
-           pool->free.length + pool->starting < lobby_count_eligible(pool->lobby) + SPARE_RECEIVERS;
+           (pool->all->len < STANDING_RECEIVERS ||
+            pool->free.length + pool->starting < lobby_count_eligible(pool->lobby));
 }
 
 static void on_pause_ended(uv_timer_t *timer)
 {
     Receivers *pool = timer->data;
-    while (pool->free.length > SPARE_RECEIVERS) {
+    while (pool->free.length > STANDING_RECEIVERS) {
         Receiver *receiver = g_queue_pop_tail(&pool->free);
         child_close(receiver->child);
         g_ptr_array_remove_fast(pool->all, receiver);

@@ -39,22 +39,23 @@ static json_t *describe_notice(Store *store, int64_t job)
                   DB_INT(job));
 }
 
-json_t *order_for_job(Store *store, int64_t id)
+json_t *order_for_job(Store *store, int64_t job)
 {
-    g_autoptr(json_t) job =
+    g_autoptr(json_t) row =
         db_row(store,
                "SELECT case_id, whole_id, series_id, revision, analyses, notice_tries,"
                " c.only_series_uid = '' AND (explaining IS NULL OR (head IS NULL AND NOT EXISTS ("
                "  SELECT 1 FROM results r WHERE r.case_id = c.id AND r.series_id = j.series_id"
                "  AND r.state = 'current'))) AS heads_only"
                " FROM jobs j JOIN cases c ON c.id = j.case_id WHERE j.id = ?",
-               DB_INT(id));
-    int64_t predecessor = result_predecessor(store, json_member_int(job, "case_id"), id);
-    int64_t analyses = json_member_int(job, "analyses");
-    return json_pack("{so so? sb sb sb so*}", "files", list_files(store, job), "replaces",
+               DB_INT(job));
+    int64_t predecessor = result_predecessor(store, json_member_int(row, "case_id"), job);
+    int64_t analyses = json_member_int(row, "analyses");
+    return json_pack("{so so? sb sb sb so*}", "files", list_files(store, row), "replaces",
                      find_report(store, predecessor), "orbits", (analyses & ANALYSIS_ORBITS) != 0,
                      "masses", (analyses & ANALYSIS_MASSES) != 0, "heads_only",
-                     json_member_int(job, "heads_only") != 0, "notice", describe_notice(store, id));
+                     json_member_int(row, "heads_only") != 0, "notice",
+                     describe_notice(store, job));
 }
 
 json_t *order_address(const Store *store, json_t *order, int64_t attempt)

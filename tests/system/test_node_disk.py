@@ -111,7 +111,7 @@ def fail_each_call(node, pacs, disk, kind, objects):
             return
 
 
-@pytest.mark.parametrize("kind", ["sync", "rename", pytest.param("write", marks=LONG)])
+@pytest.mark.parametrize("kind", ["sync", pytest.param("write", marks=LONG)])
 def test_any_one_call_may_fail(node, pacs, disk, kind):
     for promised in fail_each_call(node, pacs, disk, kind, objects=3):
         disk.compact()
@@ -174,6 +174,7 @@ def test_status_tells_of_the_floor(node):
 
 
 def test_a_full_disk_costs_a_job_none_of_its_attempts(node, pacs, disk):
+    node.settings["analysis"]["early"] = False
     node.start(quiet_seconds=0.1)
     (node.folder / "pause").touch()
     node.send(make_series(1, fate="crash"))

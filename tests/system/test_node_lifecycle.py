@@ -11,11 +11,12 @@ import stat
 import subprocess
 import time
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
-from node_support import SEG, SR, is_gone, make_series, notes, wait_for
+from node_support import SEG, SR, free_port, is_gone, make_series, notes, wait_for
 
 
 def test_the_daemon_does_not_link_libtorch(orbitd):
@@ -135,7 +136,7 @@ def test_a_restart_finishes_the_work_and_sweeps(node, pacs):
     node.start()
     (node.folder / "pause").touch()
     node.send(make_series())
-    wait_for(lambda: (node.data / "attempts" / "1").exists())
+    wait_for(lambda: node.states() == ["running"] and (node.data / "attempts" / "1").exists())
     children = node.children()
     node.kill()
     wait_for(lambda: all(map(is_gone, children)))
@@ -206,18 +207,21 @@ def test_receivers_start_again_after_one_failed_to_and_was_not_missed(node, tmp_
     node.start()
     node.send(make_series(1))
     (programs / "orbitd-receiver").rename(programs / "away")
-    # Busy receivers call for more spare ones, until they are free again.
-    associations = [node.associate() for _ in node.children("receiver")]
-    wait_for(lambda: "a receiver did not start" in node.log)
-    for association in associations:
-        association.release()
+    # One caller more than there are receivers calls for another, until one of them is free again.
+    associations = [node.associate() for _ in node.children("orbitd-receiver")]
+    with ThreadPoolExecutor(1) as pool:
+        waiting = pool.submit(node.send, make_series(1))
+        wait_for(lambda: "a receiver did not start" in node.log)
+        for association in associations:
+            association.release()
+    waiting.result()
     time.sleep(0.5 + 0.05 * 2 ** node.log.count("a receiver did not start"))  # the pause runs out
-    spare = node.children("receiver")
+    spare = node.children("orbitd-receiver")
     (programs / "away").rename(programs / "orbitd-receiver")
     for pid in spare:
         with contextlib.suppress(ProcessLookupError):
             os.kill(pid, signal.SIGKILL)
-    wait_for(lambda: set(node.children("receiver")) - set(spare))
+    wait_for(lambda: set(node.children("orbitd-receiver")) - set(spare))
     node.send(make_series(1))
 
 
@@ -245,3 +249,24 @@ def test_a_database_that_cannot_grow_loses_nothing(node, pacs):
     resource.prlimit(node.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
     node.settle()
     assert node.states() == ["analysed"] and len(pacs.received) == 3
+
+
+def test_an_idle_node_polls_for_nothing_but_free_disk(node):
+    def count_wakings():
+        """By thread."""
+        tasks = [Path(f"/proc/{pid}/task") for pid in (node.process.pid, *node.children())]
+        texts = {int(t.name): (t / "status").read_text() for task in tasks for t in task.iterdir()}
+        return {
+            t: int(text.split("\nvoluntary_ctxt_switches:")[1].split()[0])
+            for t, text in texts.items()
+        }
+
+    def sleeps():
+        before = count_wakings()
+        time.sleep(2)
+        after = count_wakings()
+        return after.pop(node.process.pid) - before.pop(node.process.pid) <= 3 and after == before
+
+    node.start(http=f"127.0.0.1:{free_port()}")
+    node.process_study(make_series())
+    wait_for(sleeps)

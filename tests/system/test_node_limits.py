@@ -8,6 +8,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pydicom
+import pytest
 from pydicom import uid
 from pynetdicom import AE
 from pynetdicom.dsutils import encode
@@ -15,7 +16,7 @@ from pynetdicom.sop_class import Verification
 
 import malformed
 from node_support import PATIENCE_SECONDS, make_series, wait_for
-from test_node_receiving import begin_store, can_echo, send_fragment
+from test_node_receiving import begin_store, can_echo, send_fragment, send_store_command
 
 MALFORMED_OBJECTS = 300
 
@@ -111,6 +112,24 @@ def test_an_association_that_only_echoes_gives_way_to_a_waiting_caller(node):
             time.sleep(0.1)
     assert sending.result() == [0]
     assert "needed for a waiting caller" in node.log
+
+
+@pytest.mark.parametrize("why", ["it is no CT or MR image", "the disk is below the floor"])
+def test_an_object_that_is_not_stored_keeps_its_place_until_it_has_arrived(node, why):
+    sop_class, floor_mb = (uid.RawDataStorage, 1) if "CT" in why else (uid.CTImageStorage, 2**30)
+    node.start(max_associations=1, idle_seconds=10, min_free_mb=floor_mb)
+    slow = node.associate([(sop_class, uid.ExplicitVRLittleEndian)])
+    send_store_command(slow, make_series(1, SOPClassUID=sop_class)[0])
+    with ThreadPoolExecutor(1) as pool:
+        waiting = pool.submit(can_echo, node)
+        for _ in range(25):
+            send_fragment(slow, bytes(4096), command=False, last=False)
+            time.sleep(0.1)
+        assert slow.is_established and not waiting.done()
+        send_fragment(slow, bytes(2), command=False, last=True)
+    assert waiting.result()
+    wait_for(lambda: "needed for a waiting caller" in node.log)
+    assert ("0 declined, 1 dropped" if "CT" in why else "1 declined, 0 dropped") in node.log
 
 
 def test_a_peer_that_trickles_is_cut_off_and_a_slow_one_is_not(node):

@@ -1,5 +1,6 @@
 """Who may send, what is accepted, and what Success promises."""
 
+import hashlib
 import os
 import resource
 import signal
@@ -55,8 +56,7 @@ def send_fragment(association, payload, *, command, last):
     association.dul.socket.send(struct.pack(">BxII", 4, len(item) + 4, len(item)) + item)
 
 
-def begin_store(node, association, image):
-    """Sends a C-STORE but for its last bytes, which it returns, and waits until it is noticed."""
+def send_store_command(association, image):
     command = pydicom.Dataset()
     command.AffectedSOPClassUID = image.SOPClassUID
     command.CommandField = command.MessageID = command.CommandDataSetType = 1
@@ -64,9 +64,15 @@ def begin_store(node, association, image):
     command.AffectedSOPInstanceUID = image.SOPInstanceUID
     command.CommandGroupLength = len(encode(command, True, True))
     send_fragment(association, encode(command, True, True), command=True, last=True)
+
+
+def begin_store(node, association, image):
+    """Sends a C-STORE but for its last bytes, which it returns, and waits until it is noticed."""
+    before = set(node.spool())
+    send_store_command(association, image)
     body = encode(image, False, True)
     send_fragment(association, body[:-16], command=False, last=False)
-    wait_for(lambda: any(path.suffix == ".part" for path in node.spool()))
+    wait_for(lambda: set(node.spool()) - before)
     return body[-16:]
 
 
@@ -189,11 +195,68 @@ def test_every_transfer_syntax_is_stored_as_it_was_sent(node):
         assert copy.PixelData == image.PixelData
 
 
+@pytest.mark.parametrize("past_a_mebibyte", [-2, 0, 2, 1_500_000])
+def test_the_digest_is_that_of_the_whole_file(node, past_a_mebibyte):
+    node.start()
+    (image,) = make_series(1, PixelData=bytes(2))
+    node.send([image])
+    room = (1 << 20) - node.spool()[0].stat().st_size + 2
+    image.PixelData = os.urandom(room + past_a_mebibyte)
+    node.send([image])
+    name, digest = node.sql("SELECT file, sha256 FROM instances ORDER BY id")[1]
+    stored = (node.data / "spool" / name).read_bytes()
+    assert len(stored) == (1 << 20) + past_a_mebibyte
+    assert stored.endswith(encode(image, False, True))
+    assert hashlib.sha256(stored).hexdigest() == digest
+
+
+def test_the_header_is_that_of_earlier_releases_so_that_their_images_are_recognised(node):
+    node.start()
+    node.send(make_series(1, SOPInstanceUID="1.2.3"))
+    meta = pydicom.dcmread(node.spool()[0]).file_meta
+    assert node.spool()[0].read_bytes()[:132] == bytes(128) + b"DICM"
+    assert [element.value for element in meta] == [
+        162,
+        b"\0\1",
+        uid.CTImageStorage,
+        "1.2.3",
+        EXPLICIT,
+        "1.2.276.0.7230010.3.0.3.7.0",
+        "OFFIS_DCMBP_370",
+        "PACS",
+    ]
+
+
+def test_each_image_of_an_association_is_judged_by_its_own_words(node):
+    node.start(max_associations=1)
+    words = [
+        {},
+        {"SeriesDescription": "Orbits"},
+        {"SeriesDescription": "Orbits", "ConvolutionKernel": "H70h"},
+        {"SeriesDescription": "Orbits", "ConvolutionKernel": "H70h", "ContrastBolusAgent": "Yes"},
+        {"SeriesDescription": "Monitoring"},
+    ]
+    node.send([make_series(1, **each)[0] for each in words * 2])
+    judged = node.sql("SELECT traits, auxiliary FROM instances ORDER BY id")
+    assert len(set(judged)) == len(words) and judged == judged[: len(words)] * 2
+
+
+def test_eight_callers_at_once_start_no_receiver_and_a_ninth_is_served(node):
+    node.start()
+    standing = set(node.children("receiver"))
+    associations = [node.associate() for _ in range(8)]
+    assert set(node.children("receiver")) == standing
+    node.send(make_series(1))
+    assert len(node.children("receiver")) == 9
+    for association in associations:
+        association.release()
+
+
 def test_success_waits_for_the_row(node):
     node.start()
     with ThreadPoolExecutor() as pool, node.database_locked():
         sending = pool.submit(node.store, make_series(1))
-        wait_for(lambda: [path for path in node.spool() if path.suffix == ".dcm"])
+        wait_for(lambda: [path for path in node.spool() if path.stat().st_size])
         assert can_echo(node), "the loop goes on while a commit waits"
         assert not sending.done()
     assert sending.result() == [0]

@@ -12,15 +12,16 @@ bool durable_make_folder(const char *path, GError **error);
 /* Syncs the folder that holds `path`. */
 bool durable_sync_name(const char *path, GError **error);
 
-/* The name under which the file `path` is written until it is complete. The caller frees it. */
-char *durable_temporary_name(const char *path);
-
-/* Syncs the complete file `temporary`, renames it to `path` in the same folder and syncs the
- * folder. On failure `temporary` is removed, and `path` is whole if it exists. */
-bool durable_commit(const char *temporary, const char *path, GError **error);
-
-/* Creates or replaces `path`, through the two calls above. */
+/* Creates or replaces `path`, through a temporary name. On failure the temporary file is removed,
+ * and `path` is whole if it exists. */
 bool durable_write(const char *path, const void *data, size_t size, GError **error);
+
+/* Writes all of `data` to `fd`, the open file `path`, and has the disk start on it. This alone
+ * makes nothing durable. */
+bool durable_append(int fd, const char *path, const void *data, size_t size, GError **error);
+
+/* Syncs the open file `path`, and then the folder that holds it. */
+bool durable_sync_new(int fd, const char *path, GError **error);
 
 /* Removes a file, or a folder with all that it holds, without following links. A path that does
  * not exist is no error. The removal is not synced: a power cut may undo it. */

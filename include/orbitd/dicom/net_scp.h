@@ -64,10 +64,11 @@ bool scp_next(Scp *scp, ScpRequest *request, GError **error);
 /* That of the presentation context on which the request came. */
 const char *scp_sop_class(const Scp *scp);
 
-/* Writes the data set as it was sent, behind a Part 10 header. The file is not synced, and may be
- * left incomplete on failure. After ERROR_IO, or ERROR_UNSUITABLE for one that is too large,
- * the request can still be answered. */
-bool scp_save(Scp *scp, const char *path, GError **error);
+typedef void (*ScpSink)(void *user, const void *bytes, size_t size);
+
+/* Gives `sink` a Part 10 header and then the data set as it was sent, piece by piece. After
+ * ERROR_UNSUITABLE, for one that is too large, the request can still be answered. */
+bool scp_save(Scp *scp, ScpSink sink, void *user, GError **error);
 bool scp_discard(Scp *scp, GError **error);
 
 /* `comment` may be NULL, and is cut to the 64 characters that an Error Comment holds. */

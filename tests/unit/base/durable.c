@@ -1,4 +1,5 @@
 #include "orbitd/base/durable.h"
+#include "orbitd/base/durable_group.h"
 
 #include <cmocka.h>
 #include <errno.h>
@@ -44,6 +45,35 @@ static void syncs_the_file_before_it_has_its_name_and_then_the_folder(void **sta
     assert_string_equal(text, "text");
 }
 
+static bool write_group(void)
+{
+    g_autoptr(DurableGroup) group = durable_group_new("top");
+    g_autoptr(GBytes) bytes = g_bytes_new_static("text", 4);
+    assert_true(durable_group_add(group, "a", bytes, NULL));
+    assert_true(durable_group_add(group, "b", bytes, NULL));
+    assert_false(durable_group_add(group, "absent/c", bytes, NULL));
+    return durable_group_commit(group, NULL);
+}
+
+static void syncs_each_file_of_a_group_and_the_folder_once(void **state G_GNUC_UNUSED)
+{
+    assert_true(write_group());
+    assert_string_equal(synced->str, " a.part b.part top");
+    g_autofree char *text = NULL;
+    assert_true(g_file_get_contents("top/b", &text, NULL, NULL));
+    assert_string_equal(text, "text");
+}
+
+static void a_group_fails_with_any_sync_and_leaves_no_part(void **state G_GNUC_UNUSED)
+{
+    for (failing_sync = 1; failing_sync <= 3; failing_sync++) {
+        syncs = 0;
+        assert_false(write_group());
+        assert_true(access("top/a.part", F_OK) != 0 && access("top/b.part", F_OK) != 0);
+        assert_true((access("top/a", F_OK) == 0) == (failing_sync == 3));
+    }
+}
+
 static void syncs_the_parent_of_each_new_folder(void **state G_GNUC_UNUSED)
 {
     assert_true(durable_make_folder("top/a/b/", NULL));
@@ -81,6 +111,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(syncs_the_file_before_it_has_its_name_and_then_the_folder),
         TEST(syncs_the_parent_of_each_new_folder),
+        TEST(syncs_each_file_of_a_group_and_the_folder_once),
+        TEST(a_group_fails_with_any_sync_and_leaves_no_part),
         TEST(a_failed_sync_is_an_error_and_leaves_no_temporary_file),
         TEST(removal_does_not_follow_links),
     };
