@@ -19,6 +19,7 @@ dependencies:
   - openjpeg=2.5
   - openssl=3
   - zlib=1.3
+  - zlib-ng=2.3
   - libxml2-devel=2.15
   - jansson=2.15
   - yaml=0.2.5

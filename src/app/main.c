@@ -51,11 +51,7 @@ static void print_usage(FILE *to)
 
 static int complain(int status, const char *message)
 {
-    g_auto(GStrv) lines = g_strsplit(message, "\n", -1);
-    for (GStrv line = lines; *line; line++) {
-        g_autofree char *printable = text_printable(*line);
-        (void)fprintf(stderr, "orbitd: %s\n", printable);
-    }
+    text_complain("orbitd", message);
     return status;
 }
 

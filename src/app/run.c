@@ -93,6 +93,8 @@ static bool conclude(const GPtrArray *found, bool elsewhere, const char *table, 
 
 static bool run(uv_loop_t *loop, const Arguments *arguments, const Config *config, GError **error)
 {
+    const ConfigAnalysis *analysis = &config->analysis;
+    g_autoptr(Batch) batch = batch_new(loop, analysis);
     g_autoptr(GPtrArray) files = walk_files((const char *const *)arguments->paths, error);
     g_autofree char *out = g_canonicalize_filename(arguments->out, NULL);
     if (files == NULL || !durable_make_folder(out, error))
@@ -101,23 +103,21 @@ static bool run(uv_loop_t *loop, const Arguments *arguments, const Config *confi
     g_autoptr(GPtrArray) found = search_series(loop, files, arguments->shard, &elsewhere, error);
     if (found == NULL)
         return false;
-    const ConfigAnalysis *analysis = &config->analysis;
     g_autofree char *table = g_build_filename(out, OUTPUT_TABLE, NULL);
     if (arguments->shard_text != NULL) {
         g_autofd int claim = shard_claim(arguments->shard, out, error);
         return claim >= 0 && receipts_resume(found, analysis->models, out, error) &&
-               batch_analyse(loop, analysis, found, out, error) &&
-               receipts_write_table(out, error) && conclude(found, elsewhere, table, error);
+               batch_analyse(batch, found, out, error) && receipts_write_table(out, error) &&
+               conclude(found, elsewhere, table, error);
     }
     /* An earlier table must not outlive the folders that it describes, if this run stops. */
-    return output_remove(table, error) && batch_analyse(loop, analysis, found, out, error) &&
+    return output_remove(table, error) && batch_analyse(batch, found, out, error) &&
            output_write_table(table, found, error) && conclude(found, elsewhere, table, error);
 }
 
 static int complain(const GError *error, int status)
 {
-    g_autofree char *message = text_printable(error->message);
-    (void)fprintf(stderr, "orbitd run: %s\n", message);
+    text_complain("orbitd run", error->message);
     return status;
 }
 

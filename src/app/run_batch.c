@@ -12,27 +12,31 @@
 
 #include <stdio.h>
 
-typedef struct {
-    uv_loop_t *loop;
-    WorkerOptions options;
-    GPtrArray *found;
-    const char *out;
-    guint started, finished; /* of the series */
-    GError *error;           /* once it is set, no further series starts */
-} Batch;
-
 /* A place for one worker at a time. */
 typedef struct {
     Batch *batch;
-    Worker *worker;
+    Worker *worker;      /* or NULL */
     FoundSeries *series; /* NULL until the worker is ready */
+    bool ahead;          /* its worker was started before the series were known, and has had none */
+    bool waiting;        /* and is ready */
 } Lane;
+
+struct Batch {
+    uv_loop_t *loop;
+    WorkerOptions options;
+    Lane *lanes;
+    guint lane_count;
+    GPtrArray *found; /* the series to be done; NULL until they are known */
+    const char *out;
+    guint started, finished; /* of the series */
+    GError *error;           /* once it is set, no further series starts */
+};
 
 static void start_worker(Lane *lane);
 
 static bool has_work(const Batch *batch)
 {
-    return batch->error == NULL && batch->started < batch->found->len;
+    return batch->error == NULL && batch->found != NULL && batch->started < batch->found->len;
 }
 
 /* Keeps the first error only. */
@@ -96,6 +100,7 @@ static bool submit(Lane *lane)
 static void submit_next(Lane *lane)
 {
     Batch *batch = lane->batch;
+    lane->ahead = lane->waiting = false;
     while (has_work(batch)) {
         lane->series = batch->found->pdata[batch->started++];
         if (lane->series->damage != NULL)
@@ -103,12 +108,16 @@ static void submit_next(Lane *lane)
         else if (submit(lane))
             return;
     }
-    worker_close(lane->worker);
+    g_clear_pointer(&lane->worker, worker_close);
 }
 
 static void on_ready(void *user, const json_t *ready G_GNUC_UNUSED)
 {
-    submit_next(user);
+    Lane *lane = user;
+    if (lane->batch->found != NULL)
+        submit_next(lane);
+    else
+        lane->waiting = true;
 }
 
 static void on_result(void *user, const json_t *message)
@@ -122,13 +131,20 @@ static void on_result(void *user, const json_t *message)
     }
     /* After a CUDA error, only a new process can use the device again. */
     abandon_series(lane, result);
-    worker_close(lane->worker);
+    g_clear_pointer(&lane->worker, worker_close);
     start_worker(lane);
 }
 
 static void on_ended(void *user, const GError *cause)
 {
     Lane *lane = user;
+    lane->worker = NULL;
+    /* A long search may have cost it its deadline. If the fault is real, the next one tells. */
+    if (lane->ahead) {
+        lane->ahead = lane->waiting = false;
+        start_worker(lane);
+        return;
+    }
     if (lane->series == NULL) {
         g_propagate_error(first_error(lane->batch), g_error_copy(cause));
         return;
@@ -139,40 +155,66 @@ static void on_ended(void *user, const GError *cause)
     start_worker(lane);
 }
 
+static const WorkerEvents EVENTS = {on_ready, on_result, on_ended};
+
 static void start_worker(Lane *lane)
 {
-    static const WorkerEvents EVENTS = {on_ready, on_result, on_ended};
     Batch *batch = lane->batch;
+    WorkerOptions options = batch->options;
+    options.number = (int)(lane - batch->lanes);
     if (has_work(batch))
-        lane->worker = worker_start(batch->loop, &batch->options, &EVENTS, lane, &batch->error);
+        lane->worker = worker_start(batch->loop, &options, &EVENTS, lane, &batch->error);
 }
 
-bool batch_analyse(uv_loop_t *loop, const ConfigAnalysis *analysis, GPtrArray *all, const char *out,
-                   GError **error)
+Batch *batch_new(uv_loop_t *loop, const ConfigAnalysis *analysis)
 {
-    g_autoptr(GPtrArray) found = g_ptr_array_new();
+    Batch *batch = g_new(Batch, 1);
+    *batch = (Batch){
+        .loop = loop,
+        .options = {analysis->device, analysis->threads, analysis->models, analysis->job_seconds,
+                    analysis->workers, 0},
+        .lanes = g_new0(Lane, analysis->workers),
+        .lane_count = (guint)analysis->workers,
+    };
+    for (guint i = 0; i < batch->lane_count; i++)
+        batch->lanes[i].batch = batch;
+    Lane *first = &batch->lanes[0];
+    first->worker = worker_start(loop, &batch->options, &EVENTS, first, NULL);
+    first->ahead = first->worker != NULL;
+    return batch;
+}
+
+void batch_free(Batch *batch)
+{
+    g_clear_pointer(&batch->lanes[0].worker, worker_close);
+    uv_run(batch->loop, UV_RUN_DEFAULT);
+    g_clear_pointer(&batch->found, g_ptr_array_unref);
+    g_free(batch->lanes);
+    g_free(batch);
+}
+
+bool batch_analyse(Batch *batch, GPtrArray *all, const char *out, GError **error)
+{
+    GPtrArray *found = g_ptr_array_new();
     for (guint i = 0; i < all->len; i++)
         if (((FoundSeries *)all->pdata[i])->result == NULL)
             g_ptr_array_add(found, all->pdata[i]);
     if (found->len < all->len)
         (void)printf("%u series are done already\n", all->len - found->len);
-    Batch batch = {
-        .loop = loop,
-        .options = {analysis->device, analysis->threads, analysis->models, analysis->job_seconds},
-        .found = found,
-        .out = out,
-    };
-    const guint count = MIN((guint)analysis->workers, found->len);
-    g_autofree Lane *lanes = g_new0(Lane, count);
+    batch->found = found;
+    batch->out = out;
     progress_show("Analysing", 0, found->len);
-    for (guint i = 0; i < count; i++) {
-        lanes[i].batch = &batch;
-        start_worker(&lanes[i]);
-    }
-    uv_run(loop, UV_RUN_DEFAULT);
+    for (guint i = 0; i < MIN(batch->lane_count, found->len); i++)
+        if (batch->lanes[i].worker == NULL)
+            start_worker(&batch->lanes[i]);
+    if (batch->lanes[0].waiting)
+        submit_next(&batch->lanes[0]);
+    else if (found->len == 0)
+        g_clear_pointer(&batch->lanes[0].worker, worker_close);
+    uv_run(batch->loop, UV_RUN_DEFAULT);
     progress_clear();
-    if (batch.error == NULL)
+    if (batch->error == NULL)
         return true;
-    g_propagate_error(error, batch.error);
+    g_propagate_error(error, batch->error);
     return false;
 }

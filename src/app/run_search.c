@@ -18,10 +18,10 @@ typedef struct {
     uv_loop_t *loop;
     const GPtrArray *files;
     Shard shard;
-    bool elsewhere;     /* another shard has a series */
-    guint next;         /* the file that is being read */
-    FoundSeries *owner; /* its series, once that is known */
-    Child *child;
+    bool elsewhere; /* another shard has a series */
+    guint next;     /* the file that is being read */
+    GError *death;  /* of a reader on that file, whose start alone is then read for its series */
+    Child *child;   /* NULL once the search has ended */
     bool ready;
     GPtrArray *found;
     GHashTable *by_uid;
@@ -43,7 +43,7 @@ static void found_series_free(void *data)
     g_free(series);
 }
 
-static void add_file(Search *search, const char *path, const json_t *header)
+static FoundSeries *add_file(Search *search, const char *path, const json_t *header)
 {
     const char *uid = json_member_text(header, "series_uid");
     FoundSeries *series = g_hash_table_lookup(search->by_uid, uid);
@@ -58,75 +58,79 @@ static void add_file(Search *search, const char *path, const json_t *header)
     }
     g_autofree char *text = path_to_message(path);
     json_array_append_new(series->files, json_string(text));
-    search->owner = series;
+    return series;
 }
 
-static void take_header(Search *search, const json_t *header)
+/* Returns the file's series, if it is one of ours to analyse. */
+static FoundSeries *take_header(Search *search, const char *path, const json_t *header)
 {
-    const char *path = search->files->pdata[search->next];
     const char *problem = json_member_text(header, "problem");
     if (problem != NULL) {
         progress_clear();
         log_warning("%s %s; it is left out", path, problem);
     } else if (json_member_text(header, "series_uid") && !json_member_flag(header, "ours")) {
-        if (json_member_flag(header, "elsewhere"))
-            search->elsewhere = true;
-        else
-            add_file(search, path, header);
+        if (!json_member_flag(header, "elsewhere"))
+            return add_file(search, path, header);
+        search->elsewhere = true;
     }
+    return NULL;
+}
+
+static void finish_file(Search *search, const json_t *header)
+{
+    const char *path = search->files->pdata[search->next++];
+    FoundSeries *owner = take_header(search, path, header);
+    if (search->death != NULL && owner != NULL && owner->damage == NULL) {
+        g_autofree char *name = g_filename_display_basename(path);
+        owner->damage =
+            g_strdup_printf("The file %s is damaged: its reader %s", name, search->death->message);
+    }
+    g_clear_error(&search->death);
 }
 
 static void ask_next(Search *search)
 {
     if (search->next == search->files->len || search->error != NULL) {
-        child_close(search->child);
+        g_clear_pointer(&search->child, child_close);
         return;
     }
     if (search->next % FILES_PER_UPDATE == 0)
         progress_show("Reading headers", search->next, search->files->len);
     g_autofree char *path = path_to_message(search->files->pdata[search->next]);
     child_send(search->child,
-               json_pack("{ss ss sI sI}", "type", "file", "path", path, "first",
-                         (json_int_t)search->shard.first, "end", (json_int_t)search->shard.end));
+               json_pack("{ss ss sb sI sI}", "type", "file", "path", path, "start_only",
+                         search->death != NULL, "first", (json_int_t)search->shard.first, "end",
+                         (json_int_t)search->shard.end));
     child_set_deadline(search->child, HEADER_SECONDS);
 }
 
 static void on_message(void *user, const json_t *message)
 {
     Search *search = user;
-    if (json_member_is(message, "type", "header")) {
-        take_header(search, message);
-        return;
-    }
+    if (json_member_is(message, "type", "header"))
+        finish_file(search, message);
     if (json_member_is(message, "type", "error"))
         error_set(&search->error, ERROR_CONFIG, "%s", json_member_text(message, "message"));
-    if (json_member_is(message, "type", "parsed"))
-        search->next++;
-    search->owner = NULL;
     search->ready = true;
     ask_next(search);
-}
-
-static void blame(const char *path, FoundSeries *owner, const GError *cause)
-{
-    if (owner == NULL) {
-        progress_clear();
-        log_warning("%s is damaged: its reader %s; it is left out", path, cause->message);
-    } else if (owner->damage == NULL) {
-        g_autofree char *name = g_filename_display_basename(path);
-        owner->damage =
-            g_strdup_printf("The file %s is damaged: its reader %s", name, cause->message);
-    }
 }
 
 static void on_ended(void *user, const GError *cause)
 {
     Search *search = user;
+    search->child = NULL;
     if (!search->ready) {
         error_set(&search->error, ERROR_PROCESS, "the header reader %s", cause->message);
         return;
     }
-    blame(search->files->pdata[search->next++], search->owner, cause);
+    if (search->death == NULL) {
+        search->death = g_error_copy(cause);
+    } else {
+        progress_clear();
+        log_warning("%s is damaged: its reader %s; it is left out",
+                    (const char *)search->files->pdata[search->next++], cause->message);
+        g_clear_error(&search->death);
+    }
     start_child(search);
 }
 
@@ -149,7 +153,9 @@ GPtrArray *search_series(uv_loop_t *loop, const GPtrArray *files, Shard shard, b
     Search search = {
         .loop = loop, .files = files, .shard = shard, .found = found, .by_uid = by_uid};
     start_child(&search);
-    uv_run(loop, UV_RUN_DEFAULT);
+    while (search.child != NULL)
+        uv_run(loop, UV_RUN_ONCE);
+    g_clear_error(&search.death);
     progress_clear();
     *elsewhere = search.elsewhere;
     if (search.error == NULL)

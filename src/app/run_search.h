@@ -24,7 +24,7 @@ typedef struct {
 /* Runs the loop until each of `files` has been read. Returns an array of the shard's FoundSeries,
  * in the order of their first files and without our own results. A file whose series cannot be
  * read is logged and left out. `elsewhere` tells whether another shard has a series. It fails only
- * if the child cannot work at all. */
+ * if the child cannot work at all. The loop must run on to reap the child. */
 GPtrArray *search_series(uv_loop_t *loop, const GPtrArray *files, Shard shard, bool *elsewhere,
                          GError **error);
 

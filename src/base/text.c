@@ -1,5 +1,7 @@
 #include "orbitd/base/text.h"
 
+#include <stdio.h>
+
 char *text_printable(const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
@@ -9,4 +11,13 @@ char *text_printable(const char *text)
         g_string_append_unichar(printable, g_unichar_isprint(character) ? character : ' ');
     }
     return g_string_free_and_steal(printable);
+}
+
+void text_complain(const char *program, const char *message)
+{
+    g_auto(GStrv) lines = g_strsplit(message, "\n", -1);
+    for (GStrv line = lines; *line != NULL; line++) {
+        g_autofree char *printable = text_printable(*line);
+        (void)fprintf(stderr, "%s: %s\n", program, printable);
+    }
 }

@@ -3,19 +3,31 @@
 #include <dcmtk/dcmdata/dcdeftag.h>
 #include <dcmtk/dcmdata/dcdicent.h>
 #include <dcmtk/dcmdata/dcdict.h>
+#include <dcmtk/dcmdata/dcpixel.h>
 #include <dcmtk/dcmdata/dcsequen.h>
 #include <dcmtk/dcmdata/dcspchrs.h>
 
+#include <algorithm>
 #include <cmath>
+#include <string_view>
 
 namespace
 {
 
+// DCMTK keeps an item's elements in order, but its own search allocates, and never stops early.
+DcmElement *find_any(DicomItem *item, DicomTag tag)
+{
+    const DcmTagKey key = tag_key(tag);
+    DcmObject *element = item != nullptr ? unwrap(item)->nextInContainer(nullptr) : nullptr;
+    while (element != nullptr && element->getTag() < key)
+        element = unwrap(item)->nextInContainer(element);
+    return element != nullptr && element->getTag() == key ? static_cast<DcmElement *>(element)
+                                                          : nullptr;
+}
+
 DcmElement *find(DicomItem *item, DicomTag tag)
 {
-    DcmElement *element = nullptr;
-    if (item != nullptr)
-        unwrap(item)->findAndGetElement(tag_key(tag), element);
+    DcmElement *element = find_any(item, tag);
     // DCMTK would load it whole, and take a time that grows with the square of its values.
     const bool too_long =
         element != nullptr && element->isLeaf() && element->getLengthField() > DICOM_MAX_TEXT;
@@ -24,10 +36,16 @@ DcmElement *find(DicomItem *item, DicomTag tag)
 
 DcmSequenceOfItems *find_sequence(DicomItem *item, DicomTag tag)
 {
-    DcmSequenceOfItems *sequence = nullptr;
-    if (item != nullptr)
-        unwrap(item)->findAndGetSequence(tag_key(tag), sequence);
-    return sequence;
+    DcmElement *element = find_any(item, tag);
+    return element != nullptr && element->ident() == EVR_SQ
+               ? static_cast<DcmSequenceOfItems *>(element)
+               : nullptr;
+}
+
+// Printable ASCII, less the two codes that JIS X 0201 gives to other signs.
+bool is_same_in_every_character_set(std::string_view text)
+{
+    return std::ranges::all_of(text, [](char c) { return c >= ' ' && c < '~' && c != '\\'; });
 }
 
 // Writing fails only for a tag or a value that we chose wrongly.
@@ -51,8 +69,8 @@ char *dicom_get_string(DicomItem *item, DicomTag tag)
 char *dicom_get_utf8(DicomItem *item, DicomTag tag)
 {
     g_autofree char *raw = dicom_get_string(item, tag);
-    if (raw == nullptr)
-        return nullptr;
+    if (raw == nullptr || is_same_in_every_character_set(raw))
+        return static_cast<char *>(g_steal_pointer(&raw));
     DcmSpecificCharacterSet converter;
     OFString text;
     const OFString delimiters = DcmVR(find(item, tag)->ident()).getDelimiterChars();
@@ -116,6 +134,17 @@ void dicom_put_string(DicomItem *item, DicomTag tag, const char *value)
 void dicom_put_bytes(DicomItem *item, DicomTag tag, const uint8_t *bytes, size_t size)
 {
     require(unwrap(item)->putAndInsertUint8Array(tag_key(tag), bytes, size), tag);
+}
+
+uint8_t *dicom_put_pixels(DicomItem *item, size_t size)
+{
+    const DicomTag tag = 0x7FE00010;
+    auto *pixels = new DcmPixelData(DCM_PixelData);
+    Uint8 *bytes = nullptr;
+    require(unwrap(item)->insert(pixels, OFTrue), tag);
+    require(pixels->createUint8Array(size, bytes), tag);
+    require(pixels->setVR(EVR_OB), tag);
+    return bytes;
 }
 
 DicomItem *dicom_add_item(DicomItem *item, DicomTag sequence)

@@ -7,9 +7,6 @@
 #include <dcmtk/dcmdata/dcostrmb.h>
 #include <dcmtk/dcmdata/dcspchrs.h>
 
-#include <array>
-#include <unistd.h>
-
 namespace
 {
 
@@ -31,14 +28,18 @@ bool has_odd_fragment(DicomFile &file)
     return false;
 }
 
-DicomFile *load(const char *path, const DcmTagKey &stop, GError **error)
+DicomFile *load(const char *path, const DcmTagKey &stop, size_t most_weight, GError **error)
 try {
-    if (access(path, R_OK) != 0) {
+    const OpenFile opened(path);
+    if (!opened.is_open()) {
         error_set_errno(error, "cannot be opened");
         return nullptr;
     }
     auto file = std::make_unique<DicomFile>();
-    BoundedStream stream(path);
+    file->path = path;
+    file->stamp = opened.stamp();
+    FileProducer producer(opened, file->stamp.size);
+    BoundedStream stream(producer, path, most_weight);
     file->format.transferInit();
     const OFCondition status =
         file->format.readUntilTag(stream, EXS_Unknown, EGL_noChange, DCM_MaxReadLength, stop);
@@ -76,12 +77,17 @@ bool dicom_start(GError **error)
 
 DicomFile *dicom_file_read(const char *path, GError **error)
 {
-    return load(path, DCM_UndefinedTagKey, error);
+    return load(path, DCM_UndefinedTagKey, DICOM_MAX_WEIGHT, error);
+}
+
+DicomFile *dicom_file_read_light(const char *path)
+{
+    return load(path, DCM_UndefinedTagKey, DICOM_LIGHT_WEIGHT, nullptr);
 }
 
 DicomFile *dicom_file_read_through(const char *path, DicomTag last, GError **error)
 {
-    return load(path, tag_key(last + 1), error);
+    return load(path, tag_key(last + 1), DICOM_MAX_WEIGHT, error);
 }
 
 DicomFile *dicom_file_new(void)
@@ -106,22 +112,21 @@ size_t dicom_file_weight(const DicomFile *file)
 
 GBytes *dicom_file_encode(DicomFile *file, GError **error)
 {
-    g_autoptr(GByteArray) bytes = g_byte_array_new();
-    std::array<Uint8, 65536> block{};
-    DcmOutputBufferStream stream(block.data(), block.size());
-    OFCondition status = EC_StreamNotifyClient;
+    // Writing adds the meta header, which is far smaller than this.
+    constexpr size_t meta_bytes = 4096;
+    const size_t room = meta_bytes + file->format.getDataset()->calcElementLength(
+                                         EXS_LittleEndianExplicit, EET_ExplicitLength);
+    g_autofree void *bytes = g_malloc(room);
+    DcmOutputBufferStream stream(bytes, static_cast<offile_off_t>(room & ~size_t{1}));
     file->format.transferInit();
-    while (status == EC_StreamNotifyClient) {
-        status = file->format.write(stream, EXS_LittleEndianExplicit, EET_ExplicitLength, nullptr,
-                                    EGL_withoutGL);
-        void *filled = nullptr;
-        offile_off_t size = 0;
-        stream.flushBuffer(filled, size);
-        g_byte_array_append(bytes, static_cast<Uint8 *>(filled), size);
-    }
+    const OFCondition status = file->format.write(stream, EXS_LittleEndianExplicit,
+                                                  EET_ExplicitLength, nullptr, EGL_withoutGL);
     file->format.transferEnd();
+    void *filled = nullptr;
+    offile_off_t size = 0;
+    stream.flushBuffer(filled, size);
     if (status.good())
-        return g_byte_array_free_to_bytes(g_steal_pointer(&bytes));
+        return g_bytes_new_take(g_steal_pointer(&bytes), size);
     error_set(error, ERROR_MALFORMED, "cannot encode a DICOM object: %s", status.text());
     return nullptr;
 }

@@ -1,8 +1,8 @@
-#include "codecs.hpp"
-#include "handles.hpp"
+#include "pixels.hpp"
 
 #include <dcmtk/dcmdata/dccodec.h>
 #include <dcmtk/dcmdata/dcdeftag.h>
+#include <dcmtk/dcmdata/dcistrmf.h>
 #include <dcmtk/dcmdata/dcpixel.h>
 #include <dcmtk/dcmdata/dcpixseq.h>
 #include <dcmtk/dcmdata/dcpxitem.h>
@@ -32,17 +32,26 @@ DcmPixelData *find_pixels(DicomFile *file)
     return dynamic_cast<DcmPixelData *>(element);
 }
 
+size_t frame_bytes(const DicomLayout &layout)
+{
+    return static_cast<size_t>(layout.bits_allocated / 8) * layout.rows * layout.columns;
+}
+
+// Spare bytes that would fill a row mean that Rows or Columns is wrong.
+bool has_stated_length(const DcmPixelData &pixels, const DicomLayout &layout)
+{
+    const size_t length = pixels.getLengthField();
+    const size_t stated = frame_bytes(layout) * layout.frames;
+    return length >= stated && length <= stated + std::min(layout.rows, layout.columns);
+}
+
 bool read_native(DcmPixelData &pixels, const DicomLayout &layout, int frame, uint16_t *words,
                  GError **error)
 {
-    const size_t size =
-        static_cast<size_t>(layout.bits_allocated / 8) * layout.rows * layout.columns;
-    const size_t stated = size * layout.frames;
-    // Spare bytes that would fill a row mean that Rows or Columns is wrong.
-    const size_t length = pixels.getLengthField();
-    if (length < stated || length > stated + std::min(layout.rows, layout.columns))
-        return error_set(error, ERROR_MALFORMED, "it has %zu bytes of pixels in place of %zu",
-                         length, stated);
+    const size_t size = frame_bytes(layout);
+    if (!has_stated_length(pixels, layout))
+        return error_set(error, ERROR_MALFORMED, "it has %u bytes of pixels in place of %zu",
+                         pixels.getLengthField(), size * layout.frames);
     const OFCondition status = pixels.getPartialValue(words, size * frame, size);
     if (status.bad())
         return error_set(error, ERROR_MALFORMED, "its pixels cannot be read (%s)", status.text());
@@ -97,7 +106,44 @@ Codestream read_compressed(const Fragments &fragments)
     return stream;
 }
 
+// False for a value that the parser has read into memory.
+bool add_extent(Extents &extents, const DcmElement &element, size_t size)
+{
+    const auto *place = dynamic_cast<const DcmInputFileStreamFactory *>(element.getInputStream());
+    if (place != nullptr)
+        extents.push_back({place->getOffset(), static_cast<off_t>(size)});
+    return place != nullptr;
+}
+
 } // namespace
+
+Extents extents_of_single_frame(DicomFile &file, const DicomLayout &layout)
+{
+    const DcmXfer syntax(syntax_of(&file));
+    const DcmPixelData *pixels = find_pixels(&file);
+    Extents extents;
+    if (pixels == nullptr || layout.frames != 1 || syntax.getByteOrder() != gLocalByteOrder)
+        return {};
+    if (syntax.usesNativeFormat()) {
+        if (has_stated_length(*pixels, layout))
+            add_extent(extents, *pixels, frame_bytes(layout));
+        return extents;
+    }
+    const Fragments fragments = fragments_in(file);
+    if (is_oversized(fragments, layout))
+        return {};
+    for (const DcmPixelItem *fragment : fragments)
+        if (!add_extent(extents, *fragment, fragment->getLengthField()))
+            return {};
+    return extents;
+}
+
+bool decode_codestream(E_TransferSyntax syntax, const Codestream &stream, const DicomLayout &layout,
+                       uint16_t *words, GError **error)
+{
+    return is_jpeg2000(syntax) ? jpeg2000_decode(stream, layout, words, error)
+                               : codecs_decode(syntax, stream, layout, words, error);
+}
 
 Fragments fragments_in(DicomFile &file)
 {
@@ -144,8 +190,7 @@ try {
 
     if (stream.empty())
         return error_set(error, ERROR_MALFORMED, "the pixels of frame %d are missing", frame + 1);
-    return is_jpeg2000(syntax) ? jpeg2000_decode(stream, *layout, words, error)
-                               : codecs_decode(syntax, stream, *layout, words, error);
+    return decode_codestream(syntax, stream, *layout, words, error);
 } catch (const std::exception &exception) {
     return error_set(error, ERROR_MALFORMED, "its pixels cannot be decoded (%s)", exception.what());
 }

@@ -18,6 +18,7 @@ struct Scheduler {
 /* A place for one worker, which outlasts the processes that fill it. */
 typedef struct {
     Scheduler *scheduler;
+    int number;
     Worker *worker;
     bool fell_back; /* the worker was told to use the CPU in place of the configured device */
     char *device;   /* the one that it was last ready on */
@@ -267,23 +268,18 @@ static void on_ended(void *user, const GError *cause)
         daemon_workers_started(slot->scheduler->daemon, cause);
 }
 
-static WorkerOptions worker_options(const Config *config)
-{
-    const ConfigAnalysis *analysis = &config->analysis;
-    /* Workers that each took every core would only slow one another. */
-    int share = MAX(1, (int)uv_available_parallelism() / analysis->workers);
-    int threads = analysis->threads == 0 && analysis->workers > 1 ? share : analysis->threads;
-    return (WorkerOptions){analysis->device, threads, analysis->models, analysis->job_seconds};
-}
-
 static bool start_worker(Slot *slot, GError **error)
 {
     static const WorkerEvents events = {on_ready, on_result, on_ended};
     Daemon *daemon = slot->scheduler->daemon;
-    WorkerOptions options = worker_options(daemon->config);
+    const ConfigAnalysis *analysis = &daemon->config->analysis;
     slot->fell_back = fallback_is_on(slot->scheduler->fallback);
-    if (slot->fell_back)
-        options.device = "cpu";
+    const WorkerOptions options = {slot->fell_back ? "cpu" : analysis->device,
+                                   analysis->threads,
+                                   analysis->models,
+                                   analysis->job_seconds,
+                                   analysis->workers,
+                                   slot->number};
     slot->started_at = uv_now(daemon->loop);
     slot->worker = worker_start(daemon->loop, &options, &events, slot, error);
     return slot->worker != NULL;
@@ -307,6 +303,7 @@ Scheduler *scheduler_start(Daemon *daemon, GError **error)
     for (int i = 0; i < count; i++) {
         Slot *slot = g_new0(Slot, 1);
         slot->scheduler = scheduler;
+        slot->number = i;
         uv_timer_init(daemon->loop, &slot->timer);
         slot->timer.data = slot;
         g_ptr_array_add(scheduler->slots, slot);

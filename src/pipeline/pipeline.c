@@ -19,7 +19,7 @@ typedef struct {
     json_t *objects;
     Stopwatch stopwatch;
     ModelInfo used[ROLE_COUNT];
-    int used_count;
+    Report report; /* less its findings and error, which each writer gives */
 } Run;
 
 static void record_since(Stopwatch *stopwatch, const char *name, gint64 since)
@@ -50,7 +50,7 @@ static bool analyse(Run *run, GError **error)
     };
     for (Role role = 0; role < ROLE_COUNT; role++)
         if (analysis_uses(role, run->series->scan.modality, request))
-            run->used[run->used_count++] = *model_info(models_get(run->models, role));
+            run->used[run->report.model_count++] = *model_info(models_get(run->models, role));
     run->findings = analysis_run(run->models, &run->series->scan, request, error);
     lap(&run->stopwatch, "analysis");
     for (int i = 0; run->findings != NULL && i < STAGE_COUNT; i++)
@@ -60,12 +60,12 @@ static bool analyse(Run *run, GError **error)
     return run->findings != NULL;
 }
 
-static bool write_objects(Run *run, Report report, GError **error)
+static bool write_objects(Run *run, GError **error)
 {
     if (!durable_make_folder(run->job->folder, error))
         return false;
+    Report report = run->report;
     report.findings = run->findings;
-    report.model_count = run->used_count;
     report.error = run->job->notice;
     run->objects = report_write_objects(&report, run->job->folder, error);
     lap(&run->stopwatch, "objects");
@@ -129,11 +129,11 @@ static json_t *result_message(const Report *report, Run *run)
 }
 
 /* Writes result.json for the findings, or for `failure` if that is set. */
-static json_t *conclude(Run *run, Report report, const GError *failure)
+static json_t *conclude(Run *run, const GError *failure)
 {
+    Report report = run->report;
     report.findings = failure == NULL ? run->findings : NULL;
     report.error = failure;
-    report.model_count = run->used_count;
     if (run->objects == NULL)
         report.replaces = NULL;
     g_autoptr(json_t) message = result_message(&report, run);
@@ -146,18 +146,18 @@ static json_t *conclude(Run *run, Report report, const GError *failure)
     return result_message(&report, run);
 }
 
-static json_t *measure(Run *run, Report report)
+static json_t *measure(Run *run)
 {
     g_autoptr(GError) failure = NULL;
     if (read_stack(run, &failure) && analyse(run, &failure))
-        write_objects(run, report, &failure);
-    json_t *message = conclude(run, report, failure);
+        write_objects(run, &failure);
+    json_t *message = conclude(run, failure);
     if (failure != NULL && run->job->heads_only && !is_fault_of_machine(failure))
         json_object_set_new(message, "head", json_boolean(is_head(run, failure)));
     return message;
 }
 
-static json_t *explain(Run *run, Report report)
+static json_t *explain(Run *run)
 {
     const Job *job = run->job;
     g_autoptr(GError) failure = NULL;
@@ -166,11 +166,11 @@ static json_t *explain(Run *run, Report report)
     g_autoptr(Series) last = series_new();
     if (run->series->header == NULL && job->file_count > 1) {
         series_read(last, &job->files[job->file_count - 1], 1, NULL);
-        report.series = last;
+        run->report.series = last;
     }
-    if (!job->heads_only || report.series->body_part != BODY_OTHER)
-        write_objects(run, report, &failure);
-    return conclude(run, report, failure != NULL ? failure : job->notice);
+    if (!job->heads_only || run->report.series->body_part != BODY_OTHER)
+        write_objects(run, &failure);
+    return conclude(run, failure != NULL ? failure : job->notice);
 }
 
 bool pipeline_start(GError **error)
@@ -184,14 +184,14 @@ json_t *pipeline_run(const Models *models, const Job *job)
     g_autoptr(json_t) seconds = json_object();
     const gint64 now = g_get_monotonic_time();
     Run run = {.job = job, .models = models, .series = series, .stopwatch = {now, now, seconds}};
-    const Report report = {
+    run.report = (Report){
         .series = series,
         .models = run.used,
         .device = models_device(models),
         .replaces = job->replaces,
     };
 
-    json_t *message = job->notice != NULL ? explain(&run, report) : measure(&run, report);
+    json_t *message = job->notice != NULL ? explain(&run) : measure(&run);
     findings_free(run.findings);
     json_decref(run.objects);
     return message;

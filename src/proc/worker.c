@@ -86,6 +86,13 @@ static void on_ended(void *user, const GError *cause)
     worker_free(worker);
 }
 
+/* Workers that each took every core would only slow one another. */
+static int threads_for(const WorkerOptions *options)
+{
+    const bool sharing = options->threads == 0 && options->workers > 1;
+    return sharing ? MAX(1, (int)uv_available_parallelism() / options->workers) : options->threads;
+}
+
 Worker *worker_start(uv_loop_t *loop, const WorkerOptions *options, const WorkerEvents *events,
                      void *user, GError **error)
 {
@@ -99,8 +106,9 @@ Worker *worker_start(uv_loop_t *loop, const WorkerOptions *options, const Worker
         return NULL;
 
     json_t *models = options->models ? json_deep_copy(options->models) : json_object();
-    child_send(worker->child, json_pack("{ss ss si so}", "type", "start", "device", options->device,
-                                        "threads", options->threads, "models", models));
+    child_send(worker->child,
+               json_pack("{ss ss si si so}", "type", "start", "device", options->device, "threads",
+                         threads_for(options), "worker", options->number, "models", models));
     child_set_deadline(worker->child, START_SECONDS);
     return g_steal_pointer(&worker);
 }

@@ -1,35 +1,19 @@
 #include "capture.h"
 
 #include "object.h"
+#include "picture.h"
 #include "wording.h"
-
-enum {
-    CHANNELS = 3
-};
-
-static void copy_row(uint8_t *rgb, cairo_surface_t *picture, int row)
-{
-    const uint8_t *start = cairo_image_surface_get_data(picture) +
-                           (size_t)row * cairo_image_surface_get_stride(picture);
-    const uint32_t *pixels = (const uint32_t *)start;
-    const int width = cairo_image_surface_get_width(picture);
-    for (int x = 0; x < width; x++) {
-        *rgb++ = pixels[x] >> 16;
-        *rgb++ = pixels[x] >> 8;
-        *rgb++ = pixels[x];
-    }
-}
 
 static void put_pixels(DicomItem *root, cairo_surface_t *picture)
 {
     const int width = cairo_image_surface_get_width(picture);
     const int height = cairo_image_surface_get_height(picture);
-    const size_t row_size = (size_t)width * CHANNELS;
-    g_autofree uint8_t *rgb = g_malloc(row_size * height);
+    const size_t row_size = (size_t)width * PICTURE_CHANNELS;
+    uint8_t *rgb = dicom_put_pixels(root, row_size * height);
     for (int row = 0; row < height; row++)
-        copy_row(rgb + row * row_size, picture, row);
+        picture_copy_row(picture, row, rgb + row * row_size);
     dicom_put_string(root, TAG_PHOTOMETRIC_INTERPRETATION, "RGB");
-    put_integer(root, TAG_SAMPLES_PER_PIXEL, CHANNELS);
+    put_integer(root, TAG_SAMPLES_PER_PIXEL, PICTURE_CHANNELS);
     put_integer(root, TAG_PLANAR_CONFIGURATION, 0);
     put_integer(root, TAG_ROWS, height);
     put_integer(root, TAG_COLUMNS, width);
@@ -37,7 +21,6 @@ static void put_pixels(DicomItem *root, cairo_surface_t *picture)
     put_integer(root, TAG_BITS_STORED, 8);
     put_integer(root, TAG_HIGH_BIT, 7);
     put_integer(root, TAG_PIXEL_REPRESENTATION, 0);
-    dicom_put_bytes(root, TAG_PIXEL_DATA, rgb, row_size * height);
 }
 
 DicomFile *capture_build(const Edition *edition, cairo_surface_t *picture)
@@ -54,18 +37,4 @@ DicomFile *capture_build(const Edition *edition, cairo_surface_t *picture)
     object_inherit_lossiness(root, edition->report->series);
     put_pixels(root, picture);
     return file;
-}
-
-static cairo_status_t append_bytes(void *bytes, const unsigned char *data, unsigned int size)
-{
-    g_byte_array_append(bytes, data, size);
-    return CAIRO_STATUS_SUCCESS;
-}
-
-GBytes *capture_png(cairo_surface_t *picture)
-{
-    GByteArray *bytes = g_byte_array_new();
-    const cairo_status_t status = cairo_surface_write_to_png_stream(picture, append_bytes, bytes);
-    g_assert(status == CAIRO_STATUS_SUCCESS);
-    return g_byte_array_free_to_bytes(bytes);
 }

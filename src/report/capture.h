@@ -1,4 +1,4 @@
-/* The summary picture as a file and as a Secondary Capture. */
+/* The summary picture as a Secondary Capture. */
 #pragma once
 
 #include "edition.h"
@@ -7,4 +7,3 @@
 
 /* `picture` is an RGB24 image surface. */
 DicomFile *capture_build(const Edition *edition, cairo_surface_t *picture);
-GBytes *capture_png(cairo_surface_t *picture);

@@ -33,13 +33,23 @@ static cairo_font_face_t *open_font(const char *path)
     return font;
 }
 
-cairo_font_face_t *pen_load_font(GError **error)
+cairo_font_face_t *pen_font(GError **error)
 {
+    static cairo_font_face_t *font;
+    if (font != NULL)
+        return font;
     g_autofree char *path = paths_data("DejaVuSans.ttf");
-    cairo_font_face_t *font = open_font(path);
+    font = open_font(path);
     if (font == NULL)
         error_set(error, ERROR_CONFIG, "the font %s is missing or damaged", path);
     return font;
+}
+
+bool pen_check(cairo_status_t status, GError **error)
+{
+    return status == CAIRO_STATUS_SUCCESS ||
+           error_set(error, ERROR_IO, "cannot draw the summary picture: %s",
+                     cairo_status_to_string(status));
 }
 
 void pen_colour(cairo_t *cr, const uint8_t rgb[3])
@@ -105,19 +115,29 @@ double pen_text(cairo_t *cr, Style style, double x, double y, const char *text)
     return x + width;
 }
 
+static bool fits(cairo_t *cr, Style style, double width, const char *text, const char *end)
+{
+    g_autofree char *part = g_strndup(text, end - text);
+    return text_width(cr, style, part) <= width;
+}
+
 /* As many whole words as fit, or as much of one long word. */
 static char *first_line(cairo_t *cr, Style style, double width, const char *text)
 {
-    const char *space = NULL;
-    const char *end = g_utf8_next_char(text);
-    for (; *end != '\0'; end = g_utf8_next_char(end)) {
-        if (*end == ' ')
-            space = end;
-        g_autofree char *longer = g_strndup(text, g_utf8_next_char(end) - text);
-        if (text_width(cr, style, longer) > width)
-            return g_strndup(text, (space != NULL ? space : end) - text);
+    const char *second = g_utf8_next_char(text);
+    const char *end = NULL;
+    for (const char *next = strchrnul(second, ' '); fits(cr, style, width, text, next);
+         next = strchrnul(next + 1, ' ')) {
+        end = next;
+        if (*end == '\0')
+            break;
     }
-    return g_strdup(text);
+    if (end != NULL)
+        return g_strndup(text, end - text);
+    end = second;
+    while (*end != '\0' && fits(cr, style, width, text, g_utf8_next_char(end)))
+        end = g_utf8_next_char(end);
+    return g_strndup(text, end - text);
 }
 
 double pen_paragraph(cairo_t *cr, Style style, double x, double top, double width, const char *text)

@@ -8,7 +8,6 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cairo_t, cairo_destroy)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cairo_surface_t, cairo_surface_destroy)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(cairo_font_face_t, cairo_font_face_destroy)
 
 static const uint8_t BLACK[3] = {0, 0, 0};
 static const uint8_t WHITE[3] = {255, 255, 255};
@@ -29,8 +28,12 @@ typedef struct {
 
 static const Style SMALL_PRINT = {15, LIGHT_GREY, ALIGN_LEFT, false};
 
-/* Fails with ERROR_CONFIG. */
-cairo_font_face_t *pen_load_font(GError **error);
+/* Loaded once and kept, so that each picture finds the glyphs that earlier ones rendered. For one
+ * thread at a time. Fails with ERROR_CONFIG. */
+cairo_font_face_t *pen_font(GError **error);
+
+/* Turns a failure of cairo into ERROR_IO. */
+bool pen_check(cairo_status_t status, GError **error);
 
 void pen_colour(cairo_t *cr, const uint8_t rgb[3]);
 void pen_box(cairo_t *cr, const uint8_t rgb[3], double x, double y, double width, double height);

@@ -4,6 +4,8 @@
 #include "panel.h"
 #include "wording.h"
 
+#include "orbitd/base/vector.h"
+
 enum {
     MARGIN = 20,
     BANNER_HEIGHT = 64,
@@ -115,25 +117,34 @@ static cairo_surface_t *frame(cairo_surface_t *body, Size size, const Findings *
     return picture;
 }
 
-static bool check(cairo_status_t status, GError **error)
-{
-    return status == CAIRO_STATUS_SUCCESS ||
-           error_set(error, ERROR_IO, "cannot draw the summary picture: %s",
-                     cairo_status_to_string(status));
-}
-
 /* The body is recorded first, since only drawing it tells its size. */
 cairo_surface_t *picture_draw(const Edition *edition, GError **error)
 {
-    g_autoptr(cairo_font_face_t) font = pen_load_font(error);
+    cairo_font_face_t *font = pen_font(error);
     if (font == NULL)
         return NULL;
     g_autoptr(cairo_surface_t) body =
         cairo_recording_surface_create(CAIRO_CONTENT_COLOR_ALPHA, NULL);
     g_autoptr(cairo_t) cr = start_drawing(body, font);
     Size size;
-    if (!draw_body(cr, edition, &size, error) || !check(cairo_status(cr), error))
+    if (!draw_body(cr, edition, &size, error) || !pen_check(cairo_status(cr), error))
         return NULL;
     g_autoptr(cairo_surface_t) picture = frame(body, size, edition->report->findings, font);
-    return check(cairo_surface_status(picture), error) ? g_steal_pointer(&picture) : NULL;
+    return pen_check(cairo_surface_status(picture), error) ? g_steal_pointer(&picture) : NULL;
+}
+
+VECTORISED static void unpack(const uint32_t *pixels, int count, uint8_t *restrict rgb)
+{
+    for (int x = 0; x < count; x++) {
+        *rgb++ = pixels[x] >> 16;
+        *rgb++ = pixels[x] >> 8;
+        *rgb++ = pixels[x];
+    }
+}
+
+void picture_copy_row(cairo_surface_t *picture, int row, uint8_t *rgb)
+{
+    const uint8_t *start = cairo_image_surface_get_data(picture) +
+                           (size_t)row * cairo_image_surface_get_stride(picture);
+    unpack((const uint32_t *)start, cairo_image_surface_get_width(picture), rgb);
 }

@@ -170,12 +170,14 @@ static void describe_frame(DicomItem *root, const Edition *edition, int number, 
 /* A frame starts at the bit after the last one, not at a whole byte. */
 static void pack_frame(uint8_t *bits, size_t frame, const Scan *scan, const Mask *mask, int slice)
 {
-    for (int row = mask->first[1]; row < mask->first[1] + mask->size[1]; row++)
-        for (int column = mask->first[0]; column < mask->first[0] + mask->size[0]; column++) {
-            const size_t bit = (frame * scan->rows + row) * scan->columns + column;
-            if (mask_get(mask, column, row, slice))
+    const size_t area = (size_t)mask->size[0] * mask->size[1];
+    const uint8_t *voxel = mask->voxels + (slice - mask->first[2]) * area;
+    for (int row = mask->first[1]; row < mask->first[1] + mask->size[1]; row++) {
+        const size_t first = (frame * scan->rows + row) * scan->columns + mask->first[0];
+        for (size_t bit = first; bit < first + mask->size[0]; bit++)
+            if (*voxel++ != 0)
                 bits[bit / 8] |= 1U << (bit % 8);
-        }
+    }
 }
 
 static void put_frames(DicomItem *root, const Edition *edition)
@@ -185,7 +187,7 @@ static void put_frames(DicomItem *root, const Edition *edition)
     for (guint i = 0; i < edition->segments->len; i++)
         frames += edition_segment(edition, i)->mask->size[2];
     const size_t even_size = ((size_t)frames * scan->rows * scan->columns + 15) / 16 * 2;
-    g_autofree uint8_t *bits = g_malloc0(even_size);
+    uint8_t *bits = dicom_put_pixels(root, even_size);
 
     size_t frame = 0;
     for (guint i = 0; i < edition->segments->len; i++) {
@@ -196,7 +198,6 @@ static void put_frames(DicomItem *root, const Edition *edition)
         }
     }
     put_integer(root, TAG_NUMBER_OF_FRAMES, frames);
-    dicom_put_bytes(root, TAG_PIXEL_DATA, bits, even_size);
 }
 
 DicomFile *seg_build(const Edition *edition)

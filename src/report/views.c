@@ -3,6 +3,7 @@
 #include "contour.h"
 #include "mass_wording.h"
 
+#include "orbitd/base/parallel.h"
 #include "orbitd/volume/resample.h"
 #include "orbitd/volume/statistics.h"
 
@@ -17,6 +18,7 @@ enum {
     VIEW_GAP = 8,
     MASS_VIEW_WIDTH = (VIEWS_MASS_WIDTH - VIEW_GAP) / 2,
     MOST_MASSES_SHOWN = 12, /* keeps the picture to a size that viewers open */
+    MOST_VIEWS = PLANE_COUNT * (1 + MOST_MASSES_SHOWN),
     SCALE_BAR_MM = 20,
 };
 
@@ -37,12 +39,30 @@ typedef struct {
 static const Format EYES = {VIEWS_WIDTH, {480, 324}, 6, 12, 16, 28, 72};
 static const Format ONE_MASS = {MASS_VIEW_WIDTH, {232, 232}, 4, 6, 14, 20, 123};
 
+/* Where a mass's number stands. */
+typedef struct {
+    const Segment *segment;
+    double x, y;
+} Number;
+
+/* All of a view but its text, since the font serves one thread at a time. */
+typedef struct {
+    cairo_surface_t *image;
+    GArray *numbers;
+} Drawing;
+
 struct Views {
     const Edition *edition;
     int count;
-    Volume *planes[PLANE_COUNT * (1 + MOST_MASSES_SHOWN)]; /* the eyes' pair, then each mass's */
+    Volume *planes[MOST_VIEWS]; /* the eyes' pair, then each mass's */
+    Drawing drawings[MOST_VIEWS];
     double black, white;
 };
+
+static const Format *format_of(int index)
+{
+    return index < PLANE_COUNT ? &EYES : &ONE_MASS;
+}
 
 /* The patient's left runs to the right of the picture, along the line between the eyes. */
 static Grid view_grid(const Pose *pose, const Format *format, Plane plane, Vec3 centre)
@@ -71,36 +91,6 @@ static void choose_window(Views *views, Modality modality)
     views->white = statistics_quantile(axial->voxels, grid_count(&axial->grid), MR_WHITE_QUANTILE);
 }
 
-Views *views_read(const Edition *edition, GError **error)
-{
-    const Scan *scan = &edition->report->series->scan;
-    const Findings *findings = edition->report->findings;
-    const Pose *pose = &findings->pose;
-    const Vec3 between = vec3_scale(vec3_add(pose->eye[SIDE_RIGHT], pose->eye[SIDE_LEFT]), 0.5);
-    g_autoptr(Views) views = g_new0(Views, 1);
-    Grid grids[G_N_ELEMENTS(views->planes)];
-    int count = 0;
-    for (Plane plane = 0; plane < PLANE_COUNT; plane++)
-        grids[count++] = view_grid(pose, &EYES, plane, between);
-    for (guint i = 0; i < MIN(findings->masses.found->len, MOST_MASSES_SHOWN); i++)
-        for (Plane plane = 0; plane < PLANE_COUNT; plane++)
-            grids[count++] =
-                view_grid(pose, &ONE_MASS, plane, mass_at(&findings->masses, i)->centre);
-    if (!resample_scan(scan, grids, count, views->planes, error))
-        return NULL;
-    views->edition = edition;
-    views->count = count;
-    choose_window(views, scan->modality);
-    return g_steal_pointer(&views);
-}
-
-void views_free(Views *views)
-{
-    for (int i = 0; i < views->count; i++)
-        volume_free(views->planes[i]);
-    g_free(views);
-}
-
 static void draw_greys(cairo_t *cr, const Views *views, const Volume *view)
 {
     const int width = view->grid.size[0];
@@ -108,11 +98,12 @@ static void draw_greys(cairo_t *cr, const Views *views, const Volume *view)
     g_autoptr(cairo_surface_t) greys =
         cairo_image_surface_create(CAIRO_FORMAT_RGB24, width, height);
     uint32_t *pixels = (uint32_t *)cairo_image_surface_get_data(greys);
-    for (size_t i = 0; i < grid_count(&view->grid); i++) {
-        /* fmax() also turns what the scan does not cover into black. */
-        const double share =
-            fmax((view->voxels[i] - views->black) / (views->white - views->black), 0);
-        pixels[i] = (uint32_t)lround(255 * fmin(share, 1)) * 0x010101;
+    const double black = views->black, range = views->white - black;
+    for (size_t i = 0; i < (size_t)width * height; i++) {
+        const double share = (view->voxels[i] - black) / range;
+        /* What the scan does not cover fails the comparison, and is black. */
+        const double grey = share > 0 ? 255 * MIN(share, 1) + 0.5 : 0;
+        pixels[i] = (uint32_t)(int)grey * 0x010101;
     }
     cairo_surface_mark_dirty(greys);
     cairo_save(cr);
@@ -123,7 +114,8 @@ static void draw_greys(cairo_t *cr, const Views *views, const Volume *view)
 }
 
 /* A mass has a dark edge and a number, which tell it from an eye where there is no colour. */
-static void draw_contour(cairo_t *cr, const Scan *scan, const Segment *segment, const Grid *plane)
+static void draw_contour(cairo_t *cr, const Scan *scan, const Segment *segment, const Grid *plane,
+                         GArray *numbers)
 {
     cairo_save(cr);
     cairo_scale(cr, PIXELS_PER_SAMPLE, PIXELS_PER_SAMPLE);
@@ -142,11 +134,71 @@ static void draw_contour(cairo_t *cr, const Scan *scan, const Segment *segment, 
     cairo_set_line_width(cr, 2);
     pen_colour(cr, segment->rgb);
     cairo_stroke(cr);
-    if (segment->mass == NULL)
-        return;
-    g_autofree char *number = g_strdup_printf("%u", segment->mass_index + 1);
-    pen_text(cr, (Style){18, segment->rgb, ALIGN_CENTRE, true}, (left + right) / 2, top - 5,
-             number);
+    const Number number = {segment, (left + right) / 2, top - 5};
+    if (segment->mass != NULL)
+        g_array_append_val(numbers, number);
+}
+
+/* The views of a mass outline masses alone, so that what it touches can be seen. */
+static bool draw_image(void *context, int index, GError **error)
+{
+    Views *views = context;
+    const Edition *edition = views->edition;
+    const Format *format = format_of(index);
+    Drawing *drawing = &views->drawings[index];
+    drawing->image = cairo_image_surface_create(CAIRO_FORMAT_RGB24, format->width,
+                                                format->height[index % PLANE_COUNT]);
+    drawing->numbers = g_array_new(FALSE, FALSE, sizeof(Number));
+    g_autoptr(cairo_t) cr = cairo_create(drawing->image);
+    draw_greys(cr, views, views->planes[index]);
+    for (guint i = 0; i < edition->segments->len; i++)
+        if (format == &EYES || edition_segment(edition, i)->mass != NULL)
+            draw_contour(cr, &edition->report->series->scan, edition_segment(edition, i),
+                         &views->planes[index]->grid, drawing->numbers);
+    return pen_check(cairo_status(cr), error);
+}
+
+Views *views_read(const Edition *edition, GError **error)
+{
+    const Scan *scan = &edition->report->series->scan;
+    const Findings *findings = edition->report->findings;
+    const Pose *pose = &findings->pose;
+    const Vec3 between = vec3_scale(vec3_add(pose->eye[SIDE_RIGHT], pose->eye[SIDE_LEFT]), 0.5);
+    g_autoptr(Views) views = g_new0(Views, 1);
+    Grid grids[MOST_VIEWS];
+    int count = 0;
+    for (Plane plane = 0; plane < PLANE_COUNT; plane++)
+        grids[count++] = view_grid(pose, &EYES, plane, between);
+    for (guint i = 0; i < MIN(findings->masses.found->len, MOST_MASSES_SHOWN); i++)
+        for (Plane plane = 0; plane < PLANE_COUNT; plane++)
+            grids[count++] =
+                view_grid(pose, &ONE_MASS, plane, mass_at(&findings->masses, i)->centre);
+    if (!resample_scan(scan, grids, count, views->planes, error))
+        return NULL;
+    views->edition = edition;
+    views->count = count;
+    choose_window(views, scan->modality);
+    return parallel_for(count, draw_image, views, error) ? g_steal_pointer(&views) : NULL;
+}
+
+void views_free(Views *views)
+{
+    for (int i = 0; i < views->count; i++) {
+        volume_free(views->planes[i]);
+        g_clear_pointer(&views->drawings[i].image, cairo_surface_destroy);
+        g_clear_pointer(&views->drawings[i].numbers, g_array_unref);
+    }
+    g_free(views);
+}
+
+static void draw_numbers(cairo_t *cr, const GArray *numbers)
+{
+    for (guint i = 0; i < numbers->len; i++) {
+        const Number *number = &g_array_index(numbers, Number, i);
+        g_autofree char *text = g_strdup_printf("%u", number->segment->mass_index + 1);
+        pen_text(cr, (Style){18, number->segment->rgb, ALIGN_CENTRE, true}, number->x, number->y,
+                 text);
+    }
 }
 
 static void draw_labels(cairo_t *cr, const Format *format, Plane plane)
@@ -168,21 +220,17 @@ static void draw_labels(cairo_t *cr, const Format *format, Plane plane)
              bottom - 12, scale);
 }
 
-/* The views of a mass outline masses alone, so that what it touches can be seen. */
 static void draw_view(cairo_t *cr, double x, double y, const Views *views, int index)
 {
-    const Edition *edition = views->edition;
-    const Format *format = index < PLANE_COUNT ? &EYES : &ONE_MASS;
+    const Format *format = format_of(index);
     const Plane plane = index % PLANE_COUNT;
     cairo_save(cr);
     cairo_translate(cr, x, y);
     cairo_rectangle(cr, 0, 0, format->width, format->height[plane]);
     cairo_clip(cr);
-    draw_greys(cr, views, views->planes[index]);
-    for (guint i = 0; i < edition->segments->len; i++)
-        if (format == &EYES || edition_segment(edition, i)->mass != NULL)
-            draw_contour(cr, &edition->report->series->scan, edition_segment(edition, i),
-                         &views->planes[index]->grid);
+    cairo_set_source_surface(cr, views->drawings[index].image, 0, 0);
+    cairo_paint(cr);
+    draw_numbers(cr, views->drawings[index].numbers);
     draw_labels(cr, format, plane);
     cairo_restore(cr);
 }

@@ -5,6 +5,7 @@
 typedef struct {
     GBytes *words; /* or NULL */
     int requests;
+    GMutex turn; /* held from the look-up until the slice is decoded and offered */
 } Entry;
 
 struct SliceCache {
@@ -18,6 +19,8 @@ SliceCache *cache_new(int slices, int capacity)
     SliceCache *cache = g_new(SliceCache, 1);
     *cache = (SliceCache){.entries = g_new0(Entry, slices), .count = slices, .room = capacity};
     g_mutex_init(&cache->lock);
+    for (int slice = 0; slice < slices; slice++)
+        g_mutex_init(&cache->entries[slice].turn);
     return cache;
 }
 
@@ -25,14 +28,16 @@ void cache_free(SliceCache *cache)
 {
     if (cache == NULL)
         return;
-    for (int slice = 0; slice < cache->count; slice++)
+    for (int slice = 0; slice < cache->count; slice++) {
         g_bytes_unref(cache->entries[slice].words);
+        g_mutex_clear(&cache->entries[slice].turn);
+    }
     g_free(cache->entries);
     g_mutex_clear(&cache->lock);
     g_free(cache);
 }
 
-GBytes *cache_get(SliceCache *cache, int slice)
+static GBytes *look_up(SliceCache *cache, int slice)
 {
     G_MUTEX_AUTO_LOCK(&cache->lock, locker);
     Entry *entry = &cache->entries[slice];
@@ -54,16 +59,26 @@ static void make_room(SliceCache *cache, int wanted)
     cache->room++;
 }
 
-void cache_offer(SliceCache *cache, int slice, GBytes *words)
+static void offer(SliceCache *cache, int slice, GBytes *words)
 {
     G_MUTEX_AUTO_LOCK(&cache->lock, locker);
     Entry *entry = &cache->entries[slice];
-    if (entry->words != NULL)
-        return;
     if (cache->room == 0 && entry->requests > 1)
         make_room(cache, slice);
     if (cache->room > 0) {
         entry->words = g_bytes_ref(words);
         cache->room--;
     }
+}
+
+GBytes *cache_read(SliceCache *cache, int slice, SliceDecoder decode, void *source, GError **error)
+{
+    G_MUTEX_AUTO_LOCK(&cache->entries[slice].turn, locker);
+    GBytes *words = look_up(cache, slice);
+    if (words != NULL)
+        return words;
+    words = decode(source, slice, error);
+    if (words != NULL)
+        offer(cache, slice, words);
+    return words;
 }

@@ -11,8 +11,8 @@ SliceCache *cache_new(int slices, int capacity);
 void cache_free(SliceCache *cache);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SliceCache, cache_free)
 
-/* A new reference, or NULL if the slice is not kept. */
-GBytes *cache_get(SliceCache *cache, int slice);
+typedef GBytes *(*SliceDecoder)(void *source, int slice, GError **error);
 
-/* After a cache_get() that found nothing. The cache takes a reference of its own, if any. */
-void cache_offer(SliceCache *cache, int slice, GBytes *words);
+/* A new reference to the slice, which is decoded unless it is kept. A thread waits for one that
+ * is decoding the same slice. It fails as `decode` does. */
+GBytes *cache_read(SliceCache *cache, int slice, SliceDecoder decode, void *source, GError **error);

@@ -20,7 +20,8 @@ typedef struct {
     bool multiframe;
     DicomLayout layout;
     Encoding encoding;
-    DicomFile *file; /* kept open only if multiframe, where parsing it for each slice is slow */
+    DicomPixels *pixels; /* NULL if the image as a whole is left out */
+    size_t weight;       /* of the header, if it is kept */
 } Image;
 
 /* What can tell apart frames at one position, in the order in which stacks are preferred. */

@@ -8,7 +8,7 @@
 #define MAX_COORDINATE_MM 1e5
 #define MAX_THICKNESS_MM 1000.0
 #define COSINE_TOLERANCE 0.01
-/* Each thread parses a slice's file anew. The largest slice has 32 MiB of pixels. */
+/* Each thread parses a deflated slice anew. The largest slice has 32 MiB of pixels. */
 #define MAX_SLICE_WEIGHT ((size_t)64 << 20)
 
 static const struct {
@@ -275,14 +275,15 @@ Image *image_read(DicomFile *file, const char *path, GPtrArray *frames, GError *
         image_free(image);
         return NULL;
     }
-    if (image->multiframe)
-        image->file = g_steal_pointer(&owned);
+    /* Parsing a multiframe header again for each slice would be slow. */
+    image->weight = image->multiframe ? dicom_file_weight(file) : 0;
+    image->pixels = dicom_pixels_new(g_steal_pointer(&owned), &image->layout, image->multiframe);
     return image;
 }
 
 void image_free(Image *image)
 {
-    dicom_file_free(image->file);
+    dicom_pixels_free(image->pixels);
     g_free(image->path);
     g_free(image->sop_class_uid);
     g_free(image->sop_instance_uid);

@@ -5,6 +5,7 @@
 #include "cache.h"
 #include "content.h"
 #include "gaps.h"
+#include "preview.h"
 #include "stack.h"
 #include "values.h"
 
@@ -107,19 +108,28 @@ static void salvage(Series *series, const char *path)
         g_ptr_array_add(series->files->damaged, image_identify(root, path));
 }
 
-static bool read_image(Series *series, const char *path, GError **error)
+static Image *read_image(Series *series, const char *path, GError **error)
 {
     DicomFile *file = dicom_file_read(path, error);
     if (file != NULL && series->label.series_uid == NULL)
         read_label(series, dicom_file_root(file));
+    return file != NULL ? image_read(file, path, series->files->frames, error) : NULL;
+}
+
+static bool add_image(Series *series, const char *path, Preview *preview, GError **error)
+{
     const guint known = series->files->frames->len;
-    Image *image = file != NULL ? image_read(file, path, series->files->frames, error) : NULL;
+    /* Only a file that is read here can give the label. */
+    Image *image =
+        series->label.series_uid != NULL ? preview_take(preview, series->files->frames) : NULL;
+    if (image == NULL)
+        image = read_image(series, path, error);
     if (image == NULL) {
         salvage(series, path);
         return blame(path, error);
     }
     g_ptr_array_add(series->files->images, image);
-    series->files->weight += image->file != NULL ? dicom_file_weight(image->file) : 0;
+    series->files->weight += image->weight;
     for (guint i = known; i < series->files->frames->len; i++)
         if (((Frame *)series->files->frames->pdata[i])->unusable == NULL)
             series->files->voxels += (uint64_t)image->layout.rows * image->layout.columns;
@@ -146,9 +156,11 @@ static bool read_images(Series *series, const char *const *paths, int count, GEr
 {
     if (count == 0)
         return error_set(error, ERROR_UNSUITABLE, "The series has no images.");
+    g_autoptr(GArray) previews = previews_read(paths, count);
     bool sound = true;
     for (int i = 0; i < count; i++) {
-        sound = read_image(series, paths[i], sound ? error : NULL) && sound;
+        Preview *preview = &g_array_index(previews, Preview, i);
+        sound = add_image(series, paths[i], preview, sound ? error : NULL) && sound;
         if (!check_size(series->files, count, sound ? error : NULL))
             return false;
     }
@@ -284,17 +296,21 @@ static bool choose_stack(Series *series, GError **error)
     return (files->stack != NULL && files->stack->len >= 2) || explain_no_stack(series, error);
 }
 
+static GBytes *read_words(void *source, int slice, GError **error)
+{
+    return frame_read_words(((struct SeriesFiles *)source)->stack->pdata[slice], error);
+}
+
+/* The kernel already keeps plain pixels, and hands them over faster than it does fresh memory. */
 static bool read_slice(void *source, int slice, float *pixels, GError **error)
 {
     const struct SeriesFiles *files = source;
     const Frame *frame = files->stack->pdata[slice];
-    g_autoptr(GBytes) words = cache_get(files->cache, slice);
-    if (words == NULL) {
-        words = frame_read_words(frame, error);
-        if (words == NULL)
-            return false;
-        cache_offer(files->cache, slice, words);
-    }
+    g_autoptr(GBytes) words = dicom_pixels_are_plain(frame->image->pixels)
+                                  ? read_words(source, slice, error)
+                                  : cache_read(files->cache, slice, read_words, source, error);
+    if (words == NULL)
+        return false;
     values_from_words(frame, g_bytes_get_data(words, NULL), pixels);
     return true;
 }

@@ -169,6 +169,14 @@ def test_a_mistake_is_named(orbitd, images, tmp_path, arguments, status, words):
     assert words in finished.stderr
 
 
+def test_each_mistake_in_the_config_has_its_own_line(orbitd, tmp_path):
+    (tmp_path / "config.yaml").write_text("analysis:\n  workers: many\n  threads: some\n")
+    finished = batch.run(orbitd, ".", "--out", "out", "--config", "config.yaml", cwd=tmp_path)
+    first, second = finished.stderr.splitlines()
+    assert first.startswith("orbitd run: ") and "workers" in first
+    assert second.startswith("orbitd run: ") and "threads" in second
+
+
 def test_a_missing_dictionary_stops_the_start(orbitd, images, tmp_path):
     save(tmp_path / "in", images[:1])
     finished = batch.run(orbitd, "in", "--out", "out", cwd=tmp_path, env={"DCMDICTPATH": "none"})

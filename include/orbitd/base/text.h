@@ -9,4 +9,7 @@ G_BEGIN_DECLS
  * The caller frees it. */
 char *text_printable(const char *text);
 
+/* Prints each line of `message` on standard error, in that form, after "PROGRAM: ". */
+void text_complain(const char *program, const char *message);
+
 G_END_DECLS

@@ -15,6 +15,7 @@ typedef struct DicomFile DicomFile;
 
 enum {
     DICOM_MAX_WEIGHT = 512 << 20,
+    DICOM_LIGHT_WEIGHT = 8 << 20,
     DICOM_MAX_TEXT = 16 << 10, /* bytes; an attribute with a longer value reads as absent */
 };
 
@@ -33,6 +34,9 @@ DicomFile *dicom_file_read(const char *path, GError **error);
 
 /* The same, but whatever follows the attribute `last` is neither read nor checked. */
 DicomFile *dicom_file_read_through(const char *path, DicomTag last, GError **error);
+
+/* For many threads at once: NULL for a file above DICOM_LIGHT_WEIGHT, as for any other failure. */
+DicomFile *dicom_file_read_light(const char *path);
 
 DicomFile *dicom_file_new(void);
 void dicom_file_free(DicomFile *file);
@@ -75,6 +79,9 @@ bool dicom_is_valid(DicomItem *item, DicomTag tag);
  * attribute or sequence. */
 void dicom_put_string(DicomItem *item, DicomTag tag, const char *value);
 void dicom_put_bytes(DicomItem *item, DicomTag tag, const uint8_t *bytes, size_t size);
+
+/* Pixel Data of `size` zero bytes, to be filled in place. They belong to the item. */
+uint8_t *dicom_put_pixels(DicomItem *item, size_t size);
 
 /* Appends an empty item, and creates the sequence if need be. */
 DicomItem *dicom_add_item(DicomItem *item, DicomTag sequence);

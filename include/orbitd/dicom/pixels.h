@@ -23,4 +23,20 @@ bool dicom_pixels_present(DicomFile *file);
 bool dicom_pixels_decode(DicomFile *file, const DicomLayout *layout, int frame, uint16_t *words,
                          GError **error);
 
+/* The way to a file's pixels, which outlasts its parsed header. */
+typedef struct DicomPixels DicomPixels;
+
+/* Takes `file`. Unless `keep_parsed`, it is freed at once, and parsed again for each read only if
+ * its pixels have no place of their own on disk: they are deflated, big-endian or very few. */
+DicomPixels *dicom_pixels_new(DicomFile *file, const DicomLayout *layout, bool keep_parsed);
+void dicom_pixels_free(DicomPixels *pixels);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DicomPixels, dicom_pixels_free)
+
+/* Whether a read is no more than a copy from the file, so that keeping the words gains nothing. */
+bool dicom_pixels_are_plain(const DicomPixels *pixels);
+
+/* As dicom_pixels_decode(), with a message that completes "The file ...". A file that has gone, or
+ * whose size or time of change is no longer what it was when parsed, is ERROR_IO. */
+bool dicom_pixels_read(const DicomPixels *pixels, int frame, uint16_t *words, GError **error);
+
 G_END_DECLS

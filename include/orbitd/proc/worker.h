@@ -8,9 +8,11 @@ typedef struct Worker Worker;
 
 typedef struct {
     const char *device;   /* "auto", "cpu", "cuda" or "cuda:N" */
-    int threads;          /* 0 for all cores */
+    int threads;          /* 0 for its share of the cores */
     const json_t *models; /* role → folder, in place of the shipped model; or NULL */
     double job_seconds;   /* the deadline of each job */
+    int workers;          /* how many share the machine */
+    int number;           /* its place among them, from 0, which chooses its card */
 } WorkerOptions;
 
 /* Events come from the loop, never from inside a call below. Their arguments are borrowed. */

@@ -8,6 +8,7 @@
 typedef struct {
     SliceCache *cache;
     int first;
+    gulong microseconds; /* that decoding takes */
     atomic_int decoded, alive;
 } Reader;
 
@@ -23,18 +24,21 @@ static void release(void *data)
     g_free(words);
 }
 
-static bool read_one(void *context, int index, GError **error G_GNUC_UNUSED)
+static GBytes *decode(void *context, int slice, GError **error G_GNUC_UNUSED)
+{
+    Reader *reader = context;
+    Words *words = g_memdup2(&(Words){slice, reader}, sizeof *words);
+    reader->decoded++;
+    reader->alive++;
+    g_usleep(reader->microseconds);
+    return g_bytes_new_with_free_func(words, sizeof *words, release, words);
+}
+
+static bool read_one(void *context, int index, GError **error)
 {
     Reader *reader = context;
     const int slice = reader->first + index;
-    g_autoptr(GBytes) bytes = cache_get(reader->cache, slice);
-    if (bytes == NULL) {
-        Words *words = g_memdup2(&(Words){slice, reader}, sizeof *words);
-        bytes = g_bytes_new_with_free_func(words, sizeof *words, release, words);
-        reader->decoded++;
-        reader->alive++;
-        cache_offer(reader->cache, slice, bytes);
-    }
+    g_autoptr(GBytes) bytes = cache_read(reader->cache, slice, decode, reader, error);
     g_assert(((const Words *)g_bytes_get_data(bytes, NULL))->slice == slice);
     return true;
 }
@@ -78,12 +82,29 @@ static void passes_wider_than_the_cache_still_gain_all_of_it(void **state G_GNUC
     cache_free(reader.cache);
 }
 
+static void *read_first(void *reader)
+{
+    read_one(reader, 0, NULL);
+    return NULL;
+}
+
+static void two_threads_share_one_decoding(void **state G_GNUC_UNUSED)
+{
+    Reader reader = {.cache = cache_new(1, 1), .microseconds = 100000};
+    GThread *other = g_thread_new("other", read_first, &reader);
+    read_first(&reader);
+    g_thread_join(other);
+    assert_int_equal(reader.decoded, 1);
+    cache_free(reader.cache);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_scan_that_fits_is_decoded_once),
         cmocka_unit_test(the_eyes_of_a_long_scan_are_decoded_twice),
         cmocka_unit_test(passes_wider_than_the_cache_still_gain_all_of_it),
+        cmocka_unit_test(two_threads_share_one_decoding),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

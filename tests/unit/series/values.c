@@ -49,6 +49,33 @@ static void undeclared_padding_is_told_from_a_metal_streak(void **state G_GNUC_U
           (uint16_t[]){low, 1024, low, 1024, 0}, (float[]){NAN, 0, -3024, 0, -1024});
 }
 
+/* Wide enough for vectors, with a few pixels left over. */
+static void every_word_is_scaled_as_in_double_precision(void **state G_GNUC_UNUSED)
+{
+    enum {
+        COUNT = UINT16_MAX
+    };
+    static const double SCALES[][2] = {{1, -1024}, {1, 0.1}, {1, 16777217}, {0.3, -7}};
+    const Image image = {.modality = MODALITY_MR,
+                         .layout = {1, COUNT, 16, 1},
+                         .encoding = {16, true, true, {-2000, -1990}}};
+    g_autofree uint16_t *words = g_new(uint16_t, COUNT);
+    g_autofree float *pixels = g_new(float, COUNT);
+    for (int i = 0; i < COUNT; i++)
+        words[i] = i;
+    for (size_t s = 0; s < G_N_ELEMENTS(SCALES); s++) {
+        const Frame frame = {.image = &image, .slope = SCALES[s][0], .intercept = SCALES[s][1]};
+        values_from_words(&frame, words, pixels);
+        for (int i = 0; i < COUNT; i++) {
+            const int value = (int16_t)i;
+            if (value >= -2000 && value <= -1990)
+                assert_true(isnan(pixels[i]));
+            else
+                assert_true(pixels[i] == (float)(value * frame.slope + frame.intercept));
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -56,6 +83,7 @@ int main(void)
         cmocka_unit_test(padding_is_found_before_the_rescale),
         cmocka_unit_test(gas_and_water_in_the_body_are_not_padding),
         cmocka_unit_test(undeclared_padding_is_told_from_a_metal_streak),
+        cmocka_unit_test(every_word_is_scaled_as_in_double_precision),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
