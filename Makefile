@@ -21,7 +21,7 @@ TIDY_FLAGS = -extra-arg="--target=$$(gcc -dumpmachine)" -extra-arg="--sysroot=$$
 	-extra-arg="--gcc-toolchain=$(ENV)" -extra-arg="-isystem$(ENV)/include"
 C_FILES = $(shell find include src tests -name '*.[ch]' -o -name '*.[ch]pp')
 
-.PHONY: all configure install package test sanitize fuzz lint format demo long bench train clean
+.PHONY: all configure install package test sanitize fuzz lint format demo long bench gpu train clean
 
 all: configure
 	@cmake --build "$(BUILD)"
@@ -84,9 +84,15 @@ demo: all
 long: all
 	python -m pytest -m long $(PYTEST_FLAGS)
 
+# Each runs even if one before it has missed a target.
+BENCH ?= series scale receiving latency history
 bench: all
-	python tests/bench/bench.py
-	python tests/bench/scale.py
+	@missed=0; for name in $(BENCH); do python tests/bench/$$name.py || missed=1; done; exit $$missed
+
+# The whole check of the CUDA path. The tests take the card since their device is `auto`.
+gpu:
+	$(MAKE) CUDA=1 bench BENCH=gpu
+	$(MAKE) CUDA=0 test BUILD=build-cuda
 
 train: $(STAMP)
 	PYTHONPATH=models python -m training train --data "$${ORBITD_DATA:?name the folder of scans}"

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Creates or updates the conda environment of environment.yml in the folder $1.
-# If $2 is "cuda", it gets the CUDA build of libtorch, and no PyTorch.
+# If $2 is "cuda", it gets the CUDA builds of libtorch and PyTorch.
 set -eu
 
 prefix=$1
@@ -47,7 +47,9 @@ set -f
 packages=$(sed -n '/^dependencies:/,$ s/^ *- *//p' environment.yml)
 size=4
 if [ "${2:-}" = cuda ]; then
-    packages="$(echo "$packages" | grep -v torch) libtorch=2.10.*=cuda129*"
+    # That PyTorch needs a newer Python than GDCM allows, so the tests keep the other environment.
+    packages="$(echo "$packages" | grep -v -e torch -e ^python= -e ^gdcm=) python=3.13"
+    packages="$packages libtorch=2.10.*=cuda129* pytorch=2.10.*=cuda129*"
     size=10
     # The machine that builds needs no driver.
     export CONDA_OVERRIDE_CUDA=12.9

@@ -1,5 +1,5 @@
 """The worker on a GPU: its speed beside the published network's, and its volumes beside the CPU's.
-The argument names the device."""
+An argument names another device than `cuda`."""
 
 import json
 import os
@@ -88,4 +88,4 @@ def main(device: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(sys.argv[1] if len(sys.argv) > 1 else "cuda")

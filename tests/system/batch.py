@@ -116,6 +116,6 @@ def analyse(
     clean = clean or scan(root / "in" / "clean")
     for name, build in builders.items():
         build(root / "in" / name, renewed(clean))
-    finished = run(orbitd, root / "in", "--out", root / "out", "--device", "cpu")
+    finished = run(orbitd, root / "in", "--out", root / "out")
     assert (root / "out" / "results.csv").exists(), finished.stderr
     return {result.source.name: result for result in read_results(root / "out")}

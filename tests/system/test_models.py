@@ -18,6 +18,7 @@ from training.manifest import write_model
 from training.published import import_published, load_published
 from training.recipes import RECIPES, Pace
 from training.scans import read_series
+from training.site.starts import from_folder
 
 SHIPPED = Path(__file__).resolve().parents[2] / "models"
 
@@ -95,6 +96,38 @@ def test_members_decide_by_majority(orbitd, scan, tmp_path):
     assert "volumes_differ" in flags[0] and flags[1] == ["globe_not_found"]
 
 
+class Planar(torch.nn.Module):
+    """Passes logits through convolutions whose channels come first, which `view` relies on."""
+
+    def __init__(self, network):
+        super().__init__()
+        self.network = network
+        self.register_buffer("kernel", torch.zeros(2, 2, 3, 3, 3))
+        self.kernel[:, :, 1, 1, 1] = torch.tensor([[1.0, 0], [0, -1]])
+
+    def forward(self, x):
+        logits = self.network(x)
+        twice = torch.cat([logits, logits], 1).contiguous()
+        parts = torch.nn.functional.conv3d(twice, self.kernel, padding=1).relu().view(-1)
+        return (parts[: logits.numel()] - parts[logits.numel() :]).view(logits.shape)
+
+
+def test_neither_skipped_slices_nor_the_layout_of_channels_change_a_volume(orbitd, scan, tmp_path):
+    spec = RECIPES["globe"].input
+    network = from_folder("globe", SHIPPED / "globe").network(spec)
+    assert network.stride > 1
+    network.stride = 1
+    write_model(tmp_path / "whole", Planar(network), spec, {})
+    own = json.loads((tmp_path / "whole" / "manifest.json").read_text())
+    shipped = json.loads((SHIPPED / "globe" / "manifest.json").read_text())
+    (tmp_path / "whole" / "manifest.json").write_text(json.dumps(shipped | own))
+    volumes = []
+    for folder in (SHIPPED / "globe", tmp_path / "whole"):
+        assert run_with(orbitd, scan, folder, tmp_path / "out").returncode == 0
+        volumes.append(batch.read_results(tmp_path / "out")[0].volumes)
+    assert min(volumes[0]) > 3 and volumes[0] == pytest.approx(volumes[1], abs=0.011)
+
+
 def test_the_imported_network_gives_what_it_gives_on_whole_slices(orbitd, data, tmp_path):
     keras, folder = data / "published" / "MRes_UNET2D.h5", data / "ct" / "medimodel" / "dicom"
     import_published(keras, tmp_path / "published")
@@ -114,7 +147,9 @@ def test_the_imported_network_gives_what_it_gives_on_whole_slices(orbitd, data, 
 
 def test_training_is_seeded_and_gives_a_folder_that_the_node_loads(orbitd, scan, tmp_path):
     sources = [prepare.from_phantom(0)]
-    recipe = dataclasses.replace(RECIPES["globe"], pace={"cpu": Pace(1, 1, 1, 8)})
+    recipe = dataclasses.replace(
+        RECIPES["globe"], pace=dict.fromkeys(("cpu", "cuda"), Pace(1, 1, 1, 8))
+    )
     for name, seed in (("first", 1), ("again", 1), ("other", 2)):
         fit(recipe, sources, Schedule(3, np.inf, 1e-3, seed), tmp_path / f"{name}.pt", None)
         export("globe", tmp_path / f"{name}.pt", tmp_path / name)
