@@ -51,7 +51,7 @@ function(orbitd_module name)
 endfunction()
 
 orbitd_module(base PkgConfig::GLIB PkgConfig::JANSSON Threads::Threads m)
-orbitd_module(proc orbitd_base PkgConfig::UV)
+orbitd_module(proc orbitd_config PkgConfig::UV)
 orbitd_module(infer orbitd_base orbitd_torch)
 orbitd_module(dicom orbitd_base PkgConfig::OPENJPEG PkgConfig::OPENSSL
               DCMTK::dcmdata DCMTK::dcmnet DCMTK::dcmjpeg DCMTK::dcmjpls)

@@ -91,8 +91,9 @@ bench: all
 
 # The whole check of the CUDA path. The tests take the card since their device is `auto`.
 gpu:
-	$(MAKE) CUDA=1 bench BENCH=gpu
+	$(MAKE) CUDA=1 all
 	$(MAKE) CUDA=0 test BUILD=build-cuda
+	$(MAKE) CUDA=1 bench BENCH=gpu
 
 train: $(STAMP)
 	PYTHONPATH=models python -m training train --data "$${ORBITD_DATA:?name the folder of scans}"

@@ -171,8 +171,7 @@ Batch *batch_new(uv_loop_t *loop, const ConfigAnalysis *analysis)
     Batch *batch = g_new(Batch, 1);
     *batch = (Batch){
         .loop = loop,
-        .options = {analysis->device, analysis->threads, analysis->models, analysis->job_seconds,
-                    analysis->workers, 0},
+        .options = worker_options(analysis, 0),
         .lanes = g_new0(Lane, analysis->workers),
         .lane_count = (guint)analysis->workers,
     };

@@ -122,7 +122,8 @@ Extents extents_of_single_frame(DicomFile &file, const DicomLayout &layout)
     const DcmXfer syntax(syntax_of(&file));
     const DcmPixelData *pixels = find_pixels(&file);
     Extents extents;
-    if (pixels == nullptr || layout.frames != 1 || syntax.getByteOrder() != gLocalByteOrder)
+    if (pixels == nullptr || layout.frames != 1 ||
+        syntax.getPixelDataByteOrder() != gLocalByteOrder)
         return {};
     if (syntax.usesNativeFormat()) {
         if (has_stated_length(*pixels, layout))

@@ -161,7 +161,8 @@ static void clear_the_way(Scheduler *scheduler, const json_t *review)
     int64_t unserved = json_member_int(review, "queued");
     for (guint i = 0; i < scheduler->slots->len; i++) {
         const Slot *slot = scheduler->slots->pdata[i];
-        unserved -= !slot->claim || find_attempt(dropped, slot);
+        bool usable = slot->ready || slot->failures == 0;
+        unserved -= slot->claim ? find_attempt(dropped, slot) != NULL : usable;
     }
     for (guint i = 0; i < scheduler->slots->len; i++) {
         Slot *slot = scheduler->slots->pdata[i];
@@ -272,14 +273,10 @@ static bool start_worker(Slot *slot, GError **error)
 {
     static const WorkerEvents events = {on_ready, on_result, on_ended};
     Daemon *daemon = slot->scheduler->daemon;
-    const ConfigAnalysis *analysis = &daemon->config->analysis;
+    WorkerOptions options = worker_options(&daemon->config->analysis, slot->number);
     slot->fell_back = fallback_is_on(slot->scheduler->fallback);
-    const WorkerOptions options = {slot->fell_back ? "cpu" : analysis->device,
-                                   analysis->threads,
-                                   analysis->models,
-                                   analysis->job_seconds,
-                                   analysis->workers,
-                                   slot->number};
+    if (slot->fell_back)
+        options.device = "cpu";
     slot->started_at = uv_now(daemon->loop);
     slot->worker = worker_start(daemon->loop, &options, &events, slot, error);
     return slot->worker != NULL;

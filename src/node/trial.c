@@ -24,8 +24,7 @@ json_t *node_try_worker(const Config *config, GError **error)
 {
     static const WorkerEvents events = {.ready = on_ready, .ended = on_ended};
     const ConfigAnalysis *analysis = &config->analysis;
-    WorkerOptions options = {analysis->device,      analysis->threads, analysis->models,
-                             analysis->job_seconds, analysis->workers, 0};
+    WorkerOptions options = worker_options(analysis, 0);
     Trial trial = {.error = error};
     trial.worker = worker_start(uv_default_loop(), &options, &events, &trial, error);
     uv_run(uv_default_loop(), UV_RUN_DEFAULT);

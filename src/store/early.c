@@ -27,9 +27,17 @@ CREATE TEMP TABLE early (
     worker_order TEXT NOT NULL,
     result TEXT,                                -- NULL while it runs
     dropped INTEGER NOT NULL DEFAULT 0,
-    started_at TEXT NOT NULL DEFAULT (strftime('%FT%TZ'))
+    started_at TEXT NOT NULL DEFAULT (strftime('%FT%TZ')),
+    ended_at TEXT
 ) STRICT;
 CREATE INDEX early_of_series ON early (series_id);
+
+-- The series that brought a worker down, which wait for their jobs.
+CREATE TEMP TABLE faulted (
+    series_id INTEGER PRIMARY KEY,
+    revision INTEGER NOT NULL,
+    whole_id INTEGER NOT NULL
+) STRICT;
 )sql");
     // clang-format on
 }
@@ -64,6 +72,8 @@ static json_t *adopt(Store *store, int64_t job, const json_t *early)
     if (text) {
         g_autoptr(json_t) result = json_loads(text, 0, NULL);
         json_decref(job_finish(store, attempt, result));
+        db_run(store, "UPDATE attempts SET ended_at = ? WHERE id = ?", DB_MEMBER(early, "ended_at"),
+               DB_INT(attempt));
     }
     return db_row(store, "SELECT id AS job, state, ? AS attempt FROM jobs WHERE id = ?",
                   DB_INT(attempt), DB_INT(job));
@@ -146,20 +156,26 @@ json_t *early_claim(Store *store)
 {
     for (int64_t whole; (whole = find_idle_study(store));) {
         g_autoptr(json_t) job = rehearse(store, whole);
-        if (job)
+        if (job && !db_int(store, "SELECT 1 FROM faulted WHERE series_id = ? AND revision = ?",
+                           DB_MEMBER(job, "series_id"), DB_MEMBER(job, "revision")))
             return begin(store, job);
     }
     return NULL;
 }
 
-/* After a fault, the series waits for its job, whose attempts are counted. */
 bool early_finish(Store *store, int64_t attempt, const json_t *result)
 {
+    bool retry = json_member_flag(result, "retry");
+    if (retry && json_member_is(result, "outcome", "failed"))
+        db_run(store,
+               "INSERT OR REPLACE INTO faulted SELECT series_id, revision, whole_id FROM early"
+               " WHERE attempt = ?",
+               DB_INT(attempt));
     g_autoptr(json_t) early =
         db_row(store,
-               "UPDATE early SET result = ?, dropped = dropped OR ?"
+               "UPDATE early SET result = ?, dropped = dropped OR ?, ended_at = strftime('%FT%TZ')"
                " WHERE attempt = ? RETURNING whole_id, dropped",
-               DB_JSON(result), DB_INT(json_member_flag(result, "retry")), DB_INT(attempt));
+               DB_JSON(result), DB_INT(retry), DB_INT(attempt));
     if (early && !json_member_int(early, "dropped"))
         db_run(store, "UPDATE resting SET rehearsed = 0 WHERE whole_id = ?",
                DB_MEMBER(early, "whole_id"));
@@ -197,6 +213,8 @@ static void drop_useless(Store *store)
     db_run(store,
            "DELETE FROM resting WHERE NOT EXISTS (SELECT 1 FROM series s"
            " WHERE id = series_id AND s.arrivals = resting.arrivals AND state = 'receiving')");
+    db_run(store, "DELETE FROM faulted WHERE NOT EXISTS (SELECT 1 FROM series"
+                  " WHERE case_id = faulted.whole_id AND +state = 'receiving')");
 }
 
 static json_t *forget_dropped(Store *store)

@@ -7,7 +7,7 @@
     " AND NOT EXISTS (SELECT 1 FROM series s WHERE s.state = 'receiving'"                          \
     "  AND EXISTS (SELECT 1 FROM instances WHERE series_id = s.id AND case_id = w.id))"            \
     " AND NOT EXISTS (SELECT 1 FROM cases c JOIN jobs j ON j.case_id = c.id"                       \
-    "  WHERE c.whole_id = w.id AND j.state IN ('queued', 'running'))"                              \
+    "  WHERE c.whole_id = w.id AND +j.state IN ('queued', 'running'))"                             \
     " AND NOT EXISTS (SELECT 1 FROM cases c JOIN results r ON r.case_id = c.id"                    \
     "  JOIN deliveries d ON d.result_id = r.id"                                                    \
     "  WHERE c.whole_id = w.id AND d.state NOT IN ('delivered', 'cancelled'))"
@@ -19,7 +19,7 @@
 #define EXPENDABLE                                                                                 \
     " WHERE case_id = ?1 AND file IS NOT NULL AND series_id NOT IN (SELECT c.series_id"            \
     "  FROM candidates c JOIN jobs j ON j.id = c.job_id"                                           \
-    "  WHERE c.case_id IN " ITS_CASES " AND j.state = 'failed')"
+    "  WHERE c.case_id IN " ITS_CASES " AND +j.state = 'failed')"
 
 static json_t *forget_images(Store *store, int64_t whole)
 {

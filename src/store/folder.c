@@ -2,6 +2,7 @@
 
 #include "orbitd/base/durable.h"
 #include "orbitd/base/log.h"
+#include "schema.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -101,8 +102,8 @@ static bool is_stray_attempt(Store *store, const char *name)
     return ours && !db_int(store, "SELECT has_folder FROM attempts WHERE id = ?", DB_INT(attempt));
 }
 
-static bool sweep(Store *store, const char *name, bool (*is_stray)(Store *, const char *),
-                  GError **error)
+static bool sweep(Store *store, const char *name, const char *table,
+                  bool (*is_stray)(Store *, const char *), GError **error)
 {
     g_autofree char *folder = g_build_filename(store->folder, name, NULL);
     if (!durable_make_folder(folder, error))
@@ -110,22 +111,25 @@ static bool sweep(Store *store, const char *name, bool (*is_stray)(Store *, cons
     g_autoptr(GDir) entries = g_dir_open(folder, 0, error);
     if (!entries)
         return false;
-    for (const char *entry; (entry = g_dir_read_name(entries));) {
-        bool stray = is_stray(store, entry);
-        g_autofree char *path = g_build_filename(folder, entry, NULL);
-        /* A query that failed must not be taken for "no such row". */
-        if (!db_check(store, error) || (stray && !durable_remove(path, error)))
-            return false;
-    }
-    return true;
+    g_autoptr(GPtrArray) strays = g_ptr_array_new_with_free_func(g_free);
+    for (const char *entry; (entry = g_dir_read_name(entries));)
+        if (is_stray(store, entry))
+            g_ptr_array_add(strays, g_build_filename(folder, entry, NULL));
+    /* Neither a damaged index nor a query that failed must be taken for "no such row". */
+    if (strays->len > 0)
+        schema_expect_whole_table(store, table);
+    bool swept = db_check(store, error);
+    for (guint i = 0; swept && i < strays->len; i++)
+        swept = durable_remove(strays->pdata[i], error);
+    return swept;
 }
 
 bool folder_sweep(Store *store, GError **error)
 {
     /* Without a transaction, each file's query would take and release the locks. */
     db_run(store, "BEGIN");
-    bool swept = sweep(store, SPOOL, is_stray_spool_file, error) &&
-                 sweep(store, ATTEMPTS, is_stray_attempt, error);
+    bool swept = sweep(store, SPOOL, "instances", is_stray_spool_file, error) &&
+                 sweep(store, ATTEMPTS, "attempts", is_stray_attempt, error);
     db_run(store, "COMMIT");
     return swept && db_check(store, error);
 }

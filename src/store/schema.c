@@ -310,17 +310,33 @@ int schema_version(Store *store)
     return CLAMP(version, 0, VERSION);
 }
 
+bool schema_is_old(Store *store)
+{
+    return schema_version(store) < VERSION;
+}
+
 void schema_expect_current(Store *store)
 {
-    if (schema_version(store) < VERSION)
+    if (schema_is_old(store))
         db_fail(store, "this database is not up to date; start 'orbitd serve' first");
+}
+
+static void expect_ok(Store *store, json_t *row, const char *check)
+{
+    if (row && !json_member_is(row, check, "ok"))
+        db_fail(store, "the database is damaged: %s", json_member_text(row, check));
+    json_decref(row);
 }
 
 void schema_expect_whole(Store *store)
 {
-    g_autoptr(json_t) row = db_row(store, "PRAGMA quick_check(1)");
-    if (row && !json_member_is(row, "quick_check", "ok"))
-        db_fail(store, "the database is damaged: %s", json_member_text(row, "quick_check"));
+    expect_ok(store, db_row(store, "PRAGMA quick_check(1)"), "quick_check");
+}
+
+void schema_expect_whole_table(Store *store, const char *table)
+{
+    expect_ok(store, db_row(store, "SELECT * FROM pragma_integrity_check(?)", DB_TEXT(table)),
+              "integrity_check");
 }
 
 void schema_stamp(Store *store, int version)

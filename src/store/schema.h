@@ -12,6 +12,12 @@ void schema_expect_current(Store *store);
 /* Reads every page, and fails if one is damaged. */
 void schema_expect_whole(Store *store);
 
+/* Fails unless the table is whole and its indexes agree with it. */
+void schema_expect_whole_table(Store *store, const char *table);
+
+/* Whether a start would migrate the database. */
+bool schema_is_old(Store *store);
+
 /* Writes the version into the database, even if it is there already. */
 void schema_stamp(Store *store, int version);
 

@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* About a second's reading. Beyond it, a start does not wait for every page to be checked: SQLite
- * reports a damaged one when it is used. */
+/* About a second's reading. Beyond it, a start waits for every page to be checked only before a
+ * migration. The sweep checks what it relies on. */
 static const int64_t CHECKED_AT_START_BYTES = 100000000;
 
 static char *database_path(const char *data_dir)
@@ -99,7 +99,7 @@ static void connect_and_inspect(Store *store, int flags, int64_t checked_bytes)
     sqlite3_db_config(store->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true, NULL);
     if (schema_version(store) == 0)
         refuse_orphans(store);
-    if (missing || status.st_size <= checked_bytes)
+    if (missing || status.st_size <= checked_bytes || schema_is_old(store))
         schema_expect_whole(store);
     sqlite3_db_config(store->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, store->failure != NULL,
                       NULL);

@@ -19,6 +19,7 @@ from timing import Worker
 
 RUNS = 9
 WORKERS = 4
+ROUNDING_ML = 0.01
 
 
 def series_a_second(device: str, files: list[Path], out: Path) -> float:
@@ -54,11 +55,12 @@ def volumes(scans: list[Path], device: str, out: Path) -> dict[tuple[str, ...], 
 def agreement(scans: list[Path], device: str, out: Path) -> list[Row]:
     runs = enumerate(("cpu", device, device))
     cpu, gpu, again = (volumes(scans, name, out / str(number)) for number, name in runs)
-    apart = [100 * abs(gpu[key] / cpu[key] - 1) for key in cpu.keys() & gpu.keys()]
+    both = cpu.keys() & gpu.keys()
+    apart = [100 * max(abs(gpu[key] - cpu[key]) - ROUNDING_ML, 0) / cpu[key] for key in both]
     return [
         Row("volumes compared", [len(apart)], least=6),
         Row("volumes that only one device gave", [len(cpu.keys() ^ gpu.keys())], most=0),
-        Row("largest difference from the CPU, %", [max(apart)], most=0.5),
+        Row("largest difference from the CPU beyond rounding, %", [max(apart)], most=0.5),
         Row("volumes that differ on a second run", [len(gpu.items() ^ again.items())], most=0),
     ]
 

@@ -41,8 +41,9 @@ class Peer:
 
     def seconds(self) -> float:
         start = time.monotonic()
-        with ThreadPoolExecutor(2 if self.device == "cpu" else 1) as pool:
-            list(pool.map(self._segment, self.batches))
+        with ThreadPoolExecutor(2) as pool:
+            # cuDNN keeps its tuning for each thread, so a GPU's stays on the one that warmed up.
+            list((pool.map if self.device == "cpu" else map)(self._segment, self.batches))
         return time.monotonic() - start
 
     def _segment(self, batch: torch.Tensor) -> torch.Tensor:

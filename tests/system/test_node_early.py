@@ -196,6 +196,17 @@ def test_one_that_fails_costs_no_attempt_and_is_not_repeated(node: Node, fate: s
     wait_for(lambda: not Path(analyses[0]["out"]).exists())
 
 
+def test_one_that_fails_is_not_repeated_for_each_later_series(node: Node) -> None:
+    node.start(quiet_seconds=NEVER)
+    first = make_series(fate="crash")
+    node.send(first)
+    wait_for(lambda: node.log.count("a worker is ready") == 2)
+    node.send(make_series(like=first, SliceThickness=5))
+    node.send(make_series(4))
+    wait_for(lambda: 4 in sizes(node))
+    assert sizes(node) == [3, 4]
+
+
 def test_one_names_the_result_that_it_replaces(node: Node, pacs: Pacs) -> None:
     node.start(quiet_seconds=1)
     images = make_series(4)

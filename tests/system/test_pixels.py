@@ -90,11 +90,20 @@ def colour(image):
     image.PixelData = bytes(3 * image.Rows * image.Columns)
 
 
+def as_ge_private(path):
+    """Implicit and little-endian, but with big-endian pixels."""
+    image = pydicom.dcmread(path)
+    image.file_meta.TransferSyntaxUID = "1.2.840.113619.5.2"
+    image.PixelData = np.frombuffer(image.PixelData, "<u2").byteswap().tobytes()
+    image.save_as(path, implicit_vr=True, little_endian=True, force_encoding=True)
+
+
 IMPLICIT = syntax(uid.ImplicitVRLittleEndian)
 
 IDENTICAL = {
     "uncompressed": mixed(
         build(IMPLICIT),
+        build(IMPLICIT, damage=as_ge_private),
         build(syntax(uid.ExplicitVRBigEndian)),
         build(syntax(uid.DeflatedExplicitVRLittleEndian)),
     ),

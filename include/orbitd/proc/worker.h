@@ -2,6 +2,7 @@
  * docs/architecture.md lists the members of its messages. */
 #pragma once
 
+#include "orbitd/config/config.h"
 #include "orbitd/proc/child.h"
 
 typedef struct Worker Worker;
@@ -14,6 +15,17 @@ typedef struct {
     int workers;          /* how many share the machine */
     int number;           /* its place among them, from 0, which chooses its card */
 } WorkerOptions;
+
+/* Borrows from `analysis`. */
+static inline WorkerOptions worker_options(const ConfigAnalysis *analysis, int number)
+{
+    return (WorkerOptions){.device = analysis->device,
+                           .threads = analysis->threads,
+                           .models = analysis->models,
+                           .job_seconds = analysis->job_seconds,
+                           .workers = analysis->workers,
+                           .number = number};
+}
 
 /* Events come from the loop, never from inside a call below. Their arguments are borrowed. */
 typedef struct {

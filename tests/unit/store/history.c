@@ -110,6 +110,13 @@ static json_t *measure(int count)
     note_steps(world, steps, "an answer ahead of a backlog");
     call(world, store_mark_quiet, receive_study(world, 4, 1));
     note_steps(world, steps, "an old study again");
+    answer_study(world, number, false);
+    db_script(world->store, "UPDATE jobs SET state = 'running' WHERE state = 'queued';"
+                            "UPDATE jobs SET state = 'failed' WHERE state = 'running'");
+    db_run(world->store, "UPDATE cases SET emptied = study_uid <> ?", DB_INT(number));
+    json_decref(count_steps(world));
+    assert_true(expire(world, false));
+    note_steps(world, steps, "forgetting images beside failed jobs");
     return steps;
 }
 
@@ -134,18 +141,47 @@ static void no_work_grows_with_the_number_of_jobs(void **state G_GNUC_UNUSED)
     assert_int_equal(grown, 0);
 }
 
-static void only_a_check_reads_all_of_a_large_database(void **state G_GNUC_UNUSED)
+static void close_with_ballast(World *world)
 {
-    static const char zeros[1 << 16];
-    g_autoptr(World) world = world_new(0);
     db_script(world->store, "CREATE TABLE ballast AS SELECT zeroblob(101000000)");
     g_clear_pointer(&world->store, store_close);
     assert_true(store_check(world->folder, NULL));
+}
+
+static void write_zeros(const World *world, off_t offset, size_t size)
+{
     g_autofree char *path = g_build_filename(world->folder, "orbitd.db", NULL);
+    g_autofree char *zeros = g_malloc0(size);
     g_autofd int file = open(path, O_WRONLY | O_CLOEXEC);
-    assert_int_equal(pwrite(file, zeros, sizeof zeros, 1 << 25), sizeof zeros);
+    assert_int_equal(pwrite(file, zeros, size, offset), size);
+}
+
+static void only_a_check_reads_all_of_a_large_database(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(World) world = world_new(0);
+    close_with_ballast(world);
+    write_zeros(world, 1 << 25, 1 << 16);
     assert_false(store_check(world->folder, NULL));
     restart(world);
+}
+
+static void a_damaged_index_of_a_large_database_costs_no_image(void **state G_GNUC_UNUSED)
+{
+    static const off_t CELL_COUNT = 3; /* its place in a page, by SQLite's file format */
+    g_autoptr(World) world = world_new(0);
+    json_decref(receive_study(world, 0, 0));
+    int64_t page = db_int(world->store, "SELECT (rootpage - 1) * page_size"
+                                        " FROM sqlite_schema s, pragma_page_size"
+                                        " JOIN pragma_index_info(s.name) c"
+                                        " WHERE tbl_name = 'instances' AND c.name = 'file'");
+    close_with_ballast(world);
+    write_zeros(world, page + CELL_COUNT + 1, 1);
+    g_autoptr(GError) error = NULL;
+    assert_null(store_open(world->folder, &error));
+    assert_non_null(strstr(error->message, "damaged") ?: strstr(error->message, "malformed"));
+    const char *image = json_object_iter_key(json_object_iter(world->slices));
+    assert_true(g_file_test(image, G_FILE_TEST_EXISTS));
+    world->store = store_open_reader(world->folder, NULL);
 }
 
 static int64_t count_listed(World *world, const char *since, const char *until)
@@ -196,6 +232,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_work_grows_with_the_number_of_jobs),
         cmocka_unit_test(only_a_check_reads_all_of_a_large_database),
+        cmocka_unit_test(a_damaged_index_of_a_large_database_costs_no_image),
         cmocka_unit_test(days_are_found_across_an_upgrade_and_a_clock_set_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
