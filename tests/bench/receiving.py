@@ -32,6 +32,8 @@ FILES, PIXELS, ROUNDS = 200, 512, 5
 LEAST_RATIO = {1: 1, 8: 2}  # by the number of senders
 STORESCU, ORTHANC = Path("/usr/bin/storescu"), Path("/usr/sbin/Orthanc")
 DICOM_PORT, HTTP_PORT = 11112, 8042
+# A thread for each sender, and PDUs as large as the node's.
+TUNING = {"DicomThreadsCount": max(LEAST_RATIO), "MaximumPduLength": 131072}
 PATIENCE_SECONDS = 60
 ENVIRONMENT = {"PATH": os.defpath, "TCP_NODELAY": "1"}
 IDLE_WORKER = f"""#!{sys.executable} -S
@@ -153,9 +155,8 @@ def time_node(folder: Path, files: list[Path], senders: int) -> tuple[float, flo
 
 
 def time_orthanc(
-    folder: Path, files: list[Path], senders: int, checksums: bool = True
+    folder: Path, files: list[Path], senders: int, **tuning: int
 ) -> tuple[float, float]:
-    """Its defaults, but for a thread for each sender and PDUs as large as the node's."""
     settings = {
         "DicomAet": "NODE",
         "DicomPort": DICOM_PORT,
@@ -164,10 +165,7 @@ def time_orthanc(
         "IndexDirectory": str(folder / "index"),
         "SyncStorageArea": True,
         "Plugins": [],
-        "DicomThreadsCount": max(LEAST_RATIO),
-        "MaximumPduLength": 131072,
-        "StoreMD5ForAttachments": checksums,
-    }
+    } | tuning
     (folder / "orthanc.json").write_text(json.dumps(settings))
     with serving([ORTHANC, folder / "orthanc.json"], folder / "log", "has started") as server:
         times = send(files, senders, server)
@@ -202,11 +200,10 @@ def measure(scratch: Path) -> list[Row]:
         with tempfile.TemporaryDirectory(dir=scratch) as folder:
             return run(Path(folder), files, *arguments)
 
-    # The node keeps a checksum of each file, so the target is for an Orthanc that does too.
     servers: dict[str, Callable[..., tuple[float, float]]] = {
         "orbitd": time_node,
         "Orthanc": time_orthanc,
-        "Orthanc without checksums": partial(time_orthanc, checksums=False),
+        "tuned Orthanc": partial(time_orthanc, **TUNING),
     }
     clock, processor, floor = defaultdict(list), defaultdict(list), []
     for turn in range(ROUNDS):
