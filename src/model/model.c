@@ -141,6 +141,7 @@ static bool check_output(const Model *model, const Grid *grid, const Tensor *out
 /* The median exceeds one half exactly where most members do, and keeps the soft edge. */
 static Volume *vote(const Tensor *results, int members, int output, const Grid *grid)
 {
+    g_assert(members > 0);
     Volume *volume = volume_new(grid);
     size_t count = grid_count(grid);
     memcpy(volume->voxels, results[0].values + count * output, count * sizeof(float));

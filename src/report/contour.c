@@ -79,7 +79,7 @@ static float coverage_at(Field *field, Vec3 at)
     const Vec3 *origins = field->origins;
     if (at.z < origins[0].z || at.z >= origins[field->count - 1].z)
         return 0;
-    while (at.z < origins[field->below].z)
+    while (field->below > 0 && at.z < origins[field->below].z)
         field->below--;
     while (at.z >= origins[field->below + 1].z)
         field->below++;

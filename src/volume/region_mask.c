@@ -98,9 +98,11 @@ static int last_grade(const Box *box, double *missing)
     g_autofree double *mm3 = g_new0(double, GRADES);
     const float *share = box->shares;
     for (int k = 0; k < box->size[2]; k++)
-        for (const float *end = share + plane_count(box); share < end; share++)
-            if (grade_of(*share) >= 0)
-                mm3[grade_of(*share)] += box->mm3[k];
+        for (const float *end = share + plane_count(box); share < end; share++) {
+            const int own = grade_of(*share);
+            if (own >= 0)
+                mm3[own] += box->mm3[k];
+        }
     int grade = GRADES - 1;
     for (; grade >= 0 && mm3[grade] <= *missing; grade--)
         *missing -= mm3[grade];

@@ -105,6 +105,7 @@ static void cut_patch(const Target *target, int slice, const float *pixels)
     bound_patch(target, slice, patch);
     scan_slab(target->scan, slice, &patch->low, &patch->high);
     const int *block = target->block, width = patch->size[0], span = width * block[0];
+    g_assert(width > 0 && patch->size[1] > 0 && span >= width);
     const size_t stride = width + 1, columns = target->scan->columns;
     float *to = patch->values = g_new(float, stride *(patch->size[1] + 1));
     g_autofree float *sums = g_new0(float, span);
