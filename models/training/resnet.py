@@ -24,14 +24,16 @@ class Convolution(Foldable):
 class BasicBlock(nn.Module):
     def __init__(self, before: int, after: int):
         super().__init__()
-        stride = 1 if before == after else 2
-        self.first = Convolution(before, after, 3, stride)
+        self.stride = 1 if before == after else 2
+        self.first = Convolution(before, after, 3, self.stride)
         self.second = Convolution(after, after, 3, 1)
-        self.skip = nn.Identity() if stride == 1 else Convolution(before, after, 1, stride)
+        self.skip = nn.Identity() if before == after else Convolution(before, after, 1, 1)
         nn.init.zeros_(self.second.norm.weight)  # each block begins as the identity
 
     def forward(self, x: Tensor) -> Tensor:
-        return (self.second(self.first(x).relu()) + self.skip(x)).relu()
+        # With AVX2, oneDNN corrupts memory in the gradient of a narrow, strided 1 x 1 convolution.
+        kept = x[:, :, :: self.stride, :: self.stride]
+        return (self.second(self.first(x).relu()) + self.skip(kept)).relu()
 
 
 class ResNet34(nn.Module):
