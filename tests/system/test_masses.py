@@ -105,6 +105,20 @@ def test_a_mass_that_the_scan_cuts_has_a_reason_and_no_volume(results):
     assert "Mass 2" in result.segments()
 
 
+def test_the_numbers_are_the_same_on_every_run_with_any_number_of_threads(
+    orbitd, results, tmp_path
+):
+    first = results["several"]
+    for threads in (1, 5):
+        config, out = tmp_path / "config.yaml", tmp_path / str(threads)
+        config.write_text(f"analysis: {{threads: {threads}}}")
+        batch.run(orbitd, first.source, "--out", out, "--config", config, check=True)
+        (again,) = batch.read_results(out)
+        for part in ("globes", "orbits", "masses"):
+            assert again.json[part] == first.json[part]
+        assert np.array_equal(again.picture, first.picture)
+
+
 def test_a_real_head_with_a_planted_mass_and_without(orbitd, data, tmp_path):
     subject = Subject(next(scan for scan in list_labelled(data) if scan.name == "medimodel"))
     labels = subject.globes[1], subject.orbits[1]
