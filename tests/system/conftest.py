@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-import batch
 from node_support import Node, Pacs, with_stand_in
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -26,17 +25,6 @@ def data() -> Path:
     if not os.environ.get("ORBITD_DATA"):
         pytest.skip("ORBITD_DATA does not name a folder of real scans")
     return Path(os.environ["ORBITD_DATA"]).resolve()
-
-
-@pytest.fixture(scope="session")
-def real_results(
-    orbitd: Path, data: Path, tmp_path_factory: pytest.TempPathFactory
-) -> list[batch.Result]:
-    """One run over all the real scans."""
-    out = tmp_path_factory.mktemp("real")
-    finished = batch.run(orbitd, data, "--out", out)
-    assert finished.returncode == 0, finished.stdout + finished.stderr
-    return batch.read_results(out)
 
 
 @pytest.fixture(scope="session")

@@ -198,13 +198,3 @@ def test_the_right_globe_is_drawn_on_the_left(results):
     assert right.max() < 360 < left.min()
     globe = np.argwhere((views == RIGHT_GLOBE_RGB).all(axis=-1))[:, 1]
     assert np.ptp(globe) / 6 == pytest.approx(2 * HEAD.right.radius_mm, abs=1.5)
-
-
-def test_real_scans_give_valid_objects_that_read_back(real_results):
-    analysed = [result for result in real_results if result.json["outcome"] == "analysed"]
-    assert len(analysed) >= 12
-    for result in analysed:
-        groups = dicom_checks.read_measurements(result.folder / "sr.dcm")
-        for label, segment in result.segments().items():
-            assert segment.volume_ml == pytest.approx(groups[label]["Volume"], rel=0.1)
-    dicom_checks.assert_valid(*(path for result in analysed for path in result.objects))

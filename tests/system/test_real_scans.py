@@ -6,6 +6,7 @@ import re
 import pytest
 
 import batch
+import dicom_checks
 
 # What is wrong with each scan that cannot be measured, as its headers and scans.csv tell.
 REASONS = {
@@ -22,6 +23,15 @@ REASONS = {
 def rows(data):
     with open(data / "scans.csv", newline="", encoding="utf-8-sig") as table:
         return {row["folder"]: row for row in csv.DictReader(table)}
+
+
+@pytest.fixture(scope="module")
+def real_results(orbitd, data, tmp_path_factory):
+    """One run over all the real scans."""
+    out = tmp_path_factory.mktemp("real")
+    finished = batch.run(orbitd, data, "--out", out)
+    assert finished.returncode == 0, finished.stdout + finished.stderr
+    return batch.read_results(out)
 
 
 def assert_near_labels(result, row, structure):
@@ -74,3 +84,14 @@ def test_one_head_gives_the_same_orbits_in_each_series(real_results, names, tole
 def test_no_real_head_has_a_mass(real_results):
     searched = [r.json["masses"] for r in real_results if r.json["masses"]["status"] == "done"]
     assert len(searched) >= 10 and not any(masses["found"] for masses in searched)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")  # pydicom's, on invalid values
+def test_the_objects_are_valid_and_read_back(real_results):
+    analysed = [result for result in real_results if result.json["outcome"] == "analysed"]
+    assert len(analysed) >= 12
+    for result in analysed:
+        groups = dicom_checks.read_measurements(result.folder / "sr.dcm")
+        for label, segment in result.segments().items():
+            assert segment.volume_ml == pytest.approx(groups[label]["Volume"], rel=0.1)
+    dicom_checks.assert_valid(*(path for result in analysed for path in result.objects))
