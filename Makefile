@@ -46,7 +46,8 @@ $(DCMJS)/node_modules: $(DCMJS)/package.json | $(STAMP)
 
 test: all $(DCMJS)/node_modules
 	ctest -j 2 --test-dir "$(BUILD)" --output-on-failure --no-tests=error
-	OMP_NUM_THREADS=1 python -m pytest -m "not long" -n 2 --dist loadfile $(PYTEST_FLAGS)
+	OMP_NUM_THREADS=1 python -m pytest -m "not long" -n 2 --dist loadfile --max-worker-restart 0 \
+		$(PYTEST_FLAGS)
 
 # The C tests again, under AddressSanitizer and UndefinedBehaviorSanitizer.
 sanitize: $(STAMP)

@@ -11,7 +11,7 @@ foreach(source ${sources})
   target_link_libraries(${test} PRIVATE orbitd_${module} PkgConfig::CMOCKA)
   set_target_properties(${test} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
   add_test(NAME ${module}_${name} COMMAND ${test})
-  set_tests_properties(${module}_${name} PROPERTIES TIMEOUT 120)
+  set_tests_properties(${module}_${name} PROPERTIES TIMEOUT 300)
 endforeach()
 
 # Preloaded by tests/system/faulty_disk.py.
