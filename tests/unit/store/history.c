@@ -203,12 +203,8 @@ static void add_job(Store *store, const char *day)
 static void days_are_found_across_an_upgrade_and_a_clock_set_back(void **state G_GNUC_UNUSED)
 {
     g_autoptr(World) world = world_new(0);
-    g_autofree char *path = g_build_filename(world->folder, "orbitd.db", NULL);
-    g_clear_pointer(&world->store, store_close);
-    assert_true(durable_remove(path, NULL));
     Store old = {0};
-    db_connect(&old, path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
-    schema_migrate_to(&old, 4);
+    go_back(world, &old, 4);
     db_script(&old, "INSERT INTO cases (study_uid, patient_id, modality, study_date, whole_id)"
                     " VALUES ('1', 'A', 'CT', '', 1);"
                     "INSERT INTO series VALUES (1, '0', 1, 'quiet', 1, 1, '', '')");

@@ -141,12 +141,8 @@ static void a_quiet_period_that_an_arrival_overtook_does_not_count(void **state 
 static void a_first_version_database_goes_on_where_it_stopped(void **state G_GNUC_UNUSED)
 {
     g_autoptr(World) world = world_new(0);
-    g_autofree char *path = g_build_filename(world->folder, "orbitd.db", NULL);
-    g_clear_pointer(&world->store, store_close);
-    assert_true(durable_remove(path, NULL));
     Store old = {0};
-    db_connect(&old, path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
-    schema_migrate_to(&old, 1);
+    go_back(world, &old, 1);
     db_script(&old, "INSERT INTO cases VALUES (1, '1', 'A', 'CT', '', 0, '', 0);"
                     "INSERT INTO replies VALUES (1, 'pacs');"
                     "INSERT INTO series VALUES (1, '0', 1, 'quiet', 1, 1, '', '');"

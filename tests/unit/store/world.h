@@ -68,6 +68,16 @@ static inline void world_free(World *world)
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(World, world_free)
 
+/* Replaces the database with an empty one of an earlier version, which `old` is connected to. */
+static inline void go_back(World *world, Store *old, int version)
+{
+    g_autofree char *path = g_build_filename(world->folder, "orbitd.db", NULL);
+    g_clear_pointer(&world->store, store_close);
+    assert_true(durable_remove(path, NULL));
+    db_connect(old, path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+    schema_migrate_to(old, version);
+}
+
 static inline int pick(World *world, int count)
 {
     return g_rand_int_range(world->chance, 0, count);
