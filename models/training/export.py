@@ -9,11 +9,16 @@ from training.manifest import write_model
 from training.recipes import RECIPES
 from training.split import TEST_HEADS
 
+# The segmenter draws masses a little small. This was set on masses planted in the training heads.
+MASS_LOGIT_SHIFT = 0.3
+
 
 def export(role: str, checkpoint: Path, folder: Path) -> None:
     recipe = RECIPES[role]
     state = torch.load(checkpoint, map_location="cpu")
     network = recipe.network(recipe.input)
+    if role == "mass":
+        state["network"]["layers.2.bias"] += MASS_LOGIT_SHIFT
     network.load_state_dict(state["network"])
     heads = state["heads"]
     count = Counter((modality, origin) for modality, origin in heads.values())

@@ -76,10 +76,15 @@ def injure(
 
 
 def with_mass(
-    draw: Draw, eyes: Eyes, points: Tensor, intact: Patch, thick_muscles: bool
+    draw: Draw,
+    eyes: Eyes,
+    points: Tensor,
+    intact: Patch,
+    thick_muscles: bool,
+    lymphoma_share: float = 0.5,
 ) -> tuple[Patch, Tensor, Tensor]:
     """Also gives the distance to the mass, and whether it has the lymphoma pattern."""
-    growth = lesions.plan_growth(draw, points, intact, eyes.radius)
+    growth = lesions.plan_growth(draw, points, intact, eyes.radius, lymphoma_share)
     patch, _ = eyes.patch(growth.source)
     patch.orbit = intact.orbit
     distance = lesions.outline(draw, growth, points, patch)

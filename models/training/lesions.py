@@ -21,23 +21,29 @@ class Growth:
 
     lymphoma: Tensor  # one, or zero for the haemangioma pattern
     diffuse: Tensor  # one where it moulds to what it touches, zero where it stays oval
+    sheet: Tensor  # one where it spreads thinly along the wall or the globe
+    extraconal: Tensor
     pushing: Tensor  # one where it has moved what lay in its place
     shape: Tensor  # the distance to its surface, if nothing were in its way
     source: Tensor  # where to read the intact scan
 
 
-def plan_growth(draw: Draw, points: Tensor, intact: Patch, globe_radius: Tensor) -> Growth:
-    lymphoma = draw.chance(0.5)
+def plan_growth(
+    draw: Draw, points: Tensor, intact: Patch, globe_radius: Tensor, lymphoma_share: float = 0.5
+) -> Growth:
+    lymphoma = draw.chance(lymphoma_share)
     extraconal = mix(draw.chance(0.135), draw.chance(0.71), lymphoma)
     diffuse = mix(draw.chance(0.08), draw.chance(0.7), lymphoma)
+    sheet = diffuse * draw.chance(0.65)
     pushing = mix(draw.chance(0.75), draw.chance(0.55), diffuse)
     radius = mix(draw.uniform(5.5, 12), draw.uniform(2.5, 16), draw.chance(0.35))
-    radius = mix(radius, 3 + 0.85 * radius, extraconal)  # the wall will cut part of it away
+    radius = mix(radius, 2.5 + 0.8 * radius, extraconal)  # the wall will cut part of it away
+    reach = mix(radius * (1 + 0.25 * diffuse), 6 + radius * draw.uniform(0.7, 1.2), sheet)
     swelling = draw.chance(0.5) * draw.uniform(0, 10)  # of the fat behind the globe
     proptosis = radius**3 / 300 * draw.uniform(0.3, 0.9) + swelling
     proptosis = proptosis.clamp(max=MOST_PROPTOSIS_MM) * pushing
     gap = mix((radius - proptosis).clamp(max=11), radius * draw.uniform(0.1, 0.6), diffuse)
-    centre = _site(draw, points, intact, lymphoma, extraconal, gap)
+    centre = _site(draw, points, intact, lymphoma, extraconal, gap, sheet)
 
     offset = points - centre
     turn = draw.vector(0.4) * (1 + 4 * draw.chance(0.4))[..., None] + draw.constant(0, 0, 0.35)
@@ -45,7 +51,7 @@ def plan_growth(draw: Draw, points: Tensor, intact: Patch, globe_radius: Tensor)
     level = (transform(offset, draw.rotation(turn)) * stretch).norm(dim=-1)
     lobes = mix(draw.uniform(-0.04, 0.08).clamp(min=0), draw.uniform(0.04, 0.2), diffuse) * radius
     ragged = diffuse * draw.chance(0.5) * draw.uniform(0, 0.8)
-    shape = level - radius * (1 + 0.25 * diffuse) + lobes * draw.smooth(14)
+    shape = level - reach + lobes * draw.smooth(14)
     shape = shape + ragged * draw.smooth(5)
 
     away = functional.normalize(draw.constant(-0.2, -1, 0) - centre / 40, dim=-1)
@@ -58,7 +64,7 @@ def plan_growth(draw: Draw, points: Tensor, intact: Patch, globe_radius: Tensor)
     push = 1 - (1 - displaced * (radius / torch.maximum(level, radius)) ** 3) ** (1 / 3)
     push = push * ramp(room, 0.0, 5.0) * ramp(from_globe, 0.0, 4.0)
     source = points - offset * push[..., None] - shift * carried[..., None]
-    return Growth(lymphoma, diffuse, pushing, shape, source)
+    return Growth(lymphoma, diffuse, sheet, extraconal, pushing, shape, source)
 
 
 def outline(draw: Draw, growth: Growth, points: Tensor, patch: Patch) -> Tensor:
@@ -66,15 +72,14 @@ def outline(draw: Draw, growth: Growth, points: Tensor, patch: Patch) -> Tensor:
     room = _room(points, patch.orbit)
     within = mix(-patch.orbit, room, draw.chance(0.5))
     rounding = mix(draw.uniform(0.1, 4), draw.uniform(0.1, 1.5), growth.diffuse)
-    distance = _meet(growth.shape, draw.uniform(-0.8, 1.5).clamp(min=0) - within, rounding)
+    on_wall = mix(draw.chance(0.3), draw.chance(0.9), growth.extraconal)
+    along = mix(patch.globe, within, on_wall)
+    along = mix(along, torch.minimum(patch.globe, within), draw.chance(0.4))
+    tapered = along - draw.uniform(0.3, 0.9) * -growth.shape - draw.uniform(0.5, 3)
+    thin = _meet(along - draw.uniform(3.5, 11), tapered, rounding)
+    distance = mix(growth.shape, _meet(growth.shape, thin, rounding), growth.sheet)
+    distance = _meet(distance, draw.uniform(-1.2, 1.3).clamp(min=0) - within, rounding)
     distance = _meet(distance, draw.uniform(-1.5, 1.2).clamp(min=0) - patch.globe, rounding)
-    along = mix(patch.globe, room, draw.chance(0.55)) - draw.uniform(5.5, 12)
-    sheet = (
-        growth.diffuse
-        * draw.chance(0.4)
-        * (along.flatten(1).gather(1, _lowest(distance)) < 0)[..., None, None]
-    )
-    distance = mix(distance, _meet(distance, along, rounding), sheet)
     image = blur(patch.image)
     barred = torch.maximum(image - BONE_HU - 150, GAS_HU - image) / 150
     return torch.maximum(distance, barred.clamp(max=3) - 8 * (patch.orbit < -1.5))
@@ -124,11 +129,17 @@ def thicken_muscles(draw: Draw, patch: Patch, points: Tensor) -> Tensor:
 
 
 def _site(
-    draw: Draw, points: Tensor, intact: Patch, lymphoma: Tensor, extraconal: Tensor, gap: Tensor
+    draw: Draw,
+    points: Tensor,
+    intact: Patch,
+    lymphoma: Tensor,
+    extraconal: Tensor,
+    gap: Tensor,
+    sheet: Tensor,
 ) -> Tensor:
     """The voxel that best suits a drawn depth below the wall, distance back and quadrant."""
     lacrimal = extraconal * mix(draw.chance(0.15), draw.chance(0.45), lymphoma)
-    depth = mix(draw.uniform(5, 8), draw.uniform(1.5, 4.5), extraconal)
+    depth = mix(draw.uniform(5, 8), draw.uniform(1, 4.5) * (1 - 0.6 * sheet), extraconal)
     back = mix(draw.uniform(13, 25), draw.uniform(-3, 33), draw.chance(0.35))
     back = mix(back, draw.uniform(-2, 9), lacrimal)
     superolateral = torch.maximum(lacrimal, extraconal * lymphoma * draw.chance(0.3))[..., None]

@@ -13,6 +13,7 @@ from training.inputs import Input
 from training.tissues import TISSUES
 
 NO_MASS_MM = 24.0
+LYMPHOMA_SHARE = 0.72  # for the segmenter, which finds this pattern the harder to learn
 
 
 def simulate_masses(bank: Bank, draw: Draw, spec: Input) -> tuple[Tensor, Tensor]:
@@ -25,10 +26,11 @@ def alter_orbits(
 ) -> tuple[Tensor, Tensor]:
     """The same for given views, which hold no real mass."""
     intact, covered = eyes.patch(points)
-    kind = bank.rng.choice(["mass", "sham", "injured", "intact"], p=[0.62, 0.08, 0.17, 0.13])
+    kind = bank.rng.choice(["mass", "sham", "injured", "intact"], p=[0.66, 0.06, 0.14, 0.14])
     distance = torch.full_like(intact.image, NO_MASS_MM)
     if kind == "mass":
-        patch, distance, _ = with_mass(draw, eyes, points, intact, bank.rng.random() < 0.1)
+        thick_muscles = bank.rng.random() < 0.08
+        patch, distance, _ = with_mass(draw, eyes, points, intact, thick_muscles, LYMPHOMA_SHARE)
         if bank.rng.random() < 0.15:
             distance = torch.minimum(distance, _add_another(draw, eyes, points, patch))
     else:

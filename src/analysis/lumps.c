@@ -4,6 +4,9 @@
 
 #define SMALLEST_ML 0.2
 #define LEAST_CERTAINTY 0.6 /* the mean probability within it, holes apart */
+/* A piece of a muscle or of a collapsed globe can pass for a small mass, but only faintly. */
+#define SMALL_ML 0.5
+#define LEAST_CERTAINTY_IF_SMALL 0.8
 
 /* Of the region's values that exceed `least`, which no NAN does. */
 static double mean_above(const Volume *values, const Volume *region, float least)
@@ -27,9 +30,11 @@ GPtrArray *lumps_split(const Volume *map)
     g_autoptr(Volume) rest = region_median(map);
     for (;;) {
         g_autoptr(Volume) part = region_take_largest(rest);
-        if (region_counted_ml(part) < SMALLEST_ML)
+        const double ml = region_counted_ml(part);
+        if (ml < SMALLEST_ML)
             break;
-        if (mean_above(map, part, REGION_LEVEL) >= LEAST_CERTAINTY)
+        if (mean_above(map, part, REGION_LEVEL) >=
+            (ml < SMALL_ML ? LEAST_CERTAINTY_IF_SMALL : LEAST_CERTAINTY))
             g_ptr_array_add(lumps, g_steal_pointer(&part));
     }
     /* They came in the order of their size before their holes were filled. */

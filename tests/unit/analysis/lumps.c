@@ -64,6 +64,18 @@ static void the_tiny_and_the_faint_go_and_hide_nothing(void **state G_GNUC_UNUSE
     assert_true(region_contains(lumps->pdata[0], (Vec3){12, -10, 0}));
 }
 
+static void a_small_mass_must_be_surer_than_a_large_one(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Volume) map = empty_map();
+    paint_ball(map, (Vec3){-10, 0, 0}, 8, 1);
+    paint_ball(map, (Vec3){12, -10, 0}, 4.5, 1);
+    for (size_t i = 0; i < grid_count(&map->grid); i++)
+        map->voxels[i] *= 0.78F;
+    g_autoptr(GPtrArray) lumps = lumps_split(map);
+    assert_int_equal(lumps->len, 1);
+    assert_true(region_contains(lumps->pdata[0], (Vec3){-10, 0, 0}));
+}
+
 static void a_hollow_mass_counts_whole(void **state G_GNUC_UNUSED)
 {
     g_autoptr(Volume) map = empty_map();
@@ -117,6 +129,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_balls_come_apart_through_speckle),
         cmocka_unit_test(the_tiny_and_the_faint_go_and_hide_nothing),
+        cmocka_unit_test(a_small_mass_must_be_surer_than_a_large_one),
         cmocka_unit_test(a_hollow_mass_counts_whole),
         cmocka_unit_test(thick_slices_do_not_mix_fat_into_the_mean),
         cmocka_unit_test(the_mean_takes_what_there_is),
