@@ -118,13 +118,14 @@ retention:
 
 # `orbitd run --config` reads this section too.
 analysis:
-  # auto (CUDA if there is one, else the CPU), cpu, cuda or cuda:N.
+  # auto (CUDA if there is one, else the CPU), cpu, cuda or cuda:N. With auto and cuda, the
+  # workers take the cards in turn.
   #device: auto
 
   # Series analysed at once, each by a process that holds the models.
   #workers: 1
 
-  # CPU threads of each worker. With 0, the workers share out all the cores.
+  # CPU threads of each worker, which uses at most 8. With 0, the workers share out all the cores.
   #threads: 0
 
   # Whether a free worker starts on a series as soon as its sender hangs up. Either way, the result
