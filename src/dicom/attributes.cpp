@@ -1,5 +1,7 @@
 #include "handles.hpp"
 
+#include "orbitd/dicom/tags.h"
+
 #include <dcmtk/dcmdata/dcdeftag.h>
 #include <dcmtk/dcmdata/dcdicent.h>
 #include <dcmtk/dcmdata/dcdict.h>
@@ -131,19 +133,13 @@ void dicom_put_string(DicomItem *item, DicomTag tag, const char *value)
             tag);
 }
 
-void dicom_put_bytes(DicomItem *item, DicomTag tag, const uint8_t *bytes, size_t size)
-{
-    require(unwrap(item)->putAndInsertUint8Array(tag_key(tag), bytes, size), tag);
-}
-
 uint8_t *dicom_put_pixels(DicomItem *item, size_t size)
 {
-    const DicomTag tag = 0x7FE00010;
     auto *pixels = new DcmPixelData(DCM_PixelData);
     Uint8 *bytes = nullptr;
-    require(unwrap(item)->insert(pixels, OFTrue), tag);
-    require(pixels->createUint8Array(size, bytes), tag);
-    require(pixels->setVR(EVR_OB), tag);
+    require(unwrap(item)->insert(pixels, OFTrue), TAG_PIXEL_DATA);
+    require(pixels->createUint8Array(size, bytes), TAG_PIXEL_DATA);
+    require(pixels->setVR(EVR_OB), TAG_PIXEL_DATA);
     return bytes;
 }
 

@@ -22,11 +22,16 @@ typedef struct {
     Report report; /* less its findings and error, which each writer gives */
 } Run;
 
+static void record(Stopwatch *stopwatch, const char *name, gint64 microseconds)
+{
+    const double milliseconds = round((double)microseconds / 1000);
+    json_object_set_new(stopwatch->seconds, name, json_real(milliseconds / 1000));
+}
+
 static void record_since(Stopwatch *stopwatch, const char *name, gint64 since)
 {
     stopwatch->last_lap = g_get_monotonic_time();
-    const double milliseconds = round((double)(stopwatch->last_lap - since) / 1000);
-    json_object_set_new(stopwatch->seconds, name, json_real(milliseconds / 1000));
+    record(stopwatch, name, stopwatch->last_lap - since);
 }
 
 static void lap(Stopwatch *stopwatch, const char *stage)
@@ -54,9 +59,8 @@ static bool analyse(Run *run, GError **error)
     run->findings = analysis_run(run->models, &run->series->scan, request, error);
     lap(&run->stopwatch, "analysis");
     for (int i = 0; run->findings != NULL && i < STAGE_COUNT; i++)
-        json_object_set_new(
-            run->stopwatch.seconds, run->findings->stages[i].name,
-            json_real(round((double)run->findings->stages[i].microseconds / 1000) / 1000));
+        record(&run->stopwatch, run->findings->stages[i].name,
+               run->findings->stages[i].microseconds);
     return run->findings != NULL;
 }
 

@@ -78,7 +78,6 @@ bool dicom_is_valid(DicomItem *item, DicomTag tag);
 /* Binary numbers are also given as text, and a tag as "(gggg,eeee)". NULL writes an empty
  * attribute or sequence. */
 void dicom_put_string(DicomItem *item, DicomTag tag, const char *value);
-void dicom_put_bytes(DicomItem *item, DicomTag tag, const uint8_t *bytes, size_t size);
 
 /* Pixel Data of `size` zero bytes, to be filled in place. They belong to the item. */
 uint8_t *dicom_put_pixels(DicomItem *item, size_t size);

@@ -55,7 +55,7 @@ static void a_file_that_is_cut_short_still_gives_its_start(void **state G_GNUC_U
     static const uint8_t PIXELS[100000];
     g_autoptr(DicomFile) file = dicom_file_new();
     dicom_put_string(dicom_file_root(file), TAG_SERIES_INSTANCE_UID, "1.2.3");
-    dicom_put_bytes(dicom_file_root(file), TAG_PIXEL_DATA, PIXELS, sizeof PIXELS);
+    memcpy(dicom_put_pixels(dicom_file_root(file), sizeof PIXELS), PIXELS, sizeof PIXELS);
     g_autoptr(GBytes) bytes = dicom_file_encode(file, NULL);
     g_autofree char *path = NULL;
     g_close(g_file_open_tmp(NULL, &path, NULL), NULL);

@@ -49,7 +49,7 @@ static inline void put_slice_pixels(DicomItem *root, const Layout *layout, int s
     put(root, TAG_BITS_STORED, "16");
     put(root, TAG_RESCALE_SLOPE, "0.125");
     put(root, TAG_RESCALE_INTERCEPT, "%d", -2000 - slice);
-    dicom_put_bytes(root, TAG_PIXEL_DATA, (const uint8_t *)words, sizeof words);
+    memcpy(dicom_put_pixels(root, sizeof words), words, sizeof words);
 }
 
 static inline DicomFile *make_slice(const Layout *layout, int slice)
