@@ -1,5 +1,7 @@
 #include "fusion.hpp"
 
+#include "winograd.h"
+
 #include <ATen/core/dispatch/Dispatcher.h>
 #include <torch/csrc/jit/ir/constants.h>
 #include <torch/csrc/jit/runtime/operator.h>
@@ -27,11 +29,22 @@ enum : uint8_t {
 };
 
 constexpr size_t MOST_LAYOUTS = 8;
+constexpr int64_t SHORTEST_TILED_SIDE = 6; /* below it, most of a tile is wasted */
 
 c10::IValue call(const char *name, Stack arguments)
 {
     c10::Dispatcher::singleton().findSchemaOrThrow(name, "").callBoxed(arguments);
     return std::move(arguments.front());
+}
+
+int extent(const at::Tensor &tensor, int axis)
+{
+    return c10::checked_convert<int>(tensor.size(axis), "int");
+}
+
+int depth_of(const at::Tensor &tensor)
+{
+    return tensor.dim() == 5 ? extent(tensor, 2) : 1;
 }
 
 /* The kernels of one network. The layout that oneDNN wants depends on the size of the input. */
@@ -52,10 +65,23 @@ class Layouts
                                      given[GROUPS], size});
     }
 
+    const Winograd *winograd_for(const at::Tensor &weight)
+    {
+        const std::scoped_lock held(lock);
+        std::shared_ptr<Winograd> &winograd = winograds[weight.getIntrusivePtr()];
+        if (!winograd) {
+            const at::Tensor taps = weight.movedim({1, 0}, {-2, -1}).contiguous();
+            const WinogradKernel kernel = {extent(weight, 1), extent(weight, 0), depth_of(weight)};
+            winograd = {winograd_new(kernel, taps.const_data_ptr<float>()), winograd_free};
+        }
+        return winograd.get();
+    }
+
   private:
     using Weight = c10::intrusive_ptr<c10::TensorImpl, c10::UndefinedTensorImpl>;
     std::mutex lock;
     std::map<Weight, std::map<std::vector<int64_t>, c10::IValue>> kernels;
+    std::map<Weight, std::shared_ptr<Winograd>> winograds;
 };
 
 /* oneDNN's result always has its channels last. Where libtorch's would not, a model may rely on it.
@@ -67,8 +93,55 @@ bool has_channels_last(const at::Tensor &input, const at::Tensor &weight)
             weight.suggest_memory_format() != c10::MemoryFormat::Contiguous);
 }
 
+bool has_avx2()
+{
+#ifdef __x86_64__
+    return __builtin_cpu_supports("avx2") != 0 && __builtin_cpu_supports("fma") != 0;
+#else
+    return false;
+#endif
+}
+
+/* Arguments that do not fit each other are left for libtorch to refuse. */
+bool suits_winograd(c10::ArrayRef<c10::IValue> given)
+{
+    const at::Tensor &input = given[INPUT].toTensor(), &weight = given[WEIGHT].toTensor();
+    if (!has_avx2() || !has_channels_last(input, weight))
+        return false;
+    const std::vector<int64_t> ones(weight.dim() - 2, 1), threes(ones.size(), 3);
+    const auto is_float = [](const at::Tensor &tensor) { return tensor.dtype() == c10::kFloat; };
+    const auto all_ones = [&](size_t argument) { return given[argument].toIntVector() == ones; };
+    const auto bias = given[BIAS].toOptional<at::Tensor>();
+    return weight.sizes().slice(2) == threes && all_ones(STRIDE) && all_ones(PADDING) &&
+           all_ones(DILATION) && weight.size(0) >= WINOGRAD_FEWEST_OUTPUTS &&
+           std::min(input.size(-1), input.size(-2)) >= SHORTEST_TILED_SIDE && input.numel() > 0 &&
+           input.size(1) == weight.size(1) && is_float(input) && is_float(weight) &&
+           (!bias || (is_float(*bias) && bias->sizes() == weight.sizes().slice(0, 1)));
+}
+
+at::Tensor convolve_tiles(c10::ArrayRef<c10::IValue> given, Layouts &layouts)
+{
+    const at::Tensor &input = given[INPUT].toTensor(), &weight = given[WEIGHT].toTensor();
+    const at::Tensor pixels = input.movedim(1, -1).contiguous();
+    const at::Tensor bias =
+        given[BIAS].isNone() ? at::Tensor() : given[BIAS].toTensor().contiguous();
+    std::vector<int64_t> size = pixels.sizes().vec();
+    size.back() = weight.size(0);
+    const at::Tensor output = pixels.new_empty(size);
+    const WinogradTask task = {
+        {extent(input, 0), depth_of(input), extent(input, -2), extent(input, -1)},
+        pixels.const_data_ptr<float>(),
+        bias.defined() ? bias.const_data_ptr<float>() : nullptr,
+        given[ACTIVATION].toStringRef() == "relu",
+        output.mutable_data_ptr<float>()};
+    winograd_run(layouts.winograd_for(weight), &task);
+    return output.movedim(-1, 1);
+}
+
 c10::IValue convolve(c10::ArrayRef<c10::IValue> given, Layouts &layouts)
 {
+    if (suits_winograd(given))
+        return convolve_tiles(given, layouts);
     const at::Tensor &weight = given[WEIGHT].toTensor();
     if (has_channels_last(given[INPUT].toTensor(), weight))
         return call("mkldnn::_convolution_pointwise",
