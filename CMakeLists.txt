@@ -37,6 +37,7 @@ pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1>=0.2.5)
 pkg_check_modules(OPENJPEG REQUIRED IMPORTED_TARGET libopenjp2>=2.5)
 pkg_check_modules(CAIRO REQUIRED IMPORTED_TARGET cairo>=1.18 cairo-ft)
 pkg_check_modules(ZLIB_NG REQUIRED IMPORTED_TARGET zlib-ng>=2.2)
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash>=0.8)
 pkg_check_modules(HTTPD REQUIRED IMPORTED_TARGET libmicrohttpd>=1.0)
 pkg_check_modules(OPENSSL REQUIRED IMPORTED_TARGET openssl>=3.0)
 find_package(DCMTK 3.7.0 CONFIG REQUIRED)
@@ -67,7 +68,7 @@ orbitd_module(report orbitd_analysis orbitd_series PkgConfig::CAIRO PkgConfig::Z
 orbitd_module(pipeline orbitd_report)
 orbitd_module(select orbitd_config)
 orbitd_module(store orbitd_select PkgConfig::SQLITE)
-orbitd_module(node orbitd_store orbitd_series orbitd_proc PkgConfig::HTTPD)
+orbitd_module(node orbitd_store orbitd_series orbitd_proc PkgConfig::HTTPD PkgConfig::XXHASH)
 
 add_subdirectory(src/app)
 

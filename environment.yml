@@ -20,6 +20,7 @@ dependencies:
   - openssl=3
   - zlib=1.3
   - zlib-ng=2.3
+  - xxhash=0.8
   - libxml2-devel=2.15
   - jansson=2.15
   - yaml=0.2.5
@@ -40,6 +41,7 @@ dependencies:
   - cmocka=2.0
   - pytest=9.1
   - pytest-xdist=3.8
+  - python-xxhash=3
   - pydicom=3.0
   - pynetdicom=3.0
   - nodejs=24

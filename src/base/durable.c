@@ -11,21 +11,21 @@ enum {
     OPEN_FOLDERS = 16
 };
 
-static bool sync_open(int fd, const char *path, GError **error)
+bool durable_sync(int fd, const char *path, GError **error)
 {
     return (fd >= 0 && fsync(fd) == 0) || error_set_errno(error, "cannot sync %s", path);
 }
 
-static bool sync_path(const char *path, GError **error)
+bool durable_sync_path(const char *path, GError **error)
 {
     g_autofd int fd = open(path, O_RDONLY | O_CLOEXEC);
-    return sync_open(fd, path, error);
+    return durable_sync(fd, path, error);
 }
 
 bool durable_sync_name(const char *path, GError **error)
 {
     g_autofree char *parent = g_path_get_dirname(path);
-    return sync_path(parent, error);
+    return durable_sync_path(parent, error);
 }
 
 bool durable_make_folder(const char *path, GError **error)
@@ -38,7 +38,7 @@ bool durable_make_folder(const char *path, GError **error)
     /* Another process may have made it meanwhile. */
     if (mkdir(path, 0777) != 0 && !(errno == EEXIST && g_file_test(path, G_FILE_TEST_IS_DIR)))
         return error_set_errno(error, "cannot create the folder %s", path);
-    if (sync_path(parent, error))
+    if (durable_sync_path(parent, error))
         return true;
     /* Or the next call would take it for durable. */
     rmdir(path);
@@ -53,14 +53,13 @@ bool durable_append(int fd, const char *path, const void *data, size_t size, GEr
             return error_set_errno(error, "cannot write %s", path);
         done += (size_t)written;
     }
-    /* Without a flag to wait, it takes no error of the disk away from the fsync that follows. */
-    (void)sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE);
     return true;
 }
 
-bool durable_sync_new(int fd, const char *path, GError **error)
+void durable_start(int fd)
 {
-    return sync_open(fd, path, error) && durable_sync_name(path, error);
+    /* Without a flag to wait, it takes no error of the disk away from the fsync that follows. */
+    (void)sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 
 static bool write_file(const char *path, const void *data, size_t size, GError **error)
@@ -68,7 +67,7 @@ static bool write_file(const char *path, const void *data, size_t size, GError *
     g_autofd int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     if (fd < 0)
         return error_set_errno(error, "cannot create %s", path);
-    return durable_append(fd, path, data, size, error) && sync_open(fd, path, error);
+    return durable_append(fd, path, data, size, error) && durable_sync(fd, path, error);
 }
 
 static bool move(const char *from, const char *to, GError **error)

@@ -60,6 +60,7 @@ bool durable_group_add(DurableGroup *group, const char *name, GBytes *bytes, GEr
         member_clear(&member);
         return false;
     }
+    durable_start(member.fd);
     G_MUTEX_AUTO_LOCK(&group->lock, locker);
     g_array_append_val(group->members, member);
     return true;
@@ -71,8 +72,8 @@ bool durable_group_commit(DurableGroup *group, GError **error)
     const guint count = group->members->len;
     /* A rename between two syncs would give the second a journal commit to wait for. */
     for (guint i = 0; i < count; i++)
-        if (fsync(members[i].fd) != 0)
-            return error_set_errno(error, "cannot sync %s", members[i].temporary);
+        if (!durable_sync(members[i].fd, members[i].temporary, error))
+            return false;
     for (guint i = 0; i < count; i++) {
         if (rename(members[i].temporary, members[i].path) != 0)
             return error_set_errno(error, "cannot create %s", members[i].path);

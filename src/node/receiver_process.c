@@ -38,7 +38,7 @@ static void append(void *file, const void *bytes, size_t size)
     spool_file_append(file, bytes, size);
 }
 
-/* Returns what the database needs once file and folder are on disk. A failure leaves no file. */
+/* Returns what the database needs once the file is on disk. A failure leaves no file. */
 static json_t *save(Scp *scp, const char *path, GError **error)
 {
     g_autoptr(SpoolFile) file = spool_file_new(path);
@@ -48,7 +48,7 @@ static json_t *save(Scp *scp, const char *path, GError **error)
     g_autoptr(json_t) instance = digest ? instance_describe(path, scp_sop_class(scp), error) : NULL;
     if (!instance || !spool_file_keep(file, error))
         return NULL;
-    json_object_set_new(instance, "sha256", json_string(digest));
+    json_object_set_new(instance, "digest", json_string(digest));
     return g_steal_pointer(&instance);
 }
 
@@ -160,7 +160,6 @@ bool node_run_receiver(GError **error)
     if (!channel_attach(error) || !dicom_start(error))
         return false;
     instance_warm_up();
-    spool_file_warm_up();
     if (!notify("free", error))
         return false;
     for (;;) {

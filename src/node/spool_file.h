@@ -6,19 +6,16 @@
 
 typedef struct SpoolFile SpoolFile;
 
-/* Loads what the first file would otherwise wait for. */
-void spool_file_warm_up(void);
-
 /* A failure to create or write the file is kept for spool_file_finish(), since the peer must be
  * heard out before it can be answered. */
 SpoolFile *spool_file_new(const char *path);
 void spool_file_append(SpoolFile *file, const void *bytes, size_t size);
 
-/* The file can then be read, and the disk is at work on it. Returns its SHA-256 in hexadecimal,
+/* The file can then be read, and the disk is at work on it. Returns its XXH128 in hexadecimal,
  * which the caller frees, or NULL with ERROR_IO. */
 char *spool_file_finish(SpoolFile *file, GError **error);
 
-/* Syncs the finished file and its folder. Failure is ERROR_IO. */
+/* Syncs the finished file. The store syncs its folder. Failure is ERROR_IO. */
 bool spool_file_keep(SpoolFile *file, GError **error);
 
 /* Removes the file, unless spool_file_keep() succeeded. */

@@ -24,6 +24,15 @@ char *store_spool_path(const char *data_dir, const char *name)
     return g_build_filename(data_dir, SPOOL, name, NULL);
 }
 
+void folder_sync_spool(Store *store)
+{
+    if (store->spool_unsynced && !store->failure) {
+        g_autofree char *spool = g_build_filename(store->folder, SPOOL, NULL);
+        durable_sync_path(spool, &store->failure);
+    }
+    store->spool_unsynced = false;
+}
+
 json_t *folder_spool_paths(const Store *store, const json_t *rows)
 {
     json_t *paths = json_array();

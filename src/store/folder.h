@@ -12,6 +12,9 @@ bool folder_holds_work(const Store *store);
 /* Creates the folders inside it, and removes the files there that no row names. */
 bool folder_sweep(Store *store, GError **error);
 
+/* Before a commit: makes the names of its new spool files durable, with one sync for all. */
+void folder_sync_spool(Store *store);
+
 /* An array of the paths of the spool files that these rows name as `file`. */
 json_t *folder_spool_paths(const Store *store, const json_t *rows);
 

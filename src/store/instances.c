@@ -118,11 +118,11 @@ static int64_t add_copy(Store *store, int64_t case_id, const json_t *instance)
            DB_INT(series), DB_INT(case_id));
     db_run(store,
            "INSERT INTO instances (series_id, case_id, added_in, sop_uid, sop_class_uid, file,"
-           " sha256, auxiliary, traits, thickness_mm, pixel_mm, source)"
+           " digest, auxiliary, traits, thickness_mm, pixel_mm, source)"
            " VALUES (?, ?, ?, ?, ?, ?, ?, ? IS NOT NULL, ?, ?, ?, ?)",
            DB_INT(series), DB_INT(case_id), DB_INT(revision), DB_MEMBER(instance, "sop_uid"),
            DB_MEMBER(instance, "sop_class_uid"), DB_MEMBER(instance, "file"),
-           DB_MEMBER(instance, "sha256"), DB_MEMBER(instance, "objection"),
+           DB_MEMBER(instance, "digest"), DB_MEMBER(instance, "objection"),
            DB_MEMBER(instance, "traits"), DB_MEMBER(instance, "thickness_mm"),
            DB_MEMBER(instance, "pixel_mm"), DB_MEMBER(instance, "source"));
     return series;
@@ -141,11 +141,12 @@ static void note_reassignment(Store *store, const json_t *known, const json_t *i
 
 json_t *store_add_instance(Store *store, const json_t *instance)
 {
+    store->spool_unsynced = true;
     int64_t whole = find_case(store, instance, 0);
     g_autoptr(json_t) known = db_row(store,
-                                     "SELECT id, series_id, case_id, file, sha256 = ? AS identical"
+                                     "SELECT id, series_id, case_id, file, digest = ? AS identical"
                                      " FROM instances WHERE sop_uid = ? AND removed_in IS NULL",
-                                     DB_MEMBER(instance, "sha256"), DB_MEMBER(instance, "sop_uid"));
+                                     DB_MEMBER(instance, "digest"), DB_MEMBER(instance, "sop_uid"));
     bool identical = json_member_int(known, "identical") != 0;
     bool duplicate = identical && has_file(store, known);
     int64_t series = json_member_int(known, "series_id");

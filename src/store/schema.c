@@ -293,6 +293,9 @@ CREATE TRIGGER job_dated AFTER INSERT ON jobs BEGIN
     INSERT INTO job_days VALUES (date(NEW.created_at), NEW.id, NEW.id)
     ON CONFLICT DO UPDATE SET last_id = NEW.id;
 END;
+)sql", R"sql(
+-- XXH128 of the file. An older row has its SHA-256, and so is replaced if the image comes again.
+ALTER TABLE instances RENAME sha256 TO digest;
 )sql"};
 // clang-format on
 

@@ -1,4 +1,4 @@
-#include "db.h"
+#include "folder.h"
 
 /* A call that fails is undone alone, so that it does not fail the others of its batch. */
 static void run_call(Store *store, StoreCall *call)
@@ -22,6 +22,7 @@ void store_run_batch(Store *store, StoreCall *const *calls, size_t count)
     db_script(store, store->lock < 0 ? "BEGIN" : "BEGIN IMMEDIATE");
     for (size_t i = 0; i < count; i++)
         run_call(store, calls[i]);
+    folder_sync_spool(store);
     db_run(store, "COMMIT");
 
     g_autoptr(GError) error = NULL;

@@ -17,7 +17,7 @@ INSERT INTO cases (id, whole_id, study_uid, patient_id, modality, study_date, to
 INSERT INTO replies SELECT n, 'pacs' FROM old;
 INSERT INTO series (id, uid, case_id, state, revision, arrivals, accession, description)
     SELECT n, uid || '.2', n, 'quiet', 1, 1, accession, 'HEAD 1.0 Hr40 axial' FROM old;
-INSERT INTO instances (series_id, case_id, added_in, sop_uid, sop_class_uid, sha256, auxiliary,
+INSERT INTO instances (series_id, case_id, added_in, sop_uid, sop_class_uid, digest, auxiliary,
                        traits, thickness_mm, pixel_mm, source)
     SELECT n, n, 1, uid || '.3', '1.2.840.10008.5.1.4.1.1.2', format('%064x', n), 0, 0, 1, 0.45, 'PACS'
     FROM old;

@@ -7,13 +7,14 @@ that it had at its last sync. An unlink counts at once, which is the worse case.
 import contextlib
 import errno
 import fcntl
-import hashlib
 import re
 import shutil
 import sqlite3
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
+
+import xxhash
 
 
 class Event(NamedTuple):
@@ -161,7 +162,7 @@ def find_loss(tree, promised, attempts):
                 return "the database is damaged"
             if database.execute("PRAGMA user_version").fetchone() == (0,):
                 return "the database is lost" if promised else None
-            images = database.execute("SELECT sop_uid, file, sha256 FROM instances").fetchall()
+            images = database.execute("SELECT sop_uid, file, digest FROM instances").fetchall()
             objects = database.execute("SELECT sop_uid FROM objects").fetchall()
             folders = database.execute("SELECT id FROM attempts WHERE has_folder").fetchall()
     except sqlite3.DatabaseError as error:
@@ -169,7 +170,7 @@ def find_loss(tree, promised, attempts):
     if lost := set(promised) - {row[0] for row in images + objects}:
         return f"no row has {lost}"
     for _, name, digest in images:
-        if hashlib.sha256(data.get("spool", {}).get(name, b"")).hexdigest() != digest:
+        if xxhash.xxh128(data.get("spool", {}).get(name, b"")).hexdigest() != digest:
             return f"the image {name} is not whole"
     for (number,) in folders:
         written = {path.name: path.read_bytes() for path in (attempts / str(number)).iterdir()}

@@ -1,6 +1,5 @@
 """Who may send, what is accepted, and what Success promises."""
 
-import hashlib
 import os
 import resource
 import signal
@@ -11,6 +10,7 @@ from itertools import batched
 
 import pydicom
 import pytest
+import xxhash
 from pydicom import uid
 from pydicom.uid import UID_dictionary
 from pynetdicom import evt
@@ -203,14 +203,14 @@ def test_the_digest_is_that_of_the_whole_file(node, past_a_mebibyte):
     room = (1 << 20) - node.spool()[0].stat().st_size + 2
     image.PixelData = os.urandom(room + past_a_mebibyte)
     node.send([image])
-    name, digest = node.sql("SELECT file, sha256 FROM instances ORDER BY id")[1]
+    name, digest = node.sql("SELECT file, digest FROM instances ORDER BY id")[1]
     stored = (node.data / "spool" / name).read_bytes()
     assert len(stored) == (1 << 20) + past_a_mebibyte
     assert stored.endswith(encode(image, False, True))
-    assert hashlib.sha256(stored).hexdigest() == digest
+    assert xxhash.xxh128(stored).hexdigest() == digest
 
 
-def test_the_header_is_that_of_earlier_releases_so_that_their_images_are_recognised(node):
+def test_the_header_is_fixed_since_the_stored_digest_covers_it(node):
     node.start()
     node.send(make_series(1, SOPInstanceUID="1.2.3"))
     meta = pydicom.dcmread(node.spool()[0]).file_meta

@@ -9,6 +9,9 @@ G_BEGIN_DECLS
 /* Creates the folder and any missing parents. A folder that exists is left as it is. */
 bool durable_make_folder(const char *path, GError **error);
 
+/* Syncs a file, or the names in a folder. */
+bool durable_sync_path(const char *path, GError **error);
+
 /* Syncs the folder that holds `path`. */
 bool durable_sync_name(const char *path, GError **error);
 
@@ -16,12 +19,14 @@ bool durable_sync_name(const char *path, GError **error);
  * and `path` is whole if it exists. */
 bool durable_write(const char *path, const void *data, size_t size, GError **error);
 
-/* Writes all of `data` to `fd`, the open file `path`, and has the disk start on it. This alone
- * makes nothing durable. */
+/* Writes all of `data` to `fd`, the open file `path`. This alone makes nothing durable. */
 bool durable_append(int fd, const char *path, const void *data, size_t size, GError **error);
 
-/* Syncs the open file `path`, and then the folder that holds it. */
-bool durable_sync_new(int fd, const char *path, GError **error);
+/* Has the disk begin on what was written to `fd`, so that a later sync has less to wait for. */
+void durable_start(int fd);
+
+/* Syncs `fd`, the open file `path`, but not its name. */
+bool durable_sync(int fd, const char *path, GError **error);
 
 /* Removes a file, or a folder with all that it holds, without following links. A path that does
  * not exist is no error. The removal is not synced: a power cut may undo it. */

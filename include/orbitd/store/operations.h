@@ -8,8 +8,8 @@ enum {
     STORE_ATTEMPT_LIMIT = 3
 };
 
-/* Records a spool file that is already durable.
- * {file, sha256, sop_uid, sop_class_uid, series_uid, study_uid, modality, patient_id, accession,
+/* Records a spool file whose bytes are already durable. Its name is made so before the commit.
+ * {file, digest, sop_uid, sop_class_uid, series_uid, study_uid, modality, patient_id, accession,
  *  study_date, description, objection, traits, thickness_mm, pixel_mm, source}, and the members
  * that route_image() gives
  * → {duplicate,  receiving: [{series, arrivals}]}

@@ -37,8 +37,8 @@ typedef struct {
     GError *error;  /* set on failure; the caller's */
 } StoreCall;
 
-/* Runs the calls in order, in one transaction with one sync. On return, each has either taken
- * full effect on disk or has an error. */
+/* Runs the calls in order, in one transaction, so that they share its syncs. On return, each has
+ * either taken full effect on disk or has an error. */
 void store_run_batch(Store *store, StoreCall *const *calls, size_t count);
 
 /* The same for one call. NULL with no error if the operation had nothing to say. */

@@ -106,7 +106,7 @@ static inline json_t *instance(World *world, int series, int slice, const char *
     assert_true(g_file_set_contents_full(path, "", 0, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
     json_object_set_new(world->slices, path, json_sprintf("%d.%d.%s", series, slice, patient));
     json_t *made = json_pack(
-        "{ss so so so ss ss ss ss ss ss ss si si sf ss s[s] sb si}", "file", file, "sha256",
+        "{ss so so so ss ss ss ss ss ss ss si si sf ss s[s] sb si}", "file", file, "digest",
         json_sprintf("%s%d", patient, encoding), "sop_uid", json_sprintf("%d.%d", series, slice),
         "series_uid", json_sprintf("%d", series), "sop_class_uid", "CT", "study_uid", "1",
         "modality", "CT", "patient_id", patient, "accession", "", "study_date", "", "description",
