@@ -91,8 +91,8 @@ bool read_request(Scp &scp, ScpRequest *request, GError **error)
     OFCondition received =
         DIMSE_receiveCommand(scp.association, DIMSE_BLOCKING, 0, &id, &scp.request, nullptr);
     if (received == DUL_PEERREQUESTEDRELEASE) {
-        *request = SCP_RELEASED;
-        return scp.check(ASC_acknowledgeRelease(scp.association), error) && await_hang_up(scp);
+        *request = SCP_RELEASE;
+        return true;
     }
     if (!scp.check(received, error) ||
         !scp.check(ASC_findAcceptedPresentationContext(scp.association->params, id, &scp.context),
@@ -276,6 +276,13 @@ bool scp_accept(Scp *scp, ScpChoice choose, GError **error)
 bool scp_next(Scp *scp, ScpRequest *request, GError **error)
 {
     return net_guard(error, [&] { return read_request(*scp, request, error); });
+}
+
+bool scp_release(Scp *scp, GError **error)
+{
+    return net_guard(error, [&] {
+        return scp->check(ASC_acknowledgeRelease(scp->association), error) && await_hang_up(*scp);
+    });
 }
 
 const char *scp_sop_class(const Scp *scp)

@@ -26,6 +26,7 @@ struct Association {
     GHashTable *series_seen; /* those that the audit log has */
     uint64_t idle_since;
     char *file;      /* the spool file being received */
+    json_t *spares;  /* the names of the empty ones that its receiver has made ahead */
     bool discarding; /* an object is arriving that will not be stored */
     bool storing;    /* the store has yet to answer */
     int stored, declined, dropped;
@@ -39,6 +40,7 @@ static void association_free(Association *association)
     g_free(association->certificate);
     g_hash_table_unref(association->series_seen);
     g_free(association->file);
+    json_decref(association->spares);
     g_free(association);
 }
 
@@ -123,12 +125,23 @@ static void audit_series(Association *association, const json_t *instance)
                         json_member_text(instance, "modality")));
 }
 
+static bool is_plain_name(const char *file)
+{
+    return file && !strchr(file, '/');
+}
+
 static bool begin_transfer(Association *association, const json_t *message)
 {
     const char *file = json_member_text(message, "file");
-    if (!file || strchr(file, '/') || association->file)
+    json_t *spares = json_object_get(message, "spares");
+    for (size_t i = 0; i < json_array_size(spares); i++)
+        if (!is_plain_name(json_string_value(json_array_get(spares, i))))
+            return false;
+    if (!is_plain_name(file) || association->file)
         return false;
     association->file = g_strdup(file);
+    json_decref(association->spares);
+    association->spares = json_incref(spares);
     silence_transfer_began(association->daemon->silence, association->number);
     return true;
 }
@@ -253,10 +266,9 @@ static void on_removed(uv_fs_t *request)
 }
 
 /* A receiver that died could not remove it itself. The store has not heard of it. */
-static void remove_partial_file(const Association *association)
+static void remove_file(Daemon *daemon, const char *name)
 {
-    Daemon *daemon = association->daemon;
-    g_autofree char *path = store_spool_path(daemon->config->node.data_dir, association->file);
+    g_autofree char *path = store_spool_path(daemon->config->node.data_dir, name);
     uv_fs_unlink(daemon->loop, g_new(uv_fs_t, 1), path, on_removed);
 }
 
@@ -287,11 +299,13 @@ void association_end(Association *association, const char *problem)
     log_end(association, problem);
     association->daemon->vitals.associations_open--;
     association->receiver = NULL;
+    for (size_t i = 0; problem && i < json_array_size(association->spares); i++)
+        remove_file(association->daemon, json_string_value(json_array_get(association->spares, i)));
     /* With no writer, the store will never answer. */
     if (association->storing && association->daemon->writer)
         return;
     if (association->file && association->daemon->writer) {
-        remove_partial_file(association);
+        remove_file(association->daemon, association->file);
         end_transfer(association);
     }
     silence_association_ended(association->daemon->silence, association->number, problem != NULL);

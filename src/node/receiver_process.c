@@ -6,8 +6,7 @@
 #include "orbitd/node/node.h"
 #include "orbitd/proc/channel.h"
 #include "orbitd/store/room.h"
-#include "orbitd/store/store.h"
-#include "spool_file.h"
+#include "spool_stock.h"
 #include "tls.h"
 
 #include <unistd.h>
@@ -38,14 +37,14 @@ static void append(void *file, const void *bytes, size_t size)
     spool_file_append(file, bytes, size);
 }
 
-/* Returns what the database needs once the file is on disk. A failure leaves no file. */
-static json_t *save(Scp *scp, const char *path, GError **error)
+/* Returns what the database needs once the file is on disk. */
+static json_t *save(Scp *scp, SpoolFile *file, GError **error)
 {
-    g_autoptr(SpoolFile) file = spool_file_new(path);
     if (!scp_save(scp, append, file, error))
         return NULL;
     g_autofree char *digest = spool_file_finish(file, error);
-    g_autoptr(json_t) instance = digest ? instance_describe(path, scp_sop_class(scp), error) : NULL;
+    g_autoptr(json_t) instance =
+        digest ? instance_describe(spool_file_path(file), scp_sop_class(scp), error) : NULL;
     if (!instance || !spool_file_keep(file, error))
         return NULL;
     json_object_set_new(instance, "digest", json_string(digest));
@@ -53,17 +52,17 @@ static json_t *save(Scp *scp, const char *path, GError **error)
 }
 
 /* True once file, folder and row are on disk. */
-static bool keep(Scp *scp, const json_t *order, GError **error)
+static bool keep(Scp *scp, const json_t *order, SpoolStock *stock, GError **error)
 {
-    const char *data_dir = json_member_text(order, "data_dir");
-    if (room_measure(data_dir, (int)json_member_int(order, "min_free_mb")).level >=
+    if (room_measure(stock->data_dir, (int)json_member_int(order, "min_free_mb")).level >=
         ROOM_BELOW_FLOOR)
         return discard(scp, error) && error_set(error, ERROR_IO, "free disk is below the floor");
-    g_autofree char *name = store_new_spool_name();
-    g_autofree char *path = store_spool_path(data_dir, name);
-    if (!channel_send(json_pack("{ss ss}", "type", "transfer", "file", name), error))
+    g_autoptr(SpoolFile) file = spool_stock_take(stock);
+    if (!channel_send(json_pack("{ss ss so}", "type", "transfer", "file", spool_file_name(file),
+                                "spares", spool_stock_list(stock)),
+                      error))
         return false;
-    json_t *instance = save(scp, path, error);
+    json_t *instance = save(scp, file, error);
     if (!instance)
         return false;
 
@@ -75,18 +74,18 @@ static bool keep(Scp *scp, const json_t *order, GError **error)
     if (json_member_text(answer, "error"))
         return error_set(error, ERROR_IO, "%s", json_member_text(answer, "error"));
     if (json_member_flag(answer, "duplicate"))
-        unlink(path);
+        unlink(spool_file_path(file));
     return true;
 }
 
-static bool serve_store(Scp *scp, const json_t *order, GError **error)
+static bool serve_store(Scp *scp, const json_t *order, SpoolStock *stock, GError **error)
 {
     if (!conformance_modality(scp_sop_class(scp)))
         return discard(scp, error) && notify("dropped", error) &&
                scp_answer(scp, STATUS_SUCCESS, NULL, error);
 
     g_autoptr(GError) failure = NULL;
-    if (keep(scp, order, &failure))
+    if (keep(scp, order, stock, &failure))
         return scp_answer(scp, STATUS_SUCCESS, NULL, error);
     bool ours = failure->code == ERROR_IO;
     if (!ours && failure->code != ERROR_MALFORMED && failure->code != ERROR_UNSUITABLE) {
@@ -106,12 +105,15 @@ static bool serve_echo(Scp *scp, GError **error)
     return notify("echo", error) && scp_answer(scp, STATUS_SUCCESS, NULL, error);
 }
 
+/* True when the peer asks for the release. */
 static bool serve_requests(Scp *scp, const json_t *order, GError **error)
 {
+    g_auto(SpoolStock) stock = {.data_dir = json_member_text(order, "data_dir")};
     for (ScpRequest request; scp_next(scp, &request, error);) {
-        if (request == SCP_RELEASED)
+        if (request == SCP_RELEASE)
             return true;
-        if (!(request == SCP_STORE ? serve_store(scp, order, error) : serve_echo(scp, error)))
+        if (!(request == SCP_STORE ? serve_store(scp, order, &stock, error)
+                                   : serve_echo(scp, error)))
             break;
     }
     return false;
@@ -150,7 +152,8 @@ static bool serve_association(int socket, const json_t *order, GError **error)
     if (!answer)
         return false;
     if (json_member_is(answer, "type", "accept"))
-        return scp_accept(scp, conformance_choose, error) && serve_requests(scp, order, error);
+        return scp_accept(scp, conformance_choose, error) && serve_requests(scp, order, error) &&
+               scp_release(scp, error);
     scp_reject(scp, rejection_in(answer));
     return true;
 }

@@ -1,6 +1,7 @@
 #include "spool_file.h"
 
 #include "orbitd/base/durable.h"
+#include "orbitd/store/store.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -13,7 +14,7 @@ enum {
 };
 
 struct SpoolFile {
-    char *path;
+    char *name, *path;
     int fd;
     bool kept;
     GError *failure;
@@ -23,18 +24,34 @@ struct SpoolFile {
     uint8_t block[BLOCK_BYTES];
 };
 
-SpoolFile *spool_file_new(const char *path)
+SpoolFile *spool_file_new(const char *data_dir)
 {
     SpoolFile *file = g_malloc(sizeof *file);
     memset(file, 0, offsetof(SpoolFile, block));
-    file->path = g_strdup(path);
+    file->name = store_new_spool_name();
+    file->path = store_spool_path(data_dir, file->name);
     file->digest = XXH3_createState();
-    file->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    file->fd = open(file->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (file->fd < 0)
-        error_set_errno(&file->failure, "cannot create %s", path);
+        error_set_errno(&file->failure, "cannot create %s", file->path);
     else if (XXH3_128bits_reset(file->digest) != XXH_OK)
-        error_set(&file->failure, ERROR_IO, "no memory to hash %s", path);
+        error_set(&file->failure, ERROR_IO, "no memory to hash %s", file->path);
     return file;
+}
+
+const char *spool_file_name(const SpoolFile *file)
+{
+    return file->name;
+}
+
+const char *spool_file_path(const SpoolFile *file)
+{
+    return file->path;
+}
+
+bool spool_file_has_failed(const SpoolFile *file)
+{
+    return file->failure != NULL;
 }
 
 static void write_piece(SpoolFile *file, const void *bytes, size_t size)
@@ -89,6 +106,7 @@ void spool_file_free(SpoolFile *file)
     }
     XXH3_freeState(file->digest);
     g_clear_error(&file->failure);
+    g_free(file->name);
     g_free(file->path);
     g_free(file);
 }

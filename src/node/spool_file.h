@@ -8,8 +8,12 @@ typedef struct SpoolFile SpoolFile;
 
 /* A failure to create or write the file is kept for spool_file_finish(), since the peer must be
  * heard out before it can be answered. */
-SpoolFile *spool_file_new(const char *path);
+SpoolFile *spool_file_new(const char *data_dir);
 void spool_file_append(SpoolFile *file, const void *bytes, size_t size);
+
+const char *spool_file_name(const SpoolFile *file);
+const char *spool_file_path(const SpoolFile *file);
+bool spool_file_has_failed(const SpoolFile *file);
 
 /* The file can then be read, and the disk is at work on it. Returns its XXH128 in hexadecimal,
  * which the caller frees, or NULL with ERROR_IO. */

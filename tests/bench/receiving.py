@@ -28,7 +28,7 @@ sys.path.insert(0, str(ROOT / "models"))
 
 from training.dicom_writer import AXIAL, write_slices
 
-FILES, PIXELS, ROUNDS = 200, 512, 5
+FILES, PIXELS, ROUNDS = 200, 512, 11
 LEAST_RATIO = {1: 1, 8: 2}  # by the number of senders
 STORESCU, ORTHANC = Path("/usr/bin/storescu"), Path("/usr/sbin/Orthanc")
 DICOM_PORT, HTTP_PORT = 11112, 8042

@@ -195,17 +195,19 @@ def test_every_transfer_syntax_is_stored_as_it_was_sent(node):
         assert copy.PixelData == image.PixelData
 
 
-@pytest.mark.parametrize("past_a_mebibyte", [-2, 0, 2, 1_500_000])
-def test_the_digest_is_that_of_the_whole_file(node, past_a_mebibyte):
+@pytest.mark.parametrize("pdu", [4096, 65536, 65542, 65544, 131072])
+def test_the_digest_is_that_of_the_whole_file_in_pieces_of_any_size(node, pdu):
     node.start()
-    (image,) = make_series(1, PixelData=bytes(2))
-    node.send([image])
-    room = (1 << 20) - node.spool()[0].stat().st_size + 2
-    image.PixelData = os.urandom(room + past_a_mebibyte)
-    node.send([image])
-    name, digest = node.sql("SELECT file, digest FROM instances ORDER BY id")[1]
+    (image,) = make_series(1, PixelData=os.urandom(400_000))
+    association = node.associate()
+    for item in association.acceptor.primitive.user_information:
+        if hasattr(item, "maximum_length_received"):
+            item.maximum_length_received = pdu
+    assert association.dimse.maximum_pdu_size == pdu
+    assert association.send_c_store(image).Status == 0
+    association.release()
+    ((name, digest),) = node.sql("SELECT file, digest FROM instances")
     stored = (node.data / "spool" / name).read_bytes()
-    assert len(stored) == (1 << 20) + past_a_mebibyte
     assert stored.endswith(encode(image, False, True))
     assert xxhash.xxh128(stored).hexdigest() == digest
 
@@ -331,6 +333,42 @@ def test_a_broken_transfer_keeps_what_was_acknowledged(node, pacs, how):
     node.end_quiet_period()
     node.settle()
     assert [notes(report)["images"] for report in pacs.of_class(SR)] == [3]
+
+
+@pytest.mark.parametrize("end", ["release", "abort", "the receiver dies", "the node stops"])
+def test_files_made_ahead_end_with_their_association(node, end):
+    node.start(quiet_seconds=3600)
+    association = node.associate()
+    for image in make_series(13):
+        assert association.send_c_store(image).Status == 0
+    stored = sorted(
+        node.data / "spool" / name for (name,) in node.sql("SELECT file FROM instances")
+    )
+    assert len(node.spool()) > len(stored) == 13
+    if end == "release":
+        association.release()
+        assert node.spool() == stored
+    elif end == "the receiver dies":
+        for receiver in node.children("receiver"):
+            os.kill(receiver, signal.SIGKILL)
+    elif end == "the node stops":
+        node.stop()
+    association.abort()
+    wait_for(lambda: node.spool() == stored)
+    assert len({pydicom.dcmread(path).SOPInstanceUID for path in stored}) == 13
+
+
+def test_an_image_is_refused_if_the_file_made_ahead_for_it_was_removed(node):
+    node.start()
+    images = make_series(3)
+    association = node.associate()
+    assert [association.send_c_store(image).Status for image in images[:2]] == [0, 0]
+    for path in node.spool():
+        if path.stat().st_size == 0:
+            path.unlink()
+    assert association.send_c_store(images[2]).Status == 0xA700
+    association.release()
+    assert node.sql("SELECT count(*) FROM instances") == [(2,)]
 
 
 def test_an_image_without_a_series_is_declined_and_the_next_is_stored(node):

@@ -53,13 +53,14 @@ typedef int (*ScpChoice)(const char *sop_class, const char *const *syntaxes, int
 bool scp_accept(Scp *scp, ScpChoice choose, GError **error);
 
 typedef enum {
-    SCP_ECHO,     /* to be answered */
-    SCP_STORE,    /* its data set is to be saved or discarded, and then it is to be answered */
-    SCP_RELEASED, /* the peer has ended the association in good order */
+    SCP_ECHO,    /* to be answered */
+    SCP_STORE,   /* its data set is to be saved or discarded, and then it is to be answered */
+    SCP_RELEASE, /* the peer is ending the association, and waits for scp_release() */
 } ScpRequest;
 
 /* Waits for the next request. Any but C-ECHO and C-STORE is an error. */
 bool scp_next(Scp *scp, ScpRequest *request, GError **error);
+bool scp_release(Scp *scp, GError **error);
 
 /* That of the presentation context on which the request came. */
 const char *scp_sop_class(const Scp *scp);
