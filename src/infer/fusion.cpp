@@ -15,7 +15,7 @@ namespace
 using torch::jit::Node;
 using torch::jit::Stack;
 
-/* The arguments of aten::conv2d and aten::conv3d, and then the one that ours adds. */
+/* The arguments of aten::conv2d and aten::conv3d, and then those that ours adds. */
 enum : uint8_t {
     INPUT,
     WEIGHT,
@@ -25,6 +25,7 @@ enum : uint8_t {
     DILATION,
     GROUPS,
     ACTIVATION,
+    APPROXIMATE,
     ARGUMENTS
 };
 
@@ -106,7 +107,7 @@ bool has_avx2()
 bool suits_winograd(c10::ArrayRef<c10::IValue> given)
 {
     const at::Tensor &input = given[INPUT].toTensor(), &weight = given[WEIGHT].toTensor();
-    if (!has_avx2() || !has_channels_last(input, weight))
+    if (!given[APPROXIMATE].toBool() || !has_avx2() || !has_channels_last(input, weight))
         return false;
     const std::vector<int64_t> ones(weight.dim() - 2, 1), threes(ones.size(), 3);
     const auto is_float = [](const at::Tensor &tensor) { return tensor.dtype() == c10::kFloat; };
@@ -167,7 +168,7 @@ void register_convolution()
 {
     torch::jit::registerOperator(torch::jit::Operator(
         "orbitd::convolve(Tensor input, Tensor weight, Tensor? bias, int[] stride, int[] padding, "
-        "int[] dilation, int groups, str activation) -> Tensor",
+        "int[] dilation, int groups, str activation, bool approximate) -> Tensor",
         convolution_for, c10::AliasAnalysisKind::FROM_SCHEMA));
 }
 
@@ -192,12 +193,13 @@ Node *relu_after(Node *node)
     return relu ? user : nullptr;
 }
 
-void fuse(torch::jit::Graph &graph, Node *node)
+void fuse(torch::jit::Graph &graph, Node *node, bool approximate)
 {
     const torch::jit::WithInsertPoint place(node);
     Node *relu = relu_after(node);
     Node *fused = graph.create(c10::Symbol::fromQualString("orbitd::convolve"), node->inputs());
     fused->addInput(graph.insertConstant(relu != nullptr ? "relu" : "none"));
+    fused->addInput(graph.insertConstant(approximate));
     (relu != nullptr ? relu : node)
         ->output()
         ->replaceAllUsesWith(graph.insertNode(fused)->output());
@@ -208,7 +210,7 @@ void fuse(torch::jit::Graph &graph, Node *node)
 
 } // namespace
 
-void fuse_convolutions(torch::jit::Graph &graph)
+void fuse_convolutions(torch::jit::Graph &graph, bool approximate)
 {
     static std::once_flag registered;
     std::call_once(registered, register_convolution);
@@ -223,5 +225,5 @@ void fuse_convolutions(torch::jit::Graph &graph)
         }
     }
     for (Node *node : found)
-        fuse(graph, node);
+        fuse(graph, node, approximate);
 }

@@ -82,7 +82,7 @@ Network *network_load(const char *bytes, size_t length, int device, bool halved,
             module.to(type);
         module = torch::jit::freeze_module(module);
         if (place.is_cpu() && at::hasMKLDNN())
-            fuse_convolutions(*module.get_method("forward").graph());
+            fuse_convolutions(*module.get_method("forward").graph(), halved);
         return new Network{module, place, type};
     } catch (const std::exception &exception) {
         fail(error, ERROR_MODEL, exception);

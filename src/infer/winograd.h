@@ -32,7 +32,8 @@ typedef struct {
 
 typedef struct Winograd Winograd;
 
-/* `weights` are [depth][3][3][inputs][outputs]. What is kept of them takes four times the room. */
+/* `weights` are [depth][3][3][inputs][outputs]. What is kept of them takes at least four times the
+ * room. */
 Winograd *winograd_new(WinogradKernel kernel, const float *weights);
 void winograd_free(Winograd *winograd);
 

@@ -265,7 +265,7 @@ static void on_removed(uv_fs_t *request)
     g_free(request);
 }
 
-/* A receiver that died could not remove it itself. The store has not heard of it. */
+/* In case its receiver has died, and could not remove it itself. The store has not heard of it. */
 static void remove_file(Daemon *daemon, const char *name)
 {
     g_autofree char *path = store_spool_path(daemon->config->node.data_dir, name);

@@ -88,6 +88,9 @@ static bool serve_store(Scp *scp, const json_t *order, SpoolStock *stock, GError
     if (keep(scp, order, stock, &failure))
         return scp_answer(scp, STATUS_SUCCESS, NULL, error);
     bool ours = failure->code == ERROR_IO;
+    /* Their names may have been in a write that failed, which a later sync would not repeat. */
+    if (ours)
+        spool_stock_clear(stock);
     if (!ours && failure->code != ERROR_MALFORMED && failure->code != ERROR_UNSUITABLE) {
         g_propagate_error(error, g_steal_pointer(&failure));
         return false;

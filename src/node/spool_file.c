@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -18,7 +19,7 @@ struct SpoolFile {
     int fd;
     bool kept;
     GError *failure;
-    /* It has only to tell one sender's copies apart, and SHA-256 would cost ten times as much. */
+    /* It has only to tell an image's copies apart, and SHA-256 would cost ten times as much. */
     XXH3_state_t *digest;
     size_t filled;
     uint8_t block[BLOCK_BYTES];
@@ -49,9 +50,11 @@ const char *spool_file_path(const SpoolFile *file)
     return file->path;
 }
 
-bool spool_file_has_failed(const SpoolFile *file)
+bool spool_file_is_usable(const SpoolFile *file)
 {
-    return file->failure != NULL;
+    struct stat opened, named;
+    return !file->failure && fstat(file->fd, &opened) == 0 && stat(file->path, &named) == 0 &&
+           opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
 }
 
 static void write_piece(SpoolFile *file, const void *bytes, size_t size)

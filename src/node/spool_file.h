@@ -13,7 +13,9 @@ void spool_file_append(SpoolFile *file, const void *bytes, size_t size);
 
 const char *spool_file_name(const SpoolFile *file);
 const char *spool_file_path(const SpoolFile *file);
-bool spool_file_has_failed(const SpoolFile *file);
+
+/* False after a failure, or if someone has removed or replaced it. */
+bool spool_file_is_usable(const SpoolFile *file);
 
 /* The file can then be read, and the disk is at work on it. Returns its XXH128 in hexadecimal,
  * which the caller frees, or NULL with ERROR_IO. */

@@ -9,7 +9,7 @@ static void make_spares(SpoolStock *stock)
     while (stock->spares.length < SPARES) {
         g_autoptr(SpoolFile) file = spool_file_new(stock->data_dir);
         /* By its turn, the cause may have passed. */
-        if (spool_file_has_failed(file))
+        if (!spool_file_is_usable(file))
             return;
         g_queue_push_tail(&stock->spares, g_steal_pointer(&file));
     }
@@ -17,8 +17,9 @@ static void make_spares(SpoolStock *stock)
 
 SpoolFile *spool_stock_take(SpoolStock *stock)
 {
-    if (stock->spares.length > 0)
+    if (stock->spares.length > 0 && spool_file_is_usable(g_queue_peek_head(&stock->spares)))
         return g_queue_pop_head(&stock->spares);
+    spool_stock_clear(stock);
     SpoolFile *file = spool_file_new(stock->data_dir);
     /* Some senders make an association for each image. */
     if (stock->used)

@@ -12,7 +12,7 @@ struct Store {
     sqlite3 *connection;
     GHashTable *statements; /* prepared, by their SQL */
     GError *failure;
-    bool spool_unsynced; /* a row of this transaction names a new spool file */
+    bool spool_unsynced; /* a row of this transaction may name a new spool file */
 };
 
 typedef struct {

@@ -141,7 +141,6 @@ static void note_reassignment(Store *store, const json_t *known, const json_t *i
 
 json_t *store_add_instance(Store *store, const json_t *instance)
 {
-    store->spool_unsynced = true;
     int64_t whole = find_case(store, instance, 0);
     g_autoptr(json_t) known = db_row(store,
                                      "SELECT id, series_id, case_id, file, digest = ? AS identical"
@@ -149,6 +148,7 @@ json_t *store_add_instance(Store *store, const json_t *instance)
                                      DB_MEMBER(instance, "digest"), DB_MEMBER(instance, "sop_uid"));
     bool identical = json_member_int(known, "identical") != 0;
     bool duplicate = identical && has_file(store, known);
+    store->spool_unsynced |= !duplicate;
     int64_t series = json_member_int(known, "series_id");
 
     json_t *receiving = json_array();

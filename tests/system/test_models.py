@@ -128,6 +128,65 @@ def test_neither_skipped_slices_nor_the_layout_of_channels_change_a_volume(orbit
     assert min(volumes[0]) > 3 and volumes[0] == pytest.approx(volumes[1], abs=0.011)
 
 
+class Doubting(torch.nn.Module):
+    """Gives NaN unless each kind of convolution is the same with a kernel that is no constant,
+    which the node leaves to libtorch."""
+
+    def __init__(self, tolerance):
+        super().__init__()
+        self.tolerance = tolerance
+        options = [{}, {"bias": False}, {"stride": 2}, {"padding": 0}, {"dilation": 2}]
+        options += [{"kernel_size": 5}, {"out_channels": 7}, {"in_channels": 1}]
+        usual = {"in_channels": 3, "out_channels": 9, "kernel_size": 3, "padding": 1}
+        self.flat = torch.nn.ModuleList(torch.nn.Conv2d(**usual | each) for each in options)
+        options += [{"kernel_size": (1, 3, 3)}, {"padding": (0, 1, 1)}, {"stride": (2, 1, 1)}]
+        self.solid = torch.nn.ModuleList(torch.nn.Conv3d(**usual | each) for each in options)
+
+    def forward(self, x):
+        part = torch.cat([x, 1 - x])[:, :, 10:30:2, 5:24, 20:41].sin()
+        zero, worst = part.min() * 0, part.min() * 0
+        for flat in self.flat:
+            given = part[:, : flat.in_channels, 3]
+            plain = flat._conv_forward(given, flat.weight + zero, flat.bias)
+            worst = worst.maximum((flat(given) - plain).abs().max())
+        for solid in self.solid:
+            given = part[:, : solid.in_channels]
+            plain = solid._conv_forward(given, solid.weight + zero, solid.bias)
+            worst = worst.maximum((solid(given).relu() - plain.relu()).abs().max())
+        return x[:, :1] * 0 - 20 + (self.tolerance - worst).sqrt()
+
+
+class Dilating(torch.nn.Module):
+    """Gives NaN unless a sum of zeros is exactly zero."""
+
+    def __init__(self):
+        super().__init__()
+        self.sum = torch.nn.Conv3d(8, 8, 3, padding=1, bias=False)
+        torch.nn.init.ones_(self.sum.weight)
+
+    def forward(self, x):
+        mask = (x[:, :1] > 0.5).float().repeat(1, 8, 1, 1, 1)
+        wrong = (self.sum(mask) > 0) != (torch.max_pool3d(mask, 3, 1, 1) > 0)
+        return x[:, :1] * 0 - 20 + (-wrong.sum()).sqrt()
+
+
+@pytest.mark.parametrize(
+    ("network", "bfloat16", "status"),
+    [
+        (lambda: Doubting(0.05 if torch.cpu._is_avx512_bf16_supported() else 1e-4), True, 0),
+        (lambda: Doubting(-1.0), True, 1),
+        (Dilating, False, 0),
+    ],
+    ids=["to within rounding", "a difference would show", "whole numbers exactly"],
+)
+def test_a_convolution_gives_what_libtorch_gives(orbitd, scan, tmp_path, network, bfloat16, status):
+    torch.manual_seed(0)
+    fields = json.loads((SHIPPED / "globe" / "manifest.json").read_text()) | {"bfloat16": bfloat16}
+    write_model(tmp_path / "model", network(), RECIPES["globe"].input, fields)
+    done = run_with(orbitd, scan, tmp_path / "model", tmp_path / "out")
+    assert done.returncode == status, done.stderr
+
+
 def test_the_imported_network_gives_what_it_gives_on_whole_slices(orbitd, data, tmp_path):
     keras, folder = data / "published" / "MRes_UNET2D.h5", data / "ct" / "medimodel" / "dicom"
     import_published(keras, tmp_path / "published")

@@ -89,6 +89,32 @@ def test_a_restart_after_a_power_cut_at_any_moment_gives_one_result(node, pacs, 
     print(len(moments), "restarts")
 
 
+def test_a_power_cut_loses_no_image_of_a_long_association(node, disk):
+    node.start(quiet_seconds=3600)
+    association, promises = node.associate(), {}
+    for image in make_series(13):
+        assert association.send_c_store(image).Status == 0
+        promises[image.SOPInstanceUID] = disk.count_events()
+    association.release()
+    node.stop()
+    events = disk.events()
+    for moment in range(len(events) + 1):
+        tree = disk.survivors(events[:moment])
+        assert find_loss(tree, promised_by(promises, moment), node.data / "attempts") is None
+
+
+def test_names_whose_sync_has_failed_are_not_used(node, disk):
+    node.start(quiet_seconds=3600)
+    association, images = node.associate(), make_series(2)
+    assert association.send_c_store(images[0]).Status == 0
+    disk.fail("sync", 2)  # the file's is the first
+    assert association.send_c_store(images[1]).Status == 0xA700
+    assert "spool: Input/output error" in node.log
+    wait_for(lambda: len(node.spool()) == 1)
+    assert association.send_c_store(images[1]).Status == 0
+    association.release()
+
+
 def fail_each_call(node, pacs, disk, kind, objects):
     """Sends a study for each N, while the Nth call of its way through the node fails."""
     node.start(quiet_seconds=0.1)
@@ -123,6 +149,7 @@ def test_any_one_call_may_fail(node, pacs, disk, kind):
 @pytest.mark.parametrize("kind", ["sync", "rename", "write"])
 def test_any_one_call_of_the_real_worker_may_fail(real_node, pacs, orbitd, kind):
     disk = Disk(real_node, orbitd)
+    real_node.settings["analysis"]["early"] = False  # or some would fail outside any attempt
     real_node.environment["DISK_ROOT"] = str(real_node.data / "attempts")
     studies = len(list(fail_each_call(real_node, pacs, disk, kind, objects=2)))
     assert len({(job["state"], job["reason"], job["delivery"]) for job in real_node.jobs()}) == 1

@@ -358,17 +358,21 @@ def test_files_made_ahead_end_with_their_association(node, end):
     assert len({pydicom.dcmread(path).SOPInstanceUID for path in stored}) == 13
 
 
-def test_an_image_is_refused_if_the_file_made_ahead_for_it_was_removed(node):
+@pytest.mark.parametrize("change", ["removed", "replaced"])
+def test_files_made_ahead_may_be_changed_by_hand(node, change):
     node.start()
-    images = make_series(3)
+    images = make_series(4)
     association = node.associate()
     assert [association.send_c_store(image).Status for image in images[:2]] == [0, 0]
     for path in node.spool():
         if path.stat().st_size == 0:
             path.unlink()
-    assert association.send_c_store(images[2]).Status == 0xA700
+            if change == "replaced":
+                path.touch()
+    assert [association.send_c_store(image).Status for image in images[2:]] == [0, 0]
     association.release()
-    assert node.sql("SELECT count(*) FROM instances") == [(2,)]
+    stored = [pydicom.dcmread(path).SOPInstanceUID for path in node.spool()]
+    assert sorted(stored) == sorted(image.SOPInstanceUID for image in images)
 
 
 def test_an_image_without_a_series_is_declined_and_the_next_is_stored(node):

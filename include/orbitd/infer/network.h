@@ -24,7 +24,8 @@ void network_configure(void);
 int network_cuda_devices(void);
 
 /* The bytes are not kept. A file that libtorch cannot read is ERROR_MODEL. If `halved`, the
- * network runs in 16 bits: float16 on CUDA, and bfloat16 on a CPU that has instructions for it. */
+ * network runs in 16 bits: float16 on CUDA, and bfloat16 on a CPU that has instructions for it.
+ * Other CPUs may then use sums that are not exact, in float32. */
 Network *network_load(const char *bytes, size_t length, int device, bool halved, GError **error);
 void network_free(Network *network);
 

@@ -3,6 +3,14 @@
 #include <cmocka.h>
 #include <math.h>
 
+static void need_avx2(void)
+{
+#ifdef __x86_64__
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
+        skip();
+#endif
+}
+
 static float *random_floats(GRand *chance, size_t count, double most)
 {
     float *values = g_new(float, count);
@@ -37,6 +45,7 @@ static double by_definition(WinogradKernel kernel, const float *weights, const W
 
 static void any_shape_gives_the_convolution(void **state G_GNUC_UNUSED)
 {
+    need_avx2();
     g_autoptr(GRand) chance = g_rand_new_with_seed(1);
     for (int round = 0; round < 200; round++) {
         const WinogradKernel kernel = {g_rand_int_range(chance, 1, round % 3 ? 10 : 35),
@@ -65,6 +74,7 @@ static void any_shape_gives_the_convolution(void **state G_GNUC_UNUSED)
 /* A model that gives NaN is refused, so a ReLU must not turn it into zero. */
 static void a_relu_passes_nan_on(void **state G_GNUC_UNUSED)
 {
+    need_avx2();
     const float weights[9 * WINOGRAD_FEWEST_OUTPUTS] = {0}, input = -NAN;
     float output[WINOGRAD_FEWEST_OUTPUTS] = {0};
     Winograd *winograd = winograd_new((WinogradKernel){1, WINOGRAD_FEWEST_OUTPUTS, 1}, weights);
@@ -75,10 +85,6 @@ static void a_relu_passes_nan_on(void **state G_GNUC_UNUSED)
 
 int main(void)
 {
-#ifdef __x86_64__
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
-        return 0;
-#endif
     const struct CMUnitTest tests[] = {cmocka_unit_test(any_shape_gives_the_convolution),
                                        cmocka_unit_test(a_relu_passes_nan_on)};
     return cmocka_run_group_tests(tests, NULL, NULL);
