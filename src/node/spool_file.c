@@ -19,7 +19,7 @@ struct SpoolFile {
     int fd;
     bool kept;
     GError *failure;
-    /* It has only to tell an image's copies apart, and SHA-256 would cost ten times as much. */
+    /* It has only to tell an image's copies apart, and SHA-256 costs several times as much. */
     XXH3_state_t *digest;
     size_t filled;
     uint8_t block[BLOCK_BYTES];

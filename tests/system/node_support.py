@@ -298,7 +298,10 @@ class Node:
         entity = AE(calling)
         for sop_class, syntax in contexts or [(uid.CTImageStorage, uid.ExplicitVRLittleEndian)]:
             entity.add_requested_context(sop_class, syntax)
-        return entity.associate("127.0.0.1", self.port, ae_title=called, evt_handlers=handlers)
+        made = entity.associate("127.0.0.1", self.port, ae_title=called, evt_handlers=handlers)
+        # pynetdicom's reactor can take a quick response from the call that waits, and drop it.
+        made._serve_request = lambda message, context: made.dimse.msg_queue.put((context, message))
+        return made
 
     def store(self, images, **options):
         """Sends the images in one association, and returns their statuses."""

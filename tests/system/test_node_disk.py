@@ -109,7 +109,7 @@ def test_names_whose_sync_has_failed_are_not_used(node, disk):
     assert association.send_c_store(images[0]).Status == 0
     disk.fail("sync", 2)  # the file's is the first
     assert association.send_c_store(images[1]).Status == 0xA700
-    assert "spool: Input/output error" in node.log
+    wait_for(lambda: "spool: Input/output error" in node.log)
     wait_for(lambda: len(node.spool()) == 1)
     assert association.send_c_store(images[1]).Status == 0
     association.release()

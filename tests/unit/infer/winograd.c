@@ -59,15 +59,17 @@ static void any_shape_gives_the_convolution(void **state G_GNUC_UNUSED)
             random_floats(chance, terms * kernel.outputs, 1 / sqrt((double)terms));
         g_autofree float *input = random_floats(chance, voxels * kernel.inputs, 1);
         g_autofree float *bias = random_floats(chance, kernel.outputs, 1);
-        g_autofree float *output = random_floats(chance, voxels * kernel.outputs, 1000);
+        const size_t count = voxels * kernel.outputs;
+        g_autofree float *output = random_floats(chance, count, 1000);
         const WinogradTask task = {extent, input, g_rand_boolean(chance) ? bias : NULL,
                                    g_rand_boolean(chance), output};
         Winograd *winograd = winograd_new(kernel, weights);
         winograd_run(winograd, &task);
         winograd_free(winograd);
-        for (int i = 0; i < (int)voxels * kernel.outputs; i++)
-            assert_true(fabs(output[i] - by_definition(kernel, weights, &task, i / kernel.outputs,
-                                                       i % kernel.outputs)) < 5e-5);
+        for (size_t i = 0; i < count; i++)
+            assert_true(
+                fabs(output[i] - by_definition(kernel, weights, &task, (int)i / kernel.outputs,
+                                               (int)i % kernel.outputs)) < 5e-5);
     }
 }
 
