@@ -259,8 +259,13 @@ static bool look_for_masses(Work *work, GError **error)
     }
     completion->status = STATUS_DONE;
     for (Side side = 0; side < SIDE_COUNT; side++)
-        if (work->unseen[side] != NULL)
+        if (work->unseen[side] == NULL) {
+            findings_sought(work->findings, "mass_found", side, NULL);
+        } else {
             findings_fail(completion, work->unseen[side]);
+            findings_sought(work->findings, "mass_found", side,
+                            work->orbits_moved ? UNSOUGHT_MOVED : UNSOUGHT_UNSEEN);
+        }
     return draw(work, OF_MASSES, error) &&
            masses_find(work->models, work->scan, drawn(work, OF_MASSES), work->orbits_moved,
                        work->findings, error);

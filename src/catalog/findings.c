@@ -44,9 +44,18 @@ static void add_measurements(Findings *findings, const Structure *structure, int
     }
 }
 
+static size_t flag_row_count(void)
+{
+    size_t count = 0;
+    EACH_ROW (row, FLAGS)
+        count++;
+    return count;
+}
+
 Findings *findings_new(void)
 {
     Findings *findings = g_new0(Findings, 1);
+    findings->searches = g_malloc0_n(flag_row_count(), sizeof *findings->searches);
     findings->outlines = g_ptr_array_new_null_terminated(1, (GDestroyNotify)outline_free, true);
     findings->measurements =
         g_ptr_array_new_null_terminated(1, (GDestroyNotify)measurement_free, true);
@@ -68,6 +77,10 @@ void findings_free(Findings *findings)
     g_ptr_array_unref(findings->outlines);
     g_ptr_array_unref(findings->measurements);
     g_ptr_array_unref(findings->flags);
+    EACH_ROW (row, FLAGS)
+        for (Side side = 0; side < SIDE_COUNT; side++)
+            g_free(findings_search(findings, row, side)->why_not);
+    g_free(findings->searches);
     for (Analysis analysis = 0; analysis < ANALYSIS_COUNT; analysis++)
         g_free(findings->completion[analysis].reason);
     g_free(findings);
@@ -138,9 +151,23 @@ Flag *findings_raise(Findings *findings, const char *flag, Side side, ...)
     for (const char *detail = NULL; (detail = va_arg(details, const char *)) != NULL;)
         g_string_replace(text, "{}", detail, 1);
     va_end(details);
-    const Flag raised = {row, catalog_structure(row->structure), side,
-                         g_string_free_and_steal(text)};
+    const Flag raised = {row,        catalog_structure(row->structure),
+                         side,       g_string_free_and_steal(text),
+                         row->plane, .point = {NAN, NAN, NAN}};
+    findings_sought(findings, flag, side, NULL);
     return add(findings->flags, &raised, sizeof raised);
+}
+
+void findings_sought(Findings *findings, const char *flag, Side side, const char *why_not)
+{
+    FlagSearch *search = &findings->searches[catalog_flag(flag) - FLAGS][side];
+    search->done = why_not == NULL;
+    g_set_str(&search->why_not, why_not);
+}
+
+const FlagSearch *findings_search(const Findings *findings, const FlagRow *row, Side side)
+{
+    return &findings->searches[row - FLAGS][side];
 }
 
 void findings_raise_by_limits(Findings *findings)
@@ -151,6 +178,8 @@ void findings_raise_by_limits(Findings *findings)
                 findings_outline(findings, catalog_structure(flag->structure), side);
             const Measurement *found = findings_measurement(findings, outline, flag->measure);
             const double excess = measurement_difference(found) * (side == SIDE_LEFT ? 1 : -1);
+            if (!isnan(flag->from > 0 ? found->value[side] : excess))
+                findings_sought(findings, flag->name, side, NULL);
             if ((flag->from > 0 && found->value[side] >= flag->from) ||
                 (flag->differs_by > 0 && excess >= flag->differs_by))
                 findings_raise(findings, flag->name, side, NULL);

@@ -87,6 +87,22 @@ typedef struct {
     Norm norm;
 } Measure;
 
+/* Of the head, however it lay in the scanner. */
+typedef enum {
+    PLANE_AXIAL,
+    PLANE_CORONAL,
+    PLANE_SAGITTAL
+} Plane;
+
+/* Of CT. MRI has one window, which follows from its values. */
+typedef enum {
+    WINDOW_SOFT,
+    WINDOW_NARROW, /* for blood in the vitreous */
+    WINDOW_WIDE,   /* tells gas from fat */
+    WINDOW_BONE
+} ViewWindow;
+
+/* The picture shows flags in the order of their rows, so the most urgent come first. */
 typedef struct {
     const char *name, *structure;
     const char *text;   /* {side} stands for the side, and {} for each detail in turn */
@@ -95,6 +111,12 @@ typedef struct {
      * that reaches `from`, or that exceeds the other by `differs_by`. */
     const char *measure;
     double from, differs_by;
+    /* Its entry in the lists of what was and was not looked for: a short noun phrase with no
+     * comma. Rows may share one, which is then listed once. */
+    const char *sought;
+    bool ct_only;
+    Plane plane; /* of the view that shows it */
+    ViewWindow window;
 } FlagRow;
 
 typedef enum {

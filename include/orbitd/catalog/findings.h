@@ -48,6 +48,11 @@ typedef struct {
     MassClass class;
 } Outline;
 
+/* Something that was measured, for the picture to draw. All zeros for none. */
+typedef struct {
+    Vec3 from, to;
+} Line;
+
 /* A measure of both sides of a paired structure, or of the one outline with this number. */
 typedef struct {
     const Measure *measure;
@@ -55,6 +60,8 @@ typedef struct {
     double value[SIDE_COUNT]; /* rounded as its unit says */
     char *reason;             /* why an outline that has a volume lacks this value, or NULL */
     double low, high;         /* the reference range, where one holds for this scan and patient */
+    Line line[SIDE_COUNT];    /* along which each value was taken */
+    Line baseline;            /* from which both were */
 
     /* Where the difference is judged against a norm. */
     double limit, z;
@@ -62,13 +69,24 @@ typedef struct {
     char *no_z_reason;
 } Measurement;
 
-/* Something seen that a reader should look at. */
+/* Something seen that a reader should look at. Whoever raises it may then change its structure (to
+ * the one muscle that it is about) and how it is shown. */
 typedef struct {
     const FlagRow *row;
     const Structure *structure;
     Side side;
     char *text;
+    Plane plane;   /* its row's at first */
+    Vec3 point;    /* the view goes through it; NAN at first, for the structure's centre */
+    bool pointed;  /* the point is the finding itself, and gets an arrow */
+    Line lines[2]; /* drawn on the view, as are those of its row's measure */
 } Flag;
+
+/* Whether a flag was looked for on one side. */
+typedef struct {
+    bool done;
+    char *why_not; /* NULL if it was, or if no stage came to it */
+} FlagSearch;
 
 /* Where the eyes lie, or ought to lie, and how the head is turned. */
 typedef struct {
@@ -94,6 +112,7 @@ typedef struct {
     /* Each ends with NULL. Every paired structure and its measures are always there. The others
      * follow: the right side's, then the left's, each from the largest down. */
     GPtrArray *outlines, *measurements, *flags;
+    FlagSearch (*searches)[SIDE_COUNT]; /* for each row of FLAGS */
 } Findings;
 
 /* Nothing attempted and nothing measured, with no reasons yet. */
@@ -130,7 +149,20 @@ double measurement_difference(const Measurement *measurement);
 /* The details that the flag's text asks for follow, and then NULL. */
 Flag *findings_raise(Findings *findings, const char *flag, Side side, ...) G_GNUC_NULL_TERMINATED;
 
-/* The flags that a row of the catalogue raises by itself. */
+/* Records that a flag was looked for on a side, with `why_not` NULL, or else why it was not: a few
+ * words in lower case with no full stop, such as those below. The last call counts, and raising a
+ * flag is such a call. With none it was not looked for, and the report gives the reason where its
+ * row is `ct_only`, its analysis is off or the slices are too thick for its structure. */
+void findings_sought(Findings *findings, const char *flag, Side side, const char *why_not);
+
+#define UNSOUGHT_THICK "slices too thick"
+#define UNSOUGHT_MOVED "the head moved"
+#define UNSOUGHT_UNSEEN "not seen whole"
+#define UNSOUGHT_UNMEASURED "not measured"
+
+const FlagSearch *findings_search(const Findings *findings, const FlagRow *row, Side side);
+
+/* The flags that a row of the catalogue raises by itself, which are also recorded as sought. */
 void findings_raise_by_limits(Findings *findings);
 bool findings_flagged(const Findings *findings, const Structure *structure);
 

@@ -165,11 +165,41 @@ static bool is_dense(const Evidence *evidence, Side side)
            (!evidence->shielded || (both_outlined(evidence) && hu - other >= DENSER_HU));
 }
 
+/* The flags that stand in for those of volume, where it is in doubt, go with them. */
+static void record_searches(const Evidence *evidence, Side side, Doubt doubt, Findings *findings)
+{
+    const GlobeState state = evidence->side[side].state;
+    const char *unseen = state == GLOBE_MEASURED ? NULL
+                         : state == GLOBE_ABSENT ? "no globe found"
+                                                 : UNSOUGHT_UNSEEN;
+    const char *unsure = doubt != DOUBT_NONE ? UNSOUGHT_MOVED : unseen;
+    const char *unpaired = both_outlined(evidence) ? unsure : "only with both globes";
+    const struct {
+        const char *flag, *why_not;
+    } searches[] = {
+        {"globe_not_found", state == GLOBE_UNSEEN ? unseen : NULL},
+        {"gas_inside", unseen},
+        {"metal_inside", unseen},
+        {"dense_inside", unseen},
+        {"contour_deformed", unsure},
+        {"volume_out_of_range", unsure},
+        {"globe_narrow", unsure},
+        {"volumes_differ", unpaired},
+        {"heights_differ", unpaired},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(searches); i++)
+        if (evidence->modality == MODALITY_CT || !catalog_flag(searches[i].flag)->ct_only)
+            findings_sought(findings, searches[i].flag, side, searches[i].why_not);
+    if (unsure == NULL && evidence->side[side].shape.radii[0] == 0)
+        findings_sought(findings, "contour_deformed", side, "outline too rough");
+}
+
 /* Gives why the globe has no volume, or NULL. */
 static char *judge_side(const Evidence *evidence, Side side, Doubt doubt, Findings *findings)
 {
     const GlobeEvidence *globe = &evidence->side[side];
     const char *name = findings_side_name(side);
+    record_searches(evidence, side, doubt, findings);
     if (globe->contents.gas)
         findings_raise(findings, "gas_inside", side, NULL);
     if (globe->contents.dense)

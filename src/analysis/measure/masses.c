@@ -86,7 +86,8 @@ static void add_outline(const Search *search, Side side, const Volume *lump)
     outline->surface = volume_copy(lump);
     outline->mask = mask;
     outline->object = inside ? OBJECT_OF_OTHERS : outline->object;
-    findings_raise(findings, "mass_found", side, findings_mass_noun(findings), NULL);
+    findings_raise(findings, "mass_found", side, findings_mass_noun(findings), NULL)->point =
+        region_inner_centre(lump);
 }
 
 /* *image is what the classifier sees of that side, once a mass has called for it. */

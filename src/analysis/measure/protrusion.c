@@ -152,14 +152,16 @@ bool protrusion_measure(const Scan *scan, const Drawing *orbits, Findings *findi
         return true;
     }
     Vec3 forward = vec3_unit(vec3_cross(line, pose->up));
+    protrusion->baseline = (Line){rims[SIDE_RIGHT], rims[SIDE_LEFT]};
     for (Side side = 0; side < SIDE_COUNT; side++) {
         const Volume *globe = findings_outline(findings, structure, side)->surface;
         if (globe == NULL)
             continue;
         Vec3 centre = region_centre(globe);
-        double ahead =
-            vec3_dot(vec3_sub(centre, rims[side]), forward) + region_reach(globe, centre, forward);
+        const Vec3 front = vec3_step(centre, forward, region_reach(globe, centre, forward));
+        const double ahead = vec3_dot(vec3_sub(front, rims[side]), forward);
         measurement_set(protrusion, side, ahead);
+        protrusion->line[side] = (Line){vec3_step(front, forward, -ahead), front};
     }
     return true;
 }

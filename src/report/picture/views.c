@@ -6,13 +6,8 @@
 #include "orbitd/volume/resample.h"
 #include "orbitd/volume/statistics.h"
 
-typedef enum {
-    AXIAL,
-    CORONAL,
-    PLANE_COUNT
-} Plane;
-
 enum {
+    PLANE_COUNT = 2,
     PIXELS_PER_SAMPLE = 2,
     VIEW_GAP = 8,
     MASS_VIEW_WIDTH = (VIEWS_MASS_WIDTH - VIEW_GAP) / 2,
@@ -67,9 +62,9 @@ static const Format *format_of(int index)
 static Grid view_grid(const Pose *pose, const Format *format, Plane plane, Vec3 centre)
 {
     const Vec3 across = vec3_unit(vec3_sub(pose->eye[SIDE_LEFT], pose->eye[SIDE_RIGHT]));
-    Vec3 down = plane == AXIAL ? pose->back : vec3_scale(pose->up, -1);
+    Vec3 down = plane == PLANE_AXIAL ? pose->back : vec3_scale(pose->up, -1);
     down = vec3_unit(vec3_step(down, across, -vec3_dot(down, across)));
-    if (format == &EYES && plane == AXIAL)
+    if (format == &EYES && plane == PLANE_AXIAL)
         centre = vec3_step(centre, down, AXIAL_BEHIND_EYES_MM);
     const double mm = (double)PIXELS_PER_SAMPLE / format->per_mm;
     const Vec3 steps[] = {vec3_scale(across, mm), vec3_scale(down, mm),
@@ -86,7 +81,7 @@ static void choose_window(Views *views, Modality modality)
     views->white = CT_WINDOW_HIGH_HU + offset;
     if (modality == MODALITY_CT)
         return;
-    const Volume *axial = views->planes[AXIAL];
+    const Volume *axial = views->planes[PLANE_AXIAL];
     views->black = statistics_quantile(axial->voxels, grid_count(&axial->grid), MR_BLACK_QUANTILE);
     views->white = statistics_quantile(axial->voxels, grid_count(&axial->grid), MR_WHITE_QUANTILE);
 }
@@ -166,11 +161,10 @@ Views *views_read(const Report *report, GError **error)
     g_autoptr(Views) views = g_new0(Views, 1);
     Grid grids[MOST_VIEWS];
     int count = 0;
-    for (Plane plane = 0; plane < PLANE_COUNT; plane++)
+    for (int plane = 0; plane < PLANE_COUNT; plane++)
         grids[count++] = view_grid(pose, &EYES, plane, between);
     EACH (Outline, mass, findings->outlines)
-        for (Plane plane = 0; mass->number > 0 && count < MOST_VIEWS && plane < PLANE_COUNT;
-             plane++)
+        for (int plane = 0; mass->number > 0 && count < MOST_VIEWS && plane < PLANE_COUNT; plane++)
             grids[count++] = view_grid(pose, &ONE_MASS, plane, mass->centre);
     if (!resample_scan(scan, grids, count, views->planes, error))
         return NULL;
@@ -205,7 +199,7 @@ static void draw_labels(cairo_t *cr, const Format *format, Plane plane)
     const double left = format->inset, right = format->width - format->inset;
     const double bottom = format->height[plane] - format->inset;
     pen_text(cr, (Style){format->text_size, WHITE, ALIGN_LEFT, true}, left,
-             format->inset + format->text_size - 2, plane == AXIAL ? "Axial" : "Coronal");
+             format->inset + format->text_size - 2, plane == PLANE_AXIAL ? "Axial" : "Coronal");
     pen_text(cr, (Style){format->side_size, WHITE, ALIGN_LEFT, true}, left, format->side_baseline,
              "R");
     pen_text(cr, (Style){format->side_size, WHITE, ALIGN_RIGHT, true}, right, format->side_baseline,
@@ -236,10 +230,10 @@ static void draw_view(cairo_t *cr, double x, double y, const Views *views, int i
 
 double views_draw_eyes(cairo_t *cr, const Views *views)
 {
-    const int coronal_top = EYES.height[AXIAL] + VIEW_GAP;
-    draw_view(cr, 0, 0, views, AXIAL);
-    draw_view(cr, 0, coronal_top, views, CORONAL);
-    return coronal_top + EYES.height[CORONAL];
+    const int coronal_top = EYES.height[PLANE_AXIAL] + VIEW_GAP;
+    draw_view(cr, 0, 0, views, PLANE_AXIAL);
+    draw_view(cr, 0, coronal_top, views, PLANE_CORONAL);
+    return coronal_top + EYES.height[PLANE_CORONAL];
 }
 
 double views_draw_mass(cairo_t *cr, double top, const Views *views, const Outline *mass)
@@ -247,7 +241,7 @@ double views_draw_mass(cairo_t *cr, double top, const Views *views, const Outlin
     const int first = PLANE_COUNT * mass->number;
     if (first >= views->count)
         return top;
-    draw_view(cr, 0, top, views, first + AXIAL);
-    draw_view(cr, MASS_VIEW_WIDTH + VIEW_GAP, top, views, first + CORONAL);
-    return top + ONE_MASS.height[AXIAL];
+    draw_view(cr, 0, top, views, first + PLANE_AXIAL);
+    draw_view(cr, MASS_VIEW_WIDTH + VIEW_GAP, top, views, first + PLANE_CORONAL);
+    return top + ONE_MASS.height[PLANE_AXIAL];
 }
