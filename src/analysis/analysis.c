@@ -96,8 +96,8 @@ static bool check_scan(Work *work, GError **error)
     }
     const Scan *scan = work->scan;
     Findings *findings = work->findings;
-    work->segmenter = segmenter_new(work->models, scan, &findings->pose);
     work->slices_mm = evidence_coarseness(scan, &findings->pose);
+    work->segmenter = segmenter_new(work->models, scan, &findings->pose, work->slices_mm);
     findings->approximate = norms_is_approximate(scan->modality, work->slices_mm);
     return scan->modality != MODALITY_CT ||
            shields_detect(scan, &findings->pose, &findings->shielded, error);

@@ -63,6 +63,7 @@ typedef struct {
     const char *key; /* of the config, or the name of a shipped folder */
     bool of_site;
     bool graph_search;     /* the walls are traced through the boundary map, not the region */
+    bool rim_entrance;     /* its orbit is closed by the bony rim */
     bool bare_fat;         /* its orbit is taken through fat that meets air */
     double thickest_mr_mm; /* of the slices that it was trained for */
     const char *labels[MODEL_MOST_LABELS];

@@ -1,6 +1,7 @@
 #include "segmenter.h"
 
 #include "crop.h"
+#include "entrance.h"
 #include "hernia.h"
 #include "orbitd/base/parallel.h"
 #include "orbitd/volume/region.h"
@@ -22,6 +23,7 @@ struct Segmenter {
     const Models *models;
     const Scan *scan;
     const Pose *pose;
+    double slices_mm;
     GHashTable *passes, *drawings; /* by model, and by structure */
 };
 
@@ -52,9 +54,12 @@ static gboolean gives_the_same(const void *first, const void *second)
                       json_object_get(other->manifest, "input"));
 }
 
-Segmenter *segmenter_new(const Models *models, const Scan *scan, const Pose *pose)
+Segmenter *segmenter_new(const Models *models, const Scan *scan, const Pose *pose, double slices_mm)
 {
-    const Segmenter segmenter = {models, scan, pose,
+    const Segmenter segmenter = {models,
+                                 scan,
+                                 pose,
+                                 slices_mm,
                                  g_hash_table_new_full(model_hash, gives_the_same, NULL, pass_free),
                                  g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     return g_memdup2(&segmenter, sizeof segmenter);
@@ -71,9 +76,23 @@ typedef struct {
     const Structure *structure;
     const Model *model;
     Modality modality;
+    double slices_mm;
     Pass *pass;
     Drawing *drawings;
 } Order;
+
+static void refine_orbit(const Order *order, Volume **maps, const Drawing *orbit)
+{
+    const Model *model = order->model;
+    if (model->graph_search)
+        walls_redraw(maps[model_label(model, LABEL_BOUNDARY)], orbit->region);
+    if (order->modality != MODALITY_CT || region_counted_ml(orbit->region) == 0)
+        return;
+    if (model->rim_entrance)
+        entrance_close(orbit->image, order->slices_mm, orbit->region);
+    if (model->bare_fat)
+        hernia_include(orbit->image, orbit->region);
+}
 
 static bool draw_side(void *context, int side, GError **error)
 {
@@ -97,11 +116,8 @@ static bool draw_side(void *context, int side, GError **error)
         return true;
     if (!structure->scattered)
         region_keep_largest(drawing->region);
-    if (structure == catalog_subject(OF_ORBITS) && model->graph_search)
-        walls_redraw(maps[model_label(model, LABEL_BOUNDARY)], drawing->region);
-    if (structure == catalog_subject(OF_ORBITS) && model->bare_fat &&
-        order->modality == MODALITY_CT && region_counted_ml(drawing->region) > 0)
-        hernia_include(image, drawing->region);
+    if (structure == catalog_subject(OF_ORBITS))
+        refine_orbit(order, maps, drawing);
     drawing->volume_ml = (drawing->smooth ? region_ml : region_counted_ml)(drawing->region);
     return true;
 }
@@ -110,7 +126,11 @@ bool segmenter_draw(Segmenter *segmenter, const Structure *structure, GError **e
 {
     const Scan *scan = segmenter->scan;
     const Model *model = models_giving(segmenter->models, structure->name, scan->modality);
-    Order order = {structure, model, scan->modality, g_hash_table_lookup(segmenter->passes, model),
+    Order order = {structure,
+                   model,
+                   scan->modality,
+                   segmenter->slices_mm,
+                   g_hash_table_lookup(segmenter->passes, model),
                    g_new0(Drawing, SIDE_COUNT)};
     g_hash_table_insert(segmenter->drawings, (void *)structure, order.drawings);
     if (order.pass == NULL) {

@@ -14,8 +14,9 @@ typedef struct {
 
 typedef struct Segmenter Segmenter;
 
-/* The arguments must outlive it. */
-Segmenter *segmenter_new(const Models *models, const Scan *scan, const Pose *pose);
+/* The arguments must outlive it. `slices_mm` is the scan's coarseness at the eyes. */
+Segmenter *segmenter_new(const Models *models, const Scan *scan, const Pose *pose,
+                         double slices_mm);
 void segmenter_free(Segmenter *segmenter);
 
 /* A paired structure is cut down to its largest part unless it is scattered, and to a box around it
