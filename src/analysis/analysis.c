@@ -271,6 +271,31 @@ static bool look_for_masses(Work *work, GError **error)
                        work->findings, error);
 }
 
+/* Why a flag that no stage came to was not looked for, where that is plain. */
+static const char *why_unsought(const Work *work, const FlagRow *row)
+{
+    const Structure *structure = catalog_structure(row->structure);
+    const Modality modality = work->scan->modality;
+    if (modality != MODALITY_CT && (row->ct_only || structure->thickest_mm[modality] == NO_SLICES))
+        return "needs CT";
+    if (work->findings->completion[structure->analysis].status == STATUS_NOT_ATTEMPTED)
+        return "analysis not run";
+    if (is_too_fine(work, structure))
+        return UNSOUGHT_THICK;
+    return work->orbits_moved ? UNSOUGHT_MOVED : NULL;
+}
+
+static void explain_searches(const Work *work)
+{
+    EACH_ROW (row, FLAGS)
+        for (Side side = 0; side < SIDE_COUNT; side++) {
+            const FlagSearch *search = findings_search(work->findings, row, side);
+            const char *reason = why_unsought(work, row);
+            if (!search->done && search->why_not == NULL && reason != NULL)
+                findings_sought(work->findings, row->name, side, reason);
+        }
+}
+
 static bool check_says_anything(const Findings *findings, GError **error)
 {
     const Structure *globe = catalog_subject(OF_GLOBES);
@@ -301,6 +326,8 @@ Findings *analysis_run(const Models *models, const Scan *scan, Request request, 
         stopwatch_lap(stopwatch, stages[i].name);
     }
     ok = ok && check_says_anything(findings, error);
+    if (ok)
+        explain_searches(&work);
     g_clear_pointer(&work.segmenter, segmenter_free);
     scan_view_free(work.corrected);
     for (Side side = 0; side < SIDE_COUNT; side++)

@@ -170,6 +170,24 @@ const FlagSearch *findings_search(const Findings *findings, const FlagRow *row, 
     return &findings->searches[row - FLAGS][side];
 }
 
+void findings_switch_off(Findings *findings, const FlagRow *row)
+{
+    for (guint i = findings->flags->len; i-- > 0;)
+        if (((const Flag *)findings->flags->pdata[i])->row == row)
+            g_ptr_array_remove_index(findings->flags, i);
+    for (Side side = 0; side < SIDE_COUNT; side++)
+        findings_sought(findings, row->name, side, "switched off");
+}
+
+Measurement *findings_behind(const Findings *findings, const Flag *flag)
+{
+    EACH (Measurement, found, findings->measurements)
+        if (found->number == 0 && catalog_is_of(found->measure, flag->structure) &&
+            g_strcmp0(found->measure->name, flag->row->measure) == 0)
+            return found;
+    return NULL;
+}
+
 void findings_raise_by_limits(Findings *findings)
 {
     EACH_ROW (flag, FLAGS)

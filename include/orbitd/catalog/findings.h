@@ -95,6 +95,17 @@ typedef struct {
     double confidence;   /* the locator's, from 0 to 1 */
 } Pose;
 
+static inline Vec3 pose_middle(const Pose *pose)
+{
+    return vec3_scale(vec3_add(pose->eye[SIDE_RIGHT], pose->eye[SIDE_LEFT]), 0.5);
+}
+
+/* The half of the head in which a point lies. */
+static inline Side pose_side(const Pose *pose, Vec3 point)
+{
+    return vec3_dot(vec3_sub(point, pose_middle(pose)), pose->left) > 0 ? SIDE_LEFT : SIDE_RIGHT;
+}
+
 /* What the mass models may claim. */
 typedef struct {
     bool clinically_evaluated;        /* otherwise what they find is a "mass-like region" */
@@ -161,6 +172,12 @@ void findings_sought(Findings *findings, const char *flag, Side side, const char
 #define UNSOUGHT_UNMEASURED "not measured"
 
 const FlagSearch *findings_search(const Findings *findings, const FlagRow *row, Side side);
+
+/* Drops the flags of a row, which then counts as not looked for. What was measured stays. */
+void findings_switch_off(Findings *findings, const FlagRow *row);
+
+/* The measurement behind a flag of a paired structure, or NULL. */
+Measurement *findings_behind(const Findings *findings, const Flag *flag);
 
 /* The flags that a row of the catalogue raises by itself, which are also recorded as sought. */
 void findings_raise_by_limits(Findings *findings);

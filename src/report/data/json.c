@@ -1,4 +1,5 @@
 #include "sections.h"
+#include "text/flags.h"
 #include "text/wording.h"
 
 #include "orbitd/catalog/result.h"
@@ -58,6 +59,7 @@ static json_t *findings_json(const Report *report)
         json_object_set_new(result, "flagged", json_boolean(verdict == VERDICT_FLAGGED));
     EACH (Flag, flag, findings->flags)
         json_array_append_new(json_object_get(result, "flags"), flag_json(flag));
+    json_object_update_new(result, flags_searches_json(findings));
     EACH (Measurement, found, findings->measurements)
         json_array_append_new(json_object_get(result, "measurements"),
                               measurement_json(findings, found));

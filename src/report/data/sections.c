@@ -1,5 +1,6 @@
 #include "sections.h"
 
+#include "text/flags.h"
 #include "text/mass_wording.h"
 #include "text/wording.h"
 
@@ -37,7 +38,7 @@ static void set_judgement(json_t *section, const Findings *findings, const Measu
                   verdict == VERDICT_INCOMPLETE ? json_null()
                                                 : json_boolean(verdict == VERDICT_FLAGGED),
                   "flag_reasons", flag_codes(findings, structure), "flag_texts",
-                  lines_json(wording_flags(findings, structure)), "z_reason",
+                  lines_json(flags_sentences(findings, structure)), "z_reason",
                   json_text_or_null(found->no_z_reason), "cohort", cohort_json(found->cohort),
                   "limit_ml", number_json(found->limit), "adult_assumed", findings->adult_assumed));
 }

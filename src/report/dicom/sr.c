@@ -1,5 +1,6 @@
 #include "forms.h"
 #include "object.h"
+#include "text/flags.h"
 #include "text/mass_wording.h"
 #include "text/wording.h"
 #include "tree.h"
@@ -94,10 +95,12 @@ static void add_summary(DicomItem *root, const Report *report, bool with_numbers
         tree_text(root, CONTAINS, &WHAT_TO_SEND, wording_advice(report->error));
         add_source(root, root, &IMAGES_RECEIVED, report->series);
     } else {
-        if (with_numbers) {
-            add_lines(root, &FLAG, wording_flags(report->findings, NULL));
+        if (with_numbers)
+            add_lines(root, &FLAG, flags_sentences(report->findings, NULL));
+        add_lines(root, &LOOKED_FOR, flags_sought(report->findings));
+        add_lines(root, &NOT_LOOKED_FOR, flags_unsought(report->findings));
+        if (with_numbers)
             add_lines(root, &MEASURED, wording_measurements(report->findings));
-        }
         add_lines(root, &MASS_SEARCH, mass_sentences(report->findings));
         add_lines(root, &NOT_MEASURED, wording_omissions(report->findings));
     }
@@ -158,7 +161,7 @@ static void add_evaluations(DicomItem *root, const Report *report)
         tree_code(evaluations, CONTAINS, &SUMMARY_OF_ANALYSES, skipped ? &NOT_ATTEMPTED : &FAILED);
         return;
     }
-    add_lines(evaluations, &FLAG, wording_flags(findings, NULL));
+    add_lines(evaluations, &FLAG, flags_sentences(findings, NULL));
     for (Analysis analysis = 0; analysis < ANALYSIS_COUNT; analysis++)
         add_status(evaluations, &ANALYSES[analysis].code, &findings->completion[analysis]);
     add_lines(evaluations, &NOT_MEASURED, wording_omissions(findings));

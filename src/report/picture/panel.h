@@ -1,22 +1,31 @@
-/* The numbers and words beside the views of the summary picture. */
+/* The parts of the summary picture. Each draws at x = 0, and returns the y under what it drew. */
 #pragma once
 
 #include "views.h"
 
+/* In pixels, within the margins. */
 enum {
-    PANEL_WIDTH = 520 /* pixels */
+    PAGE_WIDTH = 1524,
+    TABLE_WIDTH = 566,
 };
 
-/* Draws from the origin, and returns the height that it took. */
-double panel_draw(cairo_t *cr, const Report *report);
+/* Both sides' numbers, TABLE_WIDTH wide. */
+double tables_draw(cairo_t *cr, const Findings *findings);
 
-/* The numbers of what lies in the orbits, VIEWS_WIDTH wide. Returns the y under them. */
-double parts_table_draw(cairo_t *cr, double top, const Findings *findings);
+/* What was looked for and what was not, side by side across the page. */
+double panel_draw_searches(cairo_t *cr, const Report *report);
+
+/* What goes under the tables. */
+double panel_draw_omissions(cairo_t *cr, double top, const Report *report);
+
+/* What a reader must know to weigh the rest, after the two lists if they are wanted. */
+double panel_draw_notes(cairo_t *cr, double width, const Report *report, bool with_searches);
+
+double panel_draw_source(cairo_t *cr, double top, double width, const Report *report);
 
 /* For a series that was not analysed, whose picture has words alone. */
-double panel_draw_notice(cairo_t *cr, const Report *report, double width);
+double panel_draw_notice(cairo_t *cr, const Report *report);
 
-/* The first masses and the notes form a column at `left`, VIEWS_MASS_WIDTH wide. Any more go in
- * rows below both that and `floor`. Returns the y under it all. */
-double mass_panel_draw(cairo_t *cr, double left, double floor, const Report *report,
-                       const Views *views);
+/* What is said of one mass, under a title of that size. */
+double mass_panel_draw(cairo_t *cr, double top, double width, double size, const Findings *findings,
+                       const Outline *mass);

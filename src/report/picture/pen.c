@@ -4,15 +4,17 @@
 #include "orbitd/base/text.h"
 
 #include <cairo-ft.h>
+#include <math.h>
 
 #define LINE_HEIGHT 1.32
 
 enum {
+    PAPER_MARGIN = 3,
     PARAGRAPH_GAP = 5,
     SECTION_GAP = 14,
 };
 
-static const Style HEADING = {16, WHITE, ALIGN_LEFT, false};
+static const Style HEADING = {16, WHITE, ALIGN_LEFT, NULL};
 
 cairo_font_face_t *pen_font(GError **error)
 {
@@ -85,14 +87,10 @@ static double text_width(cairo_t *cr, Style style, const char *text)
 double pen_text(cairo_t *cr, Style style, double x, double y, const char *text)
 {
     const double width = text_width(cr, style, text);
-    x -= style.align * width;
-    if (style.outlined) {
-        cairo_move_to(cr, x, y);
-        cairo_text_path(cr, text);
-        pen_colour(cr, BLACK);
-        cairo_set_line_width(cr, 4);
-        cairo_stroke(cr);
-    }
+    x = round(x - style.align * width);
+    if (style.paper != NULL)
+        pen_box(cr, style.paper, x - PAPER_MARGIN, round(y - style.size * 0.9),
+                ceil(width) + 2 * PAPER_MARGIN, round(style.size * 1.15));
     pen_colour(cr, style.rgb);
     cairo_move_to(cr, x, y);
     cairo_show_text(cr, text);
@@ -100,39 +98,54 @@ double pen_text(cairo_t *cr, Style style, double x, double y, const char *text)
     return x + width;
 }
 
-static bool fits(cairo_t *cr, Style style, double width, const char *text, const char *end)
+static double part_width(cairo_t *cr, Style style, const char *text, const char *end)
 {
     g_autofree char *part = g_strndup(text, end - text);
-    return text_width(cr, style, part) <= width;
+    return text_width(cr, style, part);
 }
 
-/* As many whole words as fit, or as much of one long word. */
-static char *first_line(cairo_t *cr, Style style, double width, const char *text)
+static const char *after_word(const char *text)
 {
-    const char *second = g_utf8_next_char(text);
-    const char *end = NULL;
-    for (const char *next = strchrnul(second, ' '); fits(cr, style, width, text, next);
-         next = strchrnul(next + 1, ' ')) {
-        end = next;
-        if (*end == '\0')
-            break;
-    }
-    if (end != NULL)
-        return g_strndup(text, end - text);
-    end = second;
-    while (*end != '\0' && fits(cr, style, width, text, g_utf8_next_char(end)))
-        end = g_utf8_next_char(end);
-    return g_strndup(text, end - text);
+    return strchrnul(g_utf8_next_char(text), ' ');
+}
+
+static const char *after_character(const char *text)
+{
+    return g_utf8_next_char(text);
+}
+
+/* The end of as many pieces as fit. With no kerning, their widths add up. */
+static const char *fit(cairo_t *cr, Style style, double width, const char *text,
+                       const char *(*after)(const char *text))
+{
+    while (*text != '\0' && (width -= part_width(cr, style, text, after(text))) >= 0)
+        text = after(text);
+    return text;
+}
+
+/* Takes as many whole words as fit, or as much of one long word, from the start of *text. */
+static char *take_line(cairo_t *cr, Style style, double width, const char **text)
+{
+    const char *start = *text, *end = fit(cr, style, width, start, after_word);
+    if (end == start)
+        end = MAX(fit(cr, style, width, start, after_character), after_character(start));
+    *text = end + strspn(end, " ");
+    return g_strndup(start, end - start);
+}
+
+double pen_height(cairo_t *cr, Style style, double width, const char *text)
+{
+    double height = 0;
+    for (; *text != '\0'; height += floor(style.size * LINE_HEIGHT))
+        g_free(take_line(cr, style, width, &text));
+    return height;
 }
 
 double pen_paragraph(cairo_t *cr, Style style, double x, double top, double width, const char *text)
 {
-    while (*text != '\0') {
-        g_autofree char *line = first_line(cr, style, width, text);
+    for (; *text != '\0'; top += floor(style.size * LINE_HEIGHT)) {
+        g_autofree char *line = take_line(cr, style, width, &text);
         pen_text(cr, style, x, top + style.size, line);
-        top += (int)(style.size * LINE_HEIGHT);
-        text += strlen(line);
-        text += strspn(text, " ");
     }
     return top;
 }
@@ -140,10 +153,12 @@ double pen_paragraph(cairo_t *cr, Style style, double x, double top, double widt
 double pen_section(cairo_t *cr, double top, double width, const char *heading, Style style,
                    GStrv lines)
 {
-    if (lines[0] != NULL) {
+    if (lines[0] != NULL && top > 0) {
         pen_box(cr, DARK_GREY, 0, top + SECTION_GAP, width, 1);
-        top = pen_paragraph(cr, HEADING, 0, top + SECTION_GAP + 8, width, heading);
+        top += SECTION_GAP + 8;
     }
+    if (lines[0] != NULL)
+        top = pen_paragraph(cr, HEADING, 0, top, width, heading);
     for (GStrv line = lines; *line != NULL; line++)
         top = pen_paragraph(cr, style, 0, top + PARAGRAPH_GAP, width, *line);
     g_strfreev(lines);

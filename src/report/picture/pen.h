@@ -13,6 +13,7 @@ static const uint8_t BLACK[3] = {0, 0, 0};
 static const uint8_t WHITE[3] = {255, 255, 255};
 static const uint8_t LIGHT_GREY[3] = {200, 200, 200};
 static const uint8_t DARK_GREY[3] = {62, 62, 62};
+static const uint8_t ALERT_YELLOW[3] = {255, 221, 51};
 
 /* The share of a text's width that lies before its x. */
 #define ALIGN_LEFT 0.0
@@ -23,10 +24,10 @@ typedef struct {
     double size; /* in pixels */
     const uint8_t *rgb;
     double align;
-    bool outlined; /* in black, to stand out from a scan */
+    const uint8_t *paper; /* of a box behind it, or NULL */
 } Style;
 
-static const Style SMALL_PRINT = {15, LIGHT_GREY, ALIGN_LEFT, false};
+static const Style SMALL_PRINT = {15, LIGHT_GREY, ALIGN_LEFT, NULL};
 
 /* Loaded once and kept, so that each picture finds the glyphs that earlier ones rendered. For one
  * thread at a time. Fails with ERROR_CONFIG. */
@@ -45,11 +46,14 @@ char *pen_legible(cairo_t *cr, const char *text);
 /* One line of valid UTF-8, whose baseline is at y. Returns the x at which it ends. */
 double pen_text(cairo_t *cr, Style style, double x, double y, const char *text);
 
+/* How high pen_paragraph() would make it. */
+double pen_height(cairo_t *cr, Style style, double width, const char *text);
+
 /* Wraps the text into lines that start at x, below `top`. Returns the y under the last line. */
 double pen_paragraph(cairo_t *cr, Style style, double x, double top, double width,
                      const char *text);
 
-/* A rule, a heading and a paragraph for each of `lines`, which it takes; nothing if there are none.
- * Returns the y under it. */
+/* A rule unless `top` is 0, a heading, and a paragraph for each of `lines`, which it takes; nothing
+ * if there are none. Returns the y under it. */
 double pen_section(cairo_t *cr, double top, double width, const char *heading, Style style,
                    GStrv lines);

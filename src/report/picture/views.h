@@ -1,22 +1,37 @@
-/* Axial and coronal views through both eyes and through each mass, with the contours. */
+/* Cuts through the head, in grey and with outlines. */
 #pragma once
 
 #include "pen.h"
 
 #include "orbitd/report/report.h"
 
-enum {
-    VIEWS_WIDTH = 720,      /* pixels, of the views through the eyes, one above the other */
-    VIEWS_MASS_WIDTH = 584, /* of the two views through a mass, side by side */
-};
+#define VIEW_DEPTH_MM 72     /* from a protruding eye to the apex */
+#define VIEW_SAME_CUT_MM 1.0 /* a point this near to a plane shows in it */
 
-typedef struct Views Views;
+typedef struct {
+    Plane plane;
+    ViewWindow window;
+    Vec3 through;      /* a point of the plane, which is kept in sight */
+    bool one_side;     /* it shows that point's orbit, and not both */
+    int width, height; /* in pixels */
+    double per_mm;
+    /* What it is about, each a list that the view frees. Flags bring their lines and arrows. */
+    GPtrArray *outlines, *flags, *measurements;
 
-/* It reads slices of the scan, and fails as they do. The report must outlast it. */
-Views *views_read(const Report *report, GError **error);
-void views_free(Views *views);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Views, views_free)
+    /* From views_render() */
+    Grid grid; /* with a voxel for each pixel */
+    cairo_surface_t *image;
+} View;
 
-/* Each returns the y under what it drew. Past a dozen masses there are no views. */
-double views_draw_eyes(cairo_t *cr, const Views *views);
-double views_draw_mass(cairo_t *cr, double top, const Views *views, const Outline *mass);
+/* Adds one to a list that frees it with view_free(). Its own lists start empty. */
+View *views_add(GPtrArray *views, View view);
+void view_free(void *view);
+
+/* It reads slices of the scan, and fails as they do. On MRI the first view sets the window. */
+bool views_render(GPtrArray *views, const Report *report, GError **error);
+
+/* Of a plane of the head: a unit vector at right angles to it. */
+Vec3 views_normal(const Pose *pose, Plane plane);
+
+/* With its labels and marks. */
+void view_draw(cairo_t *cr, double left, double top, const View *view, const Report *report);

@@ -1,5 +1,6 @@
 #include "wording.h"
 
+#include "flags.h"
 #include "mass_wording.h"
 
 #include "orbitd/base/text.h"
@@ -23,6 +24,10 @@ Verdict wording_globe_verdict(const Findings *findings)
 {
     if (findings_flagged(findings, catalog_subject(OF_GLOBES)))
         return VERDICT_FLAGGED;
+    /* A globe that is absent ends the analysis well, but its flag may be switched off. */
+    for (Side side = 0; side < SIDE_COUNT; side++)
+        if (findings_outline(findings, catalog_subject(OF_GLOBES), side)->reason != NULL)
+            return VERDICT_INCOMPLETE;
     return findings->completion[OF_GLOBES].status == STATUS_DONE ? VERDICT_UNFLAGGED
                                                                  : VERDICT_INCOMPLETE;
 }
@@ -50,27 +55,25 @@ char *wording_subhead(const Findings *findings)
     if (findings == NULL)
         return g_strdup("nothing was measured");
     g_autoptr(GStrvBuilder) parts = g_strv_builder_new();
-    EACH_ROW (structure, STRUCTURES)
-        if (structure->paired && findings_flagged(findings, structure))
-            g_strv_builder_add(parts, structure->plural);
+    g_auto(GStrv) flags = flags_brief(findings);
+    g_strv_builder_addv(parts, (const char **)flags);
+    /* A headline of "none found" would reassure more than it may. */
+    if (findings->completion[OF_MASSES].status != STATUS_DONE)
+        g_strv_builder_take(parts, mass_count(findings) > 0 ? g_strdup("search incomplete")
+                                                            : mass_summary(findings, false));
     if (findings->approximate)
         g_strv_builder_add(parts, "approximate");
-    /* A headline of "none found" would reassure more than it may. */
-    if (mass_count(findings) > 0 || findings->completion[OF_MASSES].status != STATUS_DONE)
-        g_strv_builder_take(parts, mass_summary(findings, false));
     if (findings->flags->len > 0 && wording_globe_verdict(findings) == VERDICT_INCOMPLETE)
         g_strv_builder_add(parts, "globes not compared");
     g_auto(GStrv) list = g_strv_builder_end(parts);
     return g_strjoinv("; ", list);
 }
 
-static GString *measure_title(const Measure *measure)
+char *wording_title(const Measure *measure)
 {
-    GString *text = g_string_new_take(
-        g_strjoin(" ", catalog_structure(measure->structure)->noun, measure->name, NULL));
-    g_strdelimit(text->str, "_", ' ');
-    text->str[0] = g_ascii_toupper(text->str[0]);
-    return text;
+    char *title = g_strjoin(" ", catalog_structure(measure->structure)->noun, measure->name, NULL);
+    title[0] = g_ascii_toupper(title[0]);
+    return g_strdelimit(title, "_", ' ');
 }
 
 static void append_difference(GString *text, const Measurement *found)
@@ -83,29 +86,35 @@ static void append_difference(GString *text, const Measurement *found)
 
 char *wording_difference(const Measurement *measurement)
 {
-    GString *text = measure_title(measurement->measure);
+    GString *text = g_string_new_take(wording_title(measurement->measure));
     append_difference(text, measurement);
     return g_string_free_and_steal(text);
+}
+
+char *wording_measurement(const Measurement *found)
+{
+    if (isnan(found->value[SIDE_RIGHT]) && isnan(found->value[SIDE_LEFT]))
+        return NULL;
+    GString *text = g_string_new_take(wording_title(found->measure));
+    g_autofree char *right = wording_value(found, SIDE_RIGHT);
+    g_autofree char *left = wording_value(found, SIDE_LEFT);
+    g_string_append_printf(text, ": right %s, left %s", right, left);
+    append_difference(text, found);
+    if (!isnan(found->z))
+        g_string_append_printf(text, ", z-score %+.2f", found->z);
+    g_autofree char *range = wording_range(found);
+    if (range != NULL)
+        g_string_append_printf(text, "; reference %s %s", range, found->measure->unit->name);
+    return g_string_free_and_steal(g_string_append_c(text, '.'));
 }
 
 GStrv wording_measurements(const Findings *findings)
 {
     GStrvBuilder *lines = g_strv_builder_new();
     EACH (Measurement, found, findings->measurements) {
-        if (found->number > 0 ||
-            (isnan(found->value[SIDE_RIGHT]) && isnan(found->value[SIDE_LEFT])))
-            continue;
-        GString *text = measure_title(found->measure);
-        g_autofree char *right = wording_value(found, SIDE_RIGHT);
-        g_autofree char *left = wording_value(found, SIDE_LEFT);
-        g_string_append_printf(text, ": right %s, left %s", right, left);
-        append_difference(text, found);
-        if (!isnan(found->z))
-            g_string_append_printf(text, ", z-score %+.2f", found->z);
-        g_autofree char *range = wording_range(found);
-        if (range != NULL)
-            g_string_append_printf(text, "; reference %s %s", range, found->measure->unit->name);
-        g_strv_builder_take(lines, g_string_free_and_steal(g_string_append_c(text, '.')));
+        char *line = found->number == 0 ? wording_measurement(found) : NULL;
+        if (line != NULL)
+            g_strv_builder_take(lines, line);
     }
     return g_strv_builder_unref_to_strv(lines);
 }
@@ -126,13 +135,13 @@ static void append_headline_measure(GString *text, const Measurement *found)
 static void append_findings(GString *text, const Findings *findings)
 {
     g_autofree char *masses = mass_summary(findings, true);
-    g_auto(GStrv) flags = wording_flags(findings, NULL);
-    if (mass_count(findings) > 0)
-        g_string_append_printf(text, "%s; ", masses);
+    g_auto(GStrv) flags = flags_sentences(findings, NULL);
     for (GStrv flag = flags; *flag != NULL; flag++) {
         wording_append_clause(text, *flag);
         g_string_append(text, "; ");
     }
+    if (mass_count(findings) > 0)
+        g_string_append_printf(text, "%s; ", masses);
     g_string_append(text, findings->approximate ? "approximate volumes: " : "");
     EACH (Measurement, found, findings->measurements)
         if (found->measure->headline)
@@ -154,15 +163,6 @@ char *wording_summary(const Report *report)
     }
     g_string_append_c(text, '.');
     return g_string_free_and_steal(text);
-}
-
-GStrv wording_flags(const Findings *findings, const Structure *structure)
-{
-    GStrvBuilder *lines = g_strv_builder_new();
-    EACH (Flag, flag, findings->flags)
-        if (structure != NULL ? flag->structure == structure : flag->structure->paired)
-            g_strv_builder_add(lines, flag->text);
-    return g_strv_builder_unref_to_strv(lines);
 }
 
 static char *limit_note(const Measurement *found)
@@ -190,7 +190,7 @@ static void add_check_notes(GStrvBuilder *lines, const Checks *checks)
         g_strv_builder_add(lines, SIDES_UNCONFIRMED);
 }
 
-GStrv wording_anatomy_notes(const Report *report)
+static GStrv anatomy_notes(const Report *report)
 {
     const Findings *findings = report->findings;
     GStrvBuilder *lines = g_strv_builder_new();
@@ -216,7 +216,7 @@ GStrv wording_notes(const Report *report)
 {
     if (report->findings == NULL)
         return g_strdupv((char *[]){NOTHING_EXCLUDED, NULL});
-    g_auto(GStrv) anatomy = wording_anatomy_notes(report);
+    g_auto(GStrv) anatomy = anatomy_notes(report);
     g_auto(GStrv) masses = mass_notes(report->findings);
     GStrvBuilder *lines = g_strv_builder_new();
     g_strv_builder_addv(lines, (const char **)anatomy);

@@ -19,27 +19,27 @@ Verdict wording_verdict(const Findings *findings);
 Verdict wording_globe_verdict(const Findings *findings);
 const char *wording_headline(Verdict verdict);
 
-/* A few words that say what the headline is about, and what it leaves out. */
+/* A few words that name each flag, and what the headline leaves out. */
 char *wording_subhead(const Findings *findings);
 
 /* "Globe volume, left minus right -0.07 mL" */
 char *wording_difference(const Measurement *measurement);
 
-/* A line for each measure of the paired structures that has a value. */
+/* "Globe volume" */
+char *wording_title(const Measure *measure);
+
+/* Both sides' values in a line, or NULL if there is none; and that of each paired structure. */
+char *wording_measurement(const Measurement *found);
 GStrv wording_measurements(const Findings *findings);
 
 /* The whole result in one sentence. */
 char *wording_summary(const Report *report);
 
-/* A sentence for each flag of one structure, or if that is NULL, of all that are paired. */
-GStrv wording_flags(const Findings *findings, const Structure *structure);
-
 /* What was not measured, and why. */
 GStrv wording_omissions(const Findings *findings);
 
-/* What a reader must know to weigh the numbers: all of it, or all but that on masses. */
+/* What a reader must know to weigh the numbers. */
 GStrv wording_notes(const Report *report);
-GStrv wording_anatomy_notes(const Report *report);
 
 /* For a series that was not analysed: what its sender can do. */
 const char *wording_advice(const GError *error);

@@ -152,7 +152,7 @@ def test_the_numbers_are_the_same_on_every_run_with_any_number_of_threads(
         for part in ("globes", "orbits", "masses"):
             assert again.json[part] == first.json[part]
         rows, columns, _ = np.nonzero(again.picture != first.picture)
-        in_one_line = rows.size and np.ptp(rows) < 20 and 740 < columns.min() < columns.max() < 1000
+        in_one_line = rows.size and np.ptp(rows) < 20 and 540 < columns.min() < columns.max() < 800
         assert not rows.size or in_one_line, "only the time at which it was made may differ"
 
 

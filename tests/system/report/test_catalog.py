@@ -109,9 +109,9 @@ def test_seg_and_sr_have_them(result):
 
 def test_the_picture_has_their_outlines_and_rows(result, plain):
     for colour in ((10, 250, 10), (250, 10, 10)):
-        found = [np.all(each.picture == colour, axis=-1) for each in (result, plain)]
-        assert found[0][:1040].sum() > 20 and found[0][1040:].sum() > 50
-        assert not found[1].any()
+        for part in (result.cards, result.views, result.tables):
+            assert np.all(part == colour, axis=-1).sum() > 20
+        assert not np.all(plain.picture == colour, axis=-1).any()
 
 
 def test_why_and_the_status_page_have_them(root, result, pacs, tmp_path):

@@ -229,5 +229,5 @@ def test_the_right_globe_is_drawn_on_the_left(results):
     right, left = (
         np.argwhere((views == rgb).all(axis=-1))[:, 1] for rgb in (RIGHT_GLOBE_RGB, (86, 190, 255))
     )
-    assert right.max() < 360 < left.min()
-    assert np.ptp(right) / 6 == pytest.approx(2 * HEAD.right.radius_mm, abs=1.5)
+    assert right.max() < 250 < left.min()
+    assert np.ptp(right) / 4 == pytest.approx(2 * HEAD.right.radius_mm, abs=1.5)

@@ -228,10 +228,11 @@ def test_the_text_report_has_the_findings_and_their_caveats(results, name):
 
 
 def test_each_mass_is_outlined_to_scale_in_both_of_its_views(results):
-    column = results["one"].picture[256:488, 1308:]
-    for view in (column[:, :288], column[:, 296:584]):
-        outline = np.argwhere(np.abs(view.astype(int) - (255, 110, 230)).max(axis=-1) < 40)[:, 1]
-        assert (outline.min() + outline.max()) / 2 == pytest.approx(144, abs=4)
+    card = results["one"].cards
+    for view, middle_mm in ((card[:, :500], 0), (card[:, 506:756], 32)):
+        outline = np.argwhere(np.abs(view - (255, 110, 230)).max(axis=-1) < 40)[:, 1]
+        centre = (outline.min() + outline.max() - view.shape[1]) / 2 / 4 + middle_mm
+        assert centre == pytest.approx(BEHIND_LEFT["centre"][0], abs=1)
         assert np.ptp(outline) / 4 == pytest.approx(2 * BEHIND_LEFT["radius"], abs=1.5)
 
 
@@ -244,7 +245,7 @@ def test_mr_is_named_and_windowed_as_mr(results):
     report = report_of(results["mr"])
     assert codes(report, "Procedure reported") == ["MRI unspecified body region"]
     assert codes(report, "Modality") == ["Magnetic Resonance"]
-    darkest, middle, brightest = np.percentile(results["mr"].views[60:400], [5, 50, 99.9])
+    darkest, middle, brightest = np.percentile(results["mr"].views[40:260], [5, 50, 99.9])
     assert darkest < 10 and 60 < middle < 200 and brightest > 240
 
 

@@ -48,10 +48,25 @@ class Result:
     def picture(self) -> np.ndarray:
         return np.asarray(PIL.Image.open(self.folder / "summary.png").convert("RGB"))
 
+    def _parts(self) -> tuple[np.ndarray, np.ndarray]:
+        """What lies above and below the rule that crosses the picture."""
+        body = self.picture[224:, 20:-20].astype(int)
+        rule = np.argmax((body == 62).all(axis=(1, 2)))
+        return body[:rule], body[rule + 16 :]
+
+    @property
+    def cards(self) -> np.ndarray:
+        """The flags and their views. Up to three have 4 pixels to the mm."""
+        return self._parts()[0]
+
     @property
     def views(self) -> np.ndarray:
-        """The part of the picture that shows the scan, at 6 pixels to the mm."""
-        return self.picture[224:1036, 20:740].astype(int)
+        """The three views that have every outline, at 4 pixels to the mm."""
+        return self._parts()[1][:688, :500]
+
+    @property
+    def tables(self) -> np.ndarray:
+        return self._parts()[1][:, 520:1090]
 
     def segments(self) -> dict[str, dicom_checks.Segment]:
         return dicom_checks.read_all_segments(self.folder, self.source)
