@@ -146,6 +146,10 @@ analysis:
   # Seconds for which the workers use the CPU after a failure on CUDA, before they try it again.
   #fallback_seconds: 300
 
+  # Flags that are never raised, by their codes in docs/models.md. Each result lists them as not
+  # looked for. Their measurements stay, but without mass_found there is no search for masses.
+  #flags_off: [volume_out_of_range]
+
   # Model folders to use in place of the shipped ones.
   #models:
   #  locator: ./models/our-locator

@@ -10,7 +10,7 @@ from pathlib import Path
 
 LAYERS = (
     *("app", "cli", "batch", "node", "store", "select", "pipeline", "report", "analysis"),
-    *("catalog", "series", "model", "volume", "config", "dicom", "infer", "proc", "base"),
+    *("config", "catalog", "series", "model", "volume", "dicom", "infer", "proc", "base"),
 )
 INTERFACES = Path("include/orbitd")
 Include = tuple[Path, Path]

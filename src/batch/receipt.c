@@ -33,7 +33,7 @@ static void add_file(GChecksum *digest, char *path)
 }
 
 /* The version number is the same for many builds. A manifest holds the checksum of its weights. */
-static GChecksum *digest_method(const json_t *models, GError **error)
+static GChecksum *digest_method(const WorkerOptions *options, GError **error)
 {
     g_autofree char *folder = paths_data("models");
     g_autoptr(GPtrArray) shipped = walk_list_folder(folder, error);
@@ -44,9 +44,11 @@ static GChecksum *digest_method(const json_t *models, GError **error)
     add_file(digest, paths_program("orbitd-worker"));
     for (guint i = 0; i < shipped->len; i++) {
         g_autofree char *role = g_path_get_basename(shipped->pdata[i]);
-        const char *model = json_member_text(models, role) ?: shipped->pdata[i];
+        const char *model = json_member_text(options->models, role) ?: shipped->pdata[i];
         add_file(digest, g_build_filename(model, "manifest.json", NULL));
     }
+    EACH_JSON (flag, options->flags_off)
+        add_text(digest, json_string_value(flag));
     return digest;
 }
 
@@ -117,10 +119,10 @@ static bool renew(json_t *receipt, const FoundSeries *series, const char *folder
            store(receipt, series, folder, error);
 }
 
-bool receipts_resume(GPtrArray *found, const json_t *models, const Choices *choices,
+bool receipts_resume(GPtrArray *found, const WorkerOptions *options, const Choices *choices,
                      const char *out, GError **error)
 {
-    g_autoptr(GChecksum) method = digest_method(models, error);
+    g_autoptr(GChecksum) method = digest_method(options, error);
     if (method == NULL)
         return false;
     bool withdrawn = false;

@@ -5,11 +5,13 @@
 #include "choices.h"
 #include "found.h"
 
+#include "orbitd/proc/worker_options.h"
+
 /* Gives each of `found` its `inputs`, and its `result` if the one under `out` came from the same
- * files, models and programs, has the label maps that are wanted, and did not fail. Its receipt
- * then gets the series' identifiers, or loses them. `models` is role → folder, or NULL. Any other
- * earlier result leaves the table. The caller has claimed the series. */
-bool receipts_resume(GPtrArray *found, const json_t *models, const Choices *choices,
+ * files, models, flags and programs, has the label maps that are wanted, and did not fail. Its
+ * receipt then gets the series' identifiers, or loses them. Any other earlier result leaves the
+ * table. The caller has claimed the series. */
+bool receipts_resume(GPtrArray *found, const WorkerOptions *options, const Choices *choices,
                      const char *out, GError **error);
 
 /* Call it once the result in `folder` is durable. */

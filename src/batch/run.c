@@ -134,7 +134,7 @@ static bool run(uv_loop_t *loop, const Arguments *arguments, const Config *confi
     g_autofree char *table = g_build_filename(out, OUTPUT_TABLE, NULL);
     if (arguments->shard_text != NULL) {
         g_autofd int claim = shard_claim(arguments->shard, out, error);
-        return claim >= 0 && receipts_resume(found, analysis->models, &choices, out, error) &&
+        return claim >= 0 && receipts_resume(found, analysis, &choices, out, error) &&
                batch_analyse(batch, found, out, error) &&
                receipts_write_table(out, choices.identifiers, error) &&
                conclude(found, elsewhere, table, error);

@@ -1,5 +1,6 @@
 #include "orbitd/config/config.h"
 
+#include "orbitd/catalog/catalog.h"
 #include "orbitd/config/near_miss.h"
 #include "sections.h"
 
@@ -79,11 +80,25 @@ static void read_other_models(Value list, WorkerOptions *analysis)
     }
 }
 
+static void read_flags_off(Value list, WorkerOptions *analysis)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(1, NULL, true);
+    EACH_ROW (flag, FLAGS)
+        g_ptr_array_add(names, (void *)flag->name);
+    g_autofree bool *off = g_new0(bool, names->len);
+    for (int i = 0; i < value_list_length(list); i++)
+        off[value_choice(value_at(list, i), (const char *const *)names->pdata)] |=
+            value_at(list, i).node != NULL;
+    EACH_ROW (flag, FLAGS)
+        if (off[flag - FLAGS])
+            json_array_append_new(analysis->flags_off, json_string(flag->name));
+}
+
 static void read_analysis(Value section, Config *config)
 {
     WorkerOptions *analysis = &config->analysis;
     value_expect_mapping(section, KEYS("device", "workers", "threads", "early", "job_seconds",
-                                       "fallback_seconds", "models"));
+                                       "fallback_seconds", "flags_off", "models"));
     Value device = value_member(section, "device");
     const char *name = value_text(device);
     if (name && !config_device_is_valid(name))
@@ -97,6 +112,7 @@ static void read_analysis(Value section, Config *config)
     value_number(value_member(section, "job_seconds"), 0.1, HOUR_SECONDS, &analysis->job_seconds);
     value_number(value_member(section, "fallback_seconds"), 0.1, HOUR_SECONDS,
                  &analysis->fallback_seconds);
+    read_flags_off(value_member(section, "flags_off"), analysis);
 
     Value models = value_member(section, "models");
     value_expect_mapping(
@@ -150,6 +166,7 @@ Config *config_new(void)
         .analysis = {.device = g_strdup("auto"),
                      .workers = 1,
                      .models = json_object(),
+                     .flags_off = json_array(),
                      .job_seconds = 600,
                      .fallback_seconds = 300},
     };
@@ -182,6 +199,7 @@ void config_free(Config *config)
     g_ptr_array_unref(config->rules);
     g_free(config->analysis.device);
     json_decref(config->analysis.models);
+    json_decref(config->analysis.flags_off);
     g_free(config->path);
     json_decref(config->lines);
     g_free(config);

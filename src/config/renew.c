@@ -18,11 +18,12 @@ static json_t *list_fixed(const Config *config)
                          "node.max_associations_per_address", node->max_associations_per_address,
                          "node.max_object_mb", node->max_object_mb));
     json_object_update_new(
-        fixed, json_pack("{sb ss si si sf sf sO}", "analysis.early", config->analyse_early,
-                         "analysis.device", analysis->device, "analysis.workers", analysis->workers,
-                         "analysis.threads", analysis->threads, "analysis.job_seconds",
-                         analysis->job_seconds, "analysis.fallback_seconds",
-                         analysis->fallback_seconds, "analysis.models", analysis->models));
+        fixed,
+        json_pack("{sb ss si si sf sf sO sO}", "analysis.early", config->analyse_early,
+                  "analysis.device", analysis->device, "analysis.workers", analysis->workers,
+                  "analysis.threads", analysis->threads, "analysis.job_seconds",
+                  analysis->job_seconds, "analysis.fallback_seconds", analysis->fallback_seconds,
+                  "analysis.models", analysis->models, "analysis.flags_off", analysis->flags_off));
     return fixed;
 }
 

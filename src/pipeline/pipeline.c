@@ -30,13 +30,23 @@ static bool read_stack(Run *run, GError **error)
 static bool analyse(Run *run, GError **error)
 {
     const Scan *scan = &run->series->scan;
-    const Request request = {{true, run->job->orbits, run->job->masses}, run->series->age_years};
+    Request request = {{true, run->job->orbits, run->job->masses}, run->series->age_years};
+    /* To show a mass at all is to flag it. */
+    EACH_JSON (name, run->job->flags_off) {
+        const Structure *structure =
+            catalog_structure(catalog_flag(json_string_value(name))->structure);
+        request.wanted[structure->analysis] &= structure->paired;
+    }
     g_ptr_array_extend_and_steal(run->report.models,
                                  analysis_models(run->models, scan->modality, request));
     Stopwatch stages = run->stopwatch;
     run->findings = analysis_run(run->models, scan, request, &run->report.checks, &stages, error);
     stopwatch_lap(&run->stopwatch, "analysis");
-    return run->findings != NULL;
+    if (run->findings == NULL)
+        return false;
+    EACH_JSON (name, run->job->flags_off)
+        findings_switch_off(run->findings, catalog_flag(json_string_value(name)));
+    return true;
 }
 
 static bool write_objects(Run *run, GError **error)

@@ -8,6 +8,12 @@ enum {
     JOB_MEGABYTES = 4096 /* beyond what the loaded models take */
 };
 
+/* What holds for every job. */
+typedef struct {
+    const Models *models;
+    const json_t *flags_off;
+} Settings;
+
 static GError *notice_from(const Message_notice *notice)
 {
     ErrorCode code = ERROR_PROCESS;
@@ -18,8 +24,9 @@ static GError *notice_from(const Message_notice *notice)
     return g_error_new_literal(ORBITD_ERROR, (int)code, notice->reason);
 }
 
-static json_t *run_job(void *models, const Message *message, GError **error)
+static json_t *run_job(void *context, const Message *message, GError **error)
 {
+    const Settings *settings = context;
     const Message_job *order = &message->job;
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
     EACH_JSON (file, order->files)
@@ -42,11 +49,12 @@ static json_t *run_job(void *models, const Message *message, GError **error)
         .replaces = sr ? &sr->replaces : NULL,
         .orbits = order->orbits,
         .masses = order->masses,
+        .flags_off = settings->flags_off,
         .heads_only = order->heads_only,
         .notice = notice,
         .earlier = (json_t *)order->earlier,
     };
-    return pipeline_run(models, &job);
+    return pipeline_run(settings->models, &job);
 }
 
 static Models *load(const Message_start *start, GError **error)
@@ -83,5 +91,5 @@ bool pipeline_serve(GError **error)
         return false;
     }
     return sandbox_cap_memory(JOB_MEGABYTES, error) && channel_send(ready_message(models), error) &&
-           channel_serve(MESSAGE_job, run_job, models, error);
+           channel_serve(MESSAGE_job, run_job, &(Settings){models, start->start.flags_off}, error);
 }

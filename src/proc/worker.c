@@ -88,7 +88,7 @@ Worker *worker_start(uv_loop_t *loop, const WorkerOptions *options, int number, 
 
     child_send(worker->child, MESSAGE(start, .device = on_cpu ? "cpu" : options->device,
                                       .threads = threads_for(options), .worker = number,
-                                      .models = options->models));
+                                      .models = options->models, .flags_off = options->flags_off));
     child_set_deadline(worker->child, START_SECONDS);
     return g_steal_pointer(&worker);
 }

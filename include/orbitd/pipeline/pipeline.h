@@ -11,6 +11,7 @@ typedef struct {
     const char *folder;          /* created if need be; it holds no earlier result */
     const Predecessor *replaces; /* or NULL */
     bool orbits, masses;         /* the analyses besides the globes */
+    const json_t *flags_off;     /* an array of names from the catalogue, or NULL */
     /* Only a head earns a notice: an analysis that fails says whether this is one, and no notice
      * is written for a series that is labelled as something else. */
     bool heads_only;

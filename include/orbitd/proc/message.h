@@ -24,7 +24,8 @@ typedef const json_t *MessageJSON;  /* any value */
     M(free, MAY(PROSE, problem))                                                                   \
                                                                                                    \
     /* With a worker. pipeline.h explains a job's members. `retry`: the machine is at fault. */    \
-    M(start, MUST(TEXT, device) MAY(INT, threads) MAY(INT, worker) MAY(JSON, models))              \
+    M(start, MUST(TEXT, device) MAY(INT, threads) MAY(INT, worker) MAY(JSON, models)               \
+      MAY(TEXTS, flags_off))                                                                       \
     M(ready, MUST(TEXT, device) MAY(JSON, models))                                                 \
     M(job, MUST(TEXTS, files) MAY(TEXT, out) MAY(FLAG, orbits) MAY(FLAG, masses)                   \
       MAY(FLAG, heads_only) MAY(JSON, replaces) MAY(JSON, notice) MAY(JSON, earlier)               \

@@ -85,6 +85,9 @@ static void names_the_line_and_key_of_a_mistake(void **state G_GNUC_UNUSED)
          "CS",
          ":6: invalid trailing UTF-8 octet; save the file as UTF-8"},
         {"104}", "104}\nanalysis: {device: gpu}", ":11: analysis.device: 'gpu' is not auto"},
+        {"104}", "104}\nanalysis: {flags_off: [gas_insid]}", ":11: analysis.flags_off[0]: 'gas_i"},
+        {"104}", "104}\nanalysis: {flags_off: gas-inside}", "; did you mean 'gas_inside'?"},
+        {"104}", "104}\nanalysis: {flags_off: {gas_inside: true}}", "flags_off: expected a list"},
         {"[pacs]", "[]\n    mode: hand", ":9: sources[0].mode: 'hand' is not one of auto, manual"},
         {"[pacs]", "[]\n    analyses: [mass]", ":9: sources[0].analyses[0]: 'mass' is not one of"},
         {"104}", "104, objects: []}", ":10: destinations.pacs.objects: the list is empty"},
@@ -160,6 +163,19 @@ static void analysis_alone_is_enough_for_a_run_but_not_for_a_node(void **state G
     assert_string_equal(json_member_text(config->analysis.models, "globe"), "/ours");
 }
 
+static void flags_are_off_in_any_order_and_case_and_after_a_restart(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Config) plain = load(SMALLEST, -1, CONFIG_FOR_NODE, NULL);
+    assert_int_equal(json_array_size(plain->analysis.flags_off), 0);
+    g_autoptr(GString) text =
+        edited("104}", "104}\nanalysis: {flags_off: [mass_found, Gas_Inside, mass_found]}");
+    g_autoptr(Config) config = load(text->str, -1, CONFIG_FOR_NODE, NULL);
+    g_autofree char *off = json_dumps(config->analysis.flags_off, JSON_COMPACT);
+    assert_string_equal(off, "[\"gas_inside\",\"mass_found\"]");
+    g_autofree char *fixed = config_renew(plain, config);
+    assert_string_equal(fixed, "analysis.flags_off");
+}
+
 static void random_damage_gives_a_config_or_a_message(void **state G_GNUC_UNUSED)
 {
     static const char marks[] = "[]{}:,-#&*!|>'\"\n ~?";
@@ -210,6 +226,7 @@ int main(void)
         cmocka_unit_test(titles_stay_text),
         cmocka_unit_test(a_renewal_takes_the_routing_and_names_the_rest),
         cmocka_unit_test(analysis_alone_is_enough_for_a_run_but_not_for_a_node),
+        cmocka_unit_test(flags_are_off_in_any_order_and_case_and_after_a_restart),
         cmocka_unit_test(random_damage_gives_a_config_or_a_message),
         cmocka_unit_test(ranges_hold_the_right_addresses),
     };
