@@ -42,7 +42,7 @@ static bool draw_line(cairo_t *cr, const View *view, Line line, const uint8_t rg
         return false;
     cairo_move_to(cr, from.x, from.y);
     cairo_line_to(cr, to.x, to.y);
-    stroke_edged(cr, rgb, 1.5);
+    stroke_edged(cr, rgb, 2);
     return true;
 }
 

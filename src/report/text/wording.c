@@ -55,6 +55,15 @@ char *wording_subhead(const Findings *findings)
     if (findings == NULL)
         return g_strdup("nothing was measured");
     g_autoptr(GStrvBuilder) parts = g_strv_builder_new();
+    const Verdict verdict = wording_verdict(findings);
+    const char *why_incomplete = findings->completion[OF_GLOBES].reason;
+    if (verdict == VERDICT_UNFLAGGED)
+        g_strv_builder_add(parts, "this excludes no injury");
+    if (verdict == VERDICT_INCOMPLETE && why_incomplete != NULL) {
+        GString *clause = g_string_new(NULL);
+        wording_append_clause(clause, why_incomplete);
+        g_strv_builder_take(parts, g_string_free_and_steal(clause));
+    }
     g_auto(GStrv) flags = flags_brief(findings);
     g_strv_builder_addv(parts, (const char **)flags);
     /* A headline of "none found" would reassure more than it may. */
@@ -63,7 +72,7 @@ char *wording_subhead(const Findings *findings)
                                                             : mass_summary(findings, false));
     if (findings->approximate)
         g_strv_builder_add(parts, "approximate");
-    if (findings->flags->len > 0 && wording_globe_verdict(findings) == VERDICT_INCOMPLETE)
+    if (verdict == VERDICT_FLAGGED && wording_globe_verdict(findings) == VERDICT_INCOMPLETE)
         g_strv_builder_add(parts, "globes not compared");
     g_auto(GStrv) list = g_strv_builder_end(parts);
     return g_strjoinv("; ", list);

@@ -4,6 +4,7 @@ A case has the `files` of a series. It is not analysed if they cannot be read, o
 `refusal`. Otherwise it has equal globes and orbits around its `eyes`, and may have:
 
     gas            a flag on the left globe
+    flags          more of them: each a code, a side, and perhaps a point and a line
     masses         a list of mass(); without it, they were not searched for
     mass_reason    why the search failed or was not attempted
     clinical       the segmenter was evaluated on patients

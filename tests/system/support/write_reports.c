@@ -67,6 +67,17 @@ static void make_eyes(Findings *findings, const Scan *scan, const json_t *given)
         findings_raise(findings, "gas_inside", SIDE_LEFT, NULL);
 }
 
+static void make_flag(Findings *findings, const json_t *given)
+{
+    const Side side = json_member_is(given, "side", "left") ? SIDE_LEFT : SIDE_RIGHT;
+    Flag *flag = findings_raise(findings, json_member_text(given, "code"), side, NULL);
+    const json_t *line = json_object_get(given, "line");
+    flag->pointed = json_object_get(given, "point") != NULL;
+    if (flag->pointed)
+        flag->point = point(json_object_get(given, "point"));
+    flag->lines[0] = (Line){point(json_array_get(line, 0)), point(json_array_get(line, 1))};
+}
+
 static void make_mass(Findings *findings, const Scan *scan, const json_t *given)
 {
     const Side side = json_member_is(given, "side", "left") ? SIDE_LEFT : SIDE_RIGHT;
@@ -87,6 +98,8 @@ static Findings *make_findings(const Scan *scan, const json_t *given)
     Findings *findings = findings_new();
     findings->pose = (Pose){.left = {1, 0, 0}, .back = {0, 1, 0}, .up = {0, 0, 1}};
     make_eyes(findings, scan, given);
+    EACH_JSON (flag, json_object_get(given, "flags"))
+        make_flag(findings, flag);
     findings->standing = (MassStanding){json_member_flag(given, "clinical"),
                                         !json_member_flag(given, "site_trained"),
                                         json_member_flag(given, "diagnosis") ? &DIAGNOSIS : NULL};

@@ -1,6 +1,7 @@
 #include "orbitd/report/report.h"
 
 #include "../series/files.h"
+#include "report/text/flags.h"
 
 static const Layout AXIAL = {
     {1, 0, 0}, {0, 1, 0}, {1, 1}, {{0, 0, 0}, {0, 0, 2}, {0, 0, 4}, {0, 0, 6}}};
@@ -84,6 +85,42 @@ static void with_no_mask_there_is_a_flag_and_no_seg(void **state)
     assert_int_equal(json_array_size(objects), 2);
     assert_true(json_member_is(json_array_get(objects, 0), "kind", "sr"));
     assert_true(json_member_is(json_array_get(objects, 1), "kind", "summary"));
+}
+
+static bool has_line(GStrv lines, const char *line)
+{
+    g_auto(GStrv) own = lines;
+    return g_strv_contains((const char *const *)own, line);
+}
+
+static void only_what_a_stage_recorded_counts_as_looked_for(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Findings) findings = no_volumes(STATUS_DONE);
+    g_auto(GStrv) nothing = flags_sought(findings);
+    assert_null(nothing[0]);
+
+    findings_sought(findings, "gas_inside", SIDE_LEFT, NULL);
+    findings_sought(findings, "gas_inside", SIDE_RIGHT, UNSOUGHT_UNSEEN);
+    assert_true(has_line(flags_sought(findings), "On the left only: gas in the globe."));
+    assert_true(
+        has_line(flags_unsought(findings), "On the right (not seen whole): gas in the globe."));
+    findings_raise(findings, "gas_inside", SIDE_RIGHT, NULL);
+    assert_true(has_line(flags_sought(findings), "Gas in the globe."));
+
+    findings_switch_off(findings, catalog_flag("gas_inside"));
+    assert_int_equal(findings->flags->len, 0);
+    assert_true(has_line(flags_unsought(findings), "Switched off: gas in the globe."));
+}
+
+static void a_shared_phrase_needs_all_its_flags_or_one_raised(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Findings) findings = no_volumes(STATUS_FAILED);
+    findings_sought(findings, "volumes_differ", SIDE_LEFT, UNSOUGHT_MOVED);
+    findings_sought(findings, "heights_differ", SIDE_LEFT, NULL);
+    assert_true(
+        has_line(flags_unsought(findings), "On the left (the head moved): unequal globes."));
+    findings_raise(findings, "heights_differ", SIDE_LEFT, NULL);
+    assert_true(has_line(flags_sought(findings), "On the left only: unequal globes."));
 }
 
 /* Pixel Data is the last attribute, so the bits are the end of the file. */
@@ -193,6 +230,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(half_a_judgement_is_neither_flagged_nor_unflagged),
         cmocka_unit_test(with_no_mask_there_is_a_flag_and_no_seg),
+        cmocka_unit_test(only_what_a_stage_recorded_counts_as_looked_for),
+        cmocka_unit_test(a_shared_phrase_needs_all_its_flags_or_one_raised),
         cmocka_unit_test(frames_are_one_continuous_stream_of_bits),
         cmocka_unit_test(every_mass_has_a_segment_however_many_there_are),
         cmocka_unit_test(a_series_that_was_not_analysed_needs_only_its_header),
