@@ -21,7 +21,7 @@ class Eye:
 
     def __init__(self, series: Series, globe: Image, orbit: Image):
         self.series, self.image = series, series.image()
-        self.centre, self.globe, self.orbit = globe.centroid(), _distance(globe), _distance(orbit)
+        self.centre, self.globe, self.orbit = globe.centroid(), distance_map(globe), distance_map(orbit)
         behind = orbit.filled()
         back = behind[np.linalg.norm(behind - self.centre, axis=1) > 25].mean(0) - self.centre
         self.forward = -back * (0.3, 1, 1) / np.linalg.norm(back * (0.3, 1, 1))
@@ -36,16 +36,24 @@ class Eye:
         return self.orbit.at(points, mode="nearest")
 
     def edit(
-        self, change: Callable[[NDArray, NDArray], NDArray], depths: tuple[float, ...] = LAYERS
+        self,
+        change: Callable[[NDArray, NDArray], NDArray],
+        depths: tuple[float, ...] = LAYERS,
+        about: NDArray | None = None,
+        reach: float = 48,
     ) -> Series:
-        """`change` takes points and their values. Each slice is the mean of some layers in it."""
-        series = self.series
-        pixels, reach = series.pixels.copy(), 48
-        for k in np.flatnonzero(np.abs(series.heights(self.centre)) < reach):
-            points = series.points(k)
-            near = np.linalg.norm(points - self.centre, axis=-1) < reach
+        """`change` takes points near the eye, or `about` another place, and their values. Each
+        slice is the mean of some layers in it."""
+        series, centre = self.series, self.centre if about is None else about
+        pixels, plane = series.pixels.copy(), series.points(0) - series.positions[0]
+        for k in np.flatnonzero(np.abs(series.heights(centre)) < reach):
+            middle = series.steps @ (centre - series.positions[k]) / (series.steps**2).sum(1)
+            spans = zip(middle[::-1], reach / series.pixel_spacing, strict=True)
+            box = tuple(slice(max(int(at - by), 0), max(int(at + by) + 1, 0)) for at, by in spans)
+            points, values = plane[box] + series.positions[k], pixels[k][box]
+            near = np.linalg.norm(points - centre, axis=-1) < reach
             layers = (points[near] + at * series.thickness * series.normal for at in depths)
-            pixels[k][near] = np.mean([change(layer, pixels[k][near]) for layer in layers], 0)
+            values[near] = np.mean([change(layer, values[near]) for layer in layers], 0)
         return replace(series, pixels=pixels)
 
 
@@ -60,8 +68,8 @@ def swollen_lids(eye: Eye, mm: float = 9) -> Series:
         offset = points - eye.centre
         aside = np.linalg.norm(offset - np.outer(eye.ahead(points), eye.forward), axis=1)
         growth = mm * np.exp(-((aside / 24) ** 4))
-        lid = _within(skin.at(points, 50) - growth) * _within(-eye.ahead(points) - 2)
-        lid *= _within(-eye.from_globe(points)) * _within(-eye.from_orbit(points)) * (growth > 1)
+        lid = within(skin.at(points, 50) - growth) * within(-eye.ahead(points) - 2)
+        lid *= within(-eye.from_globe(points)) * within(-eye.from_orbit(points)) * (growth > 1)
         return np.maximum(values, values + lid * (35 - values))
 
     return eye.edit(change)
@@ -76,8 +84,8 @@ def proptosis(eye: Eye, mm: float) -> Series:
         depth = -eye.ahead(points)
         along = np.clip((38 - depth) / (38 - 13 + mm), 0, 1)
         aside = np.linalg.norm(points - eye.centre + np.outer(depth, eye.forward), axis=1)
-        free = np.maximum(np.clip(-eye.from_orbit(points) / 2 - 0.25, 0, 1), _within(depth + 2))
-        free = np.maximum(free * np.interp(values, (70, BONE_HU), (1, 0)), _within(gap - 1))
+        free = np.maximum(np.clip(-eye.from_orbit(points) / 2 - 0.25, 0, 1), within(depth + 2))
+        free = np.maximum(free * np.interp(values, (70, BONE_HU), (1, 0)), within(gap - 1))
         share = along * np.clip((21 - aside) / 7, 0, 1)
         share = np.maximum(share, np.clip(1 - gap / 2, 0, 1))
         source = points - np.outer(share, shift)
@@ -110,10 +118,10 @@ def blow_out(eye: Eye, outward: tuple[float, float, float], ml: float, blood: bo
     def change(points: NDArray, values: NDArray) -> NDArray:
         distance, outside = dome(points, depth), eye.from_orbit(points)
         if blood:
-            pool = _within(distance - 5) * _within(-outside)
+            pool = within(distance - 5) * within(-outside)
             values = np.maximum(values, values + pool * (50 - values))
-            values = values + _within(distance - 0.7) * _within(-outside) * (350 - values)
-        return values + _within(distance) * _within(-outside - 1.5) * (-70 - values)
+            values = values + within(distance - 0.7) * within(-outside) * (350 - values)
+        return values + within(distance) * within(-outside - 1.5) * (-70 - values)
 
     return eye.edit(change)
 
@@ -122,7 +130,7 @@ def filled(eye: Eye, hu: float) -> Series:
     """The vitreous is replaced, by blood or silicone oil."""
 
     def change(points: NDArray, values: NDArray) -> NDArray:
-        share = _within(eye.from_globe(points) + 1) * _within(eye.ahead(points) - 6)
+        share = within(eye.from_globe(points) + 1) * within(eye.ahead(points) - 6)
         return values + share * np.maximum(hu - np.maximum(values, 15), 0)
 
     return eye.edit(change)
@@ -133,7 +141,7 @@ def buckled(eye: Eye, hu: float = -600) -> Series:
 
     def change(points: NDArray, values: NDArray) -> NDArray:
         section = np.hypot((eye.from_globe(points) - 1.5) / 1.5, (eye.ahead(points) + 1) / 2.5)
-        share = _within(1.5 * (section - 1)) * _within(eye.centre[2] - 3 - points[:, 2])
+        share = within(1.5 * (section - 1)) * within(eye.centre[2] - 3 - points[:, 2])
         return values + share * (values < BONE_HU) * (hu - values)
 
     return eye.edit(change)
@@ -143,10 +151,10 @@ def implanted(eye: Eye, hu: float, diameter_mm: float = 22) -> Series:
     """A ball in the globe's place, with fat behind it and scar before it."""
 
     def change(points: NDArray, values: NDArray) -> NDArray:
-        socket = -80 + 125 * _within(3 - eye.ahead(points))
-        values = values + _within(eye.from_globe(points) - 0.7) * (socket - values)
+        socket = -80 + 125 * within(3 - eye.ahead(points))
+        values = values + within(eye.from_globe(points) - 0.7) * (socket - values)
         ball = np.linalg.norm(points - eye.centre, axis=1) - diameter_mm / 2
-        return values + _within(ball) * (hu - values)
+        return values + within(ball) * (hu - values)
 
     return eye.edit(change)
 
@@ -160,18 +168,19 @@ def shielded(eyes: list[Eye], glow_hu: float) -> Series:
     offset = series.points() - front
     across = offset @ left
     height = offset @ np.cross(left, up) + 0.004 * (across**2 - 32**2)
-    strip = _within(abs(offset @ up) - 16) * _within(abs(across) - 62)
+    strip = within(abs(offset @ up) - 16) * within(abs(across) - 62)
     pixels = series.pixels + strip * glow_hu * np.exp(-abs(height) / 12)
-    sheet = strip * _within(abs(height) - 1) * (series.pixels < GAS_HU)
+    sheet = strip * within(abs(height) - 1) * (series.pixels < GAS_HU)
     return replace(series, pixels=(pixels + sheet * (2800 - pixels)).astype(np.float32))
 
 
-def _within(distance: NDArray) -> NDArray:
+def within(distance: NDArray) -> NDArray:
     """Blurred as by a scanner."""
     return special.ndtr(-distance / 0.35)
 
 
-def _distance(mask: Image) -> Image:
+def distance_map(mask: Image) -> Image:
+    """To the mask's surface in mm, negative inside."""
     filled = mask.filled()
     box = mask.crop(np.stack(np.meshgrid(*np.transpose([filled.min(0), filled.max(0)])), -1))
     inside, affine = np.pad(box.voxels > 0, 24), box.affine.copy()
