@@ -1,7 +1,10 @@
 #include "orbitd/analysis/analysis.h"
 
 #include "judge/globes.h"
+#include "judge/lenses.h"
 #include "judge/norms.h"
+#include "judge/orbits.h"
+#include "judge/sizes.h"
 #include "measure/chamber.h"
 #include "measure/masses.h"
 #include "measure/methods.h"
@@ -168,6 +171,8 @@ static void judge_globes_and_motion(Work *work)
                           findings->completion[OF_GLOBES].status != STATUS_DONE);
     for (Side side = 0; work->orbits_moved && side < SIDE_COUNT; side++)
         g_set_str(&work->unseen[side], METHODS_MOVED);
+    judge_lenses(scan, &evidence, drawn(work, OF_GLOBES),
+                 segmenter_drawn(work->segmenter, catalog_structure("lens")), findings);
 }
 
 static char *why_unmeasured(const Work *work, const Outline *outline, const Drawing *drawing)
@@ -195,7 +200,7 @@ static void measure_outline(const Work *work, Outline *outline, Mask **taken)
     const Structure *structure = outline->structure;
     const Drawing *both = segmenter_drawn(work->segmenter, structure);
     const Drawing *drawing = both != NULL ? &both[outline->side] : NULL;
-    if (structure != catalog_subject(OF_GLOBES))
+    if (structure != catalog_subject(OF_GLOBES) && outline->reason == NULL)
         outline->reason = why_unmeasured(work, outline, drawing);
     if (outline->reason != NULL)
         return;
@@ -296,6 +301,16 @@ static void explain_searches(const Work *work)
         }
 }
 
+static bool look_for_signs(Work *work, G_GNUC_UNUSED GError **error)
+{
+    const Scan *scan = work->scan;
+    if (scan->modality == MODALITY_CT && work->request.wanted[OF_ORBITS])
+        judge_orbits(scan, drawn(work, OF_ORBITS), drawn(work, OF_GLOBES), work->unseen,
+                     work->orbits_moved, work->findings);
+    judge_sizes(work->findings, drawn(work, OF_GLOBES), scan->modality, work->slices_mm);
+    return true;
+}
+
 static bool check_says_anything(const Findings *findings, GError **error)
 {
     const Structure *globe = catalog_subject(OF_GLOBES);
@@ -311,7 +326,7 @@ static const struct {
 } stages[] = {
     {"locating", locate},        {"checking", check_scan}, {"motion", look_for_motion},
     {"globes", draw_globes},     {"orbits", draw_orbits},  {"measuring", measure},
-    {"masses", look_for_masses},
+    {"masses", look_for_masses}, {"signs", look_for_signs},
 };
 
 Findings *analysis_run(const Models *models, const Scan *scan, Request request, Checks *checks,

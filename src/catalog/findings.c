@@ -158,6 +158,14 @@ Flag *findings_raise(Findings *findings, const char *flag, Side side, ...)
     return add(findings->flags, &raised, sizeof raised);
 }
 
+bool findings_has(const Findings *findings, const char *flag, Side side)
+{
+    EACH (Flag, raised, findings->flags)
+        if (raised->row == catalog_flag(flag) && raised->side == side)
+            return true;
+    return false;
+}
+
 void findings_sought(Findings *findings, const char *flag, Side side, const char *why_not)
 {
     FlagSearch *search = &findings->searches[catalog_flag(flag) - FLAGS][side];

@@ -130,8 +130,15 @@ const Measure MEASURES[] = {
     "A flag is not a diagnosis. Besides injury, its causes include myopia, earlier surgery, a " \
     "shrunken eye and a prosthesis."
 
+#define PROTRUSION .measure = "protrusion", .sought = "protrusion", .causes = \
+    "A globe is pushed forward by blood, swelling, thyroid eye disease or a mass, and sinks after " \
+    "a fracture or surgery. Either side may be the abnormal one."
+
 const FlagRow FLAGS[] = {
-    {"volumes_differ", "globe", "The globe volumes differ; the {side} is smaller.",
+    {"globe_tented", "globe", "The {side} globe is pushed forward, and its back is tented.",
+     .causes = "Tenting suggests a stretched optic nerve, which is an emergency. A long myopic eye "
+               "can look alike.", .measure = "protrusion", .sought = "tented globe"},
+    {"volumes_differ", "globe", "The globe volumes differ; the {side} is {}.",
      EYE_CAUSES, .measure = "volume", .sought = "unequal globes"},
     {"volume_out_of_range", "globe", "The {side} globe is {} than expected for the age ({} mL).",
      EYE_CAUSES, .measure = "volume", .sought = "small or large globe"},
@@ -141,7 +148,7 @@ const FlagRow FLAGS[] = {
      .sought = "gas in the globe", .ct_only = true, .window = WINDOW_WIDE},
     {"metal_inside", "globe", "Metal or other dense material lies within the {side} globe.",
      EYE_CAUSES, .sought = "metal in the globe", .ct_only = true, .window = WINDOW_BONE},
-    {"dense_inside", "globe", "The contents of the {side} globe are dense.",
+    {"dense_inside", "globe", "{} contents of the {side} globe are dense.",
      .causes = "Dense contents may be blood, silicone oil, a tumour or an implant.",
      .measure = "density", .sought = "dense globe", .ct_only = true, .window = WINDOW_NARROW},
     {"globe_not_found", "globe", "No {side} globe was found: it may be absent or collapsed.",
@@ -150,6 +157,32 @@ const FlagRow FLAGS[] = {
      .sought = "small or large globe"},
     {"heights_differ", "globe", "The globes differ in height; the {side} is flatter.", EYE_CAUSES,
      .sought = "unequal globes", .plane = PLANE_CORONAL},
+    {"lens_displaced", "globe", "The {side} lens {}.",
+     .causes = "A lens can leave its place through injury, age or a weak zonule. In an eye without "
+               "a natural lens, a clot or a small tumour can pass for one.",
+     .sought = "displaced lens", .window = WINDOW_NARROW},
+    {"chamber_depths_differ", "globe", "The {side} anterior chamber is {} mm {} than the other.",
+     .causes = "Chambers differ after a rupture, with a loose or swollen lens, and after surgery. "
+               "Either eye may be the injured one.", .measure = "chamber_depth",
+     .sought = "unequal chambers", .ct_only = true, .window = WINDOW_NARROW},
+    {"foreign_body_in_orbit", "orbit", "Metal or other dense material lies in the {side} orbit.",
+     .causes = "Dense material in an orbit may be a foreign body, a splinter of bone, a surgical "
+               "implant or a phlebolith.",
+     .sought = "foreign body", .ct_only = true, .window = WINDOW_BONE},
+    {"gas_in_orbit", "orbit", "Gas density lies in the {side} orbit.",
+     .causes = "Gas in an orbit may come from a fracture, a wound, infection or surgery. Dry wood "
+               "and the streaks of metal look alike.",
+     .sought = "gas in the orbit", .ct_only = true, .window = WINDOW_WIDE},
+    {"protrusion_severe", "globe", "The {side} globe protrudes by {} mm.", PROTRUSION},
+    {"protrusion_differs", "globe", "The {side} globe protrudes {} mm {} than the other{}.",
+     PROTRUSION},
+    {"muscle_enlarged", "medial_rectus", "Muscle is enlarged in the {side} orbit: {}.",
+     .causes = "Muscles enlarge in thyroid eye disease, inflammation, injury, venous congestion "
+               "and tumours.",
+     .measure = "thickness", .sought = "enlarged muscle", .plane = PLANE_CORONAL},
+    {"gland_enlarged", "lacrimal_gland", "The {side} lacrimal gland is enlarged{}.",
+     .causes = "A lacrimal gland enlarges with inflammation or a tumour. Its outline is unsure.",
+     .measure = "volume", .sought = "enlarged gland", .ct_only = true, .plane = PLANE_CORONAL},
     {"mass_found", "mass", "A {} lies in the {side} orbit.", .measure = "volume", .sought = "mass"},
     {NULL}, /* end of flags */
 };

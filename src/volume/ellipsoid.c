@@ -49,6 +49,18 @@ static void find_radii(Moments m, double radii[3])
         radii[i] = sqrt(fmax(mean + 2 * spread * cos(angle + 2 * G_PI / 3 * (i + 1)), 0));
 }
 
+/* Less that radius squared, the matrix has its rows at right angles to the axis. */
+static Vec3 axis_of(Moments m, double radius)
+{
+    m.row[0].x -= radius * radius, m.row[1].y -= radius * radius, m.row[2].z -= radius * radius;
+    Vec3 axis = {0};
+    for (int i = 0; i < 3; i++) {
+        const Vec3 across = vec3_cross(m.row[i], m.row[(i + 1) % 3]);
+        axis = vec3_length(across) > vec3_length(axis) ? across : axis;
+    }
+    return vec3_length(axis) > 0 ? vec3_unit(axis) : axis;
+}
+
 static double radius_towards(const Moments *m, Vec3 u)
 {
     Vec3 solved = {vec3_dot(u, vec3_cross(m->row[1], m->row[2])),
@@ -70,6 +82,7 @@ EllipsoidFit ellipsoid_fit(const Volume *region)
     Moments moments = second_moments(region, centre);
     EllipsoidFit fit = {0};
     find_radii(moments, fit.radii);
+    fit.shortest = axis_of(moments, fit.radii[0]);
     for (int i = 0; i < DIRECTIONS; i++) {
         Vec3 u = direction(i);
         double stray = fabs(region_reach(region, centre, u) - radius_towards(&moments, u));

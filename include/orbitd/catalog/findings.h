@@ -118,6 +118,7 @@ typedef struct {
     bool adult_assumed; /* the age is unknown */
     bool approximate;   /* the slices are so thick that only the largest structures are measured */
     bool shielded;      /* eye shields falsify the densities */
+    bool lens_unseen[SIDE_COUNT]; /* the globe was searched, and shows no natural lens */
     Completion completion[ANALYSIS_COUNT];
     MassStanding standing;
     /* Each ends with NULL. Every paired structure and its measures are always there. The others
@@ -159,6 +160,13 @@ double measurement_difference(const Measurement *measurement);
 
 /* The details that the flag's text asks for follow, and then NULL. */
 Flag *findings_raise(Findings *findings, const char *flag, Side side, ...) G_GNUC_NULL_TERMINATED;
+
+static inline void flag_point_at(Flag *flag, Vec3 point)
+{
+    flag->point = point, flag->pointed = true;
+}
+
+bool findings_has(const Findings *findings, const char *flag, Side side);
 
 /* Records that a flag was looked for on a side, with `why_not` NULL, or else why it was not: a few
  * words in lower case with no full stop, such as those below. The last call counts, and raising a

@@ -6,6 +6,7 @@
 typedef struct {
     double radii[3];     /* of the ellipsoid with the region's second moments, in rising order */
     double deviation_mm; /* the furthest that the surface strays from it, inwards or outwards */
+    Vec3 shortest;       /* the unit vector along the first radius; zero for a sphere */
 } EllipsoidFit;
 
 /* The region must not be empty. */

@@ -1,13 +1,14 @@
 """Puts series through the real `orbitd run`, and reads what it gives."""
 
 import json
+import os
 import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
 import pydicom
@@ -73,6 +74,7 @@ class Program:
     path: Path
     models: dict[str, Path]  # the folders that replace shipped ones, by role
     threads: int | None = 1
+    limits: TextIO | None = None  # takes the log, with each comparison of a value with its limit
 
     def run(self, scans: Sequence[Stack]) -> Iterator[Outcome]:
         """In the order of the scans, with one start of the program."""
@@ -89,7 +91,8 @@ class Program:
                 Path(scratch, "in", str(number)).symlink_to(path.resolve())
             config = json.dumps({"analysis": analysis}, ensure_ascii=False)
             Path(scratch, "config").write_text(config)
-            subprocess.run(command, cwd=scratch, stdout=subprocess.DEVNULL)
+            env = os.environ | ({"G_MESSAGES_DEBUG": "limits"} if self.limits else {})
+            subprocess.run(command, cwd=scratch, env=env, stdout=subprocess.DEVNULL, stderr=self.limits)
             if not Path(scratch, "out", "results.csv").exists():
                 raise ChildProcessError("orbitd run stopped, for the reason above")
             files = Path(scratch).glob("out/*/result.json")

@@ -77,12 +77,6 @@ def tented(o: Orbit, degrees: float) -> Series:
     return put.tented(o.eye, forward(o, TENTED_FORWARD_MM), TENTED_FORWARD_MM, degrees)
 
 
-def swollen(structure: str, o: Orbit, mm: float) -> Series:
-    part = o.part(structure)
-    assert part is not None
-    return put.swollen(o.eye, part, mm, taper=structure != "lacrimal_gland")
-
-
 @dataclass(frozen=True)
 class Sign:
     name: str  # with the unit of its sizes
@@ -93,10 +87,17 @@ class Sign:
     needs: tuple[str, str] = ("globe", "volume")  # a measurement of the intact scan
 
 
-def thicker(structure: str, sizes: tuple[float, ...]) -> Sign:
-    flag = "gland_enlarged" if structure == "lacrimal_gland" else "muscle_enlarged"
-    name = f"{noun_of(structure)} thicker by, mm"
-    return Sign(name, flag, sizes, partial(swollen, structure), True, (structure, "volume"))
+def enlarged(structure: str, sizes: tuple[float, ...]) -> Sign:
+    is_gland = structure == "lacrimal_gland"
+
+    def make(o: Orbit, size: float) -> Series:
+        part = o.part(structure)
+        assert part is not None
+        return (put.swollen_gland if is_gland else put.swollen_muscle)(o.eye, part, size)
+
+    name = f"{noun_of(structure)} of, {'mL' if is_gland else 'mm'}"
+    flag = "gland_enlarged" if is_gland else "muscle_enlarged"
+    return Sign(name, flag, sizes, make, True, (structure, "volume"))
 
 
 BODY, GAS, LENS, DENSE = "foreign_body_in_orbit", "gas_in_orbit", "lens_displaced", "dense_inside"
@@ -122,14 +123,14 @@ SIGNS = (
     Sign("tumour in the globe, mm high", DENSE, (5, 7),
          lambda o, mm: put.tumour(o.eye, -o.eye.forward - o.nasal, mm)),
     Sign("implant of 22 mm, HU", IMPLANT, (-20, 30, 130), lambda o, hu: edits.implanted(o.eye, hu)),
-    Sign("globe forward by, mm", "protrusion_differs", (3, 5), forward, True, PROTRUSION),
+    Sign("globe forward by, mm", "protrusion_differs", (4, 6), forward, True, PROTRUSION),
     Sign("protrusion of, mm", "protrusion_severe", (27,), forward_to, True, PROTRUSION),
     Sign("globe tented to, degrees", "globe_tented", (120, 105), tented, True, PROTRUSION),
-    thicker("medial_rectus", (2, 3, 5)),
-    thicker("inferior_rectus", (2, 3, 5)),
-    thicker("lateral_rectus", (3,)),
-    thicker("superior_group", (3,)),
-    thicker("lacrimal_gland", (3, 6)),
+    enlarged("medial_rectus", (7, 8, 10)),
+    enlarged("inferior_rectus", (7, 8, 10)),
+    enlarged("lateral_rectus", (8,)),
+    enlarged("superior_group", (8,)),
+    enlarged("lacrimal_gland", (1.5, 2.5)),
 )
 # fmt: on
 
@@ -165,5 +166,5 @@ def look_alikes(orbits: list[Orbit], turn: int) -> Iterator[Case]:
     yield Case("silicone buckle", lambda: put.band(eye, 300))
     yield Case("calcium", lambda: put.calcified(other.eye, other.nasal))
     yield Case("air under the lids", lambda: put.air_under_lids(eye, o.nasal))
-    yield Case("full sinuses", lambda: put.full_sinuses(other.eye))
+    yield Case("full sinuses", lambda: put.full_sinuses(other.eye, other.nasal))
     yield Case("sideways gaze", lambda: put.gazing(put.after(other.eye, put.gazing(eye, 30)), 30))

@@ -195,20 +195,39 @@ def tented(eye: Eye, pushed_series: Series, mm: float, degrees: float) -> Series
     return after(eye, pushed_series).edit(change, (0,), centre, 26)
 
 
-def swollen(eye: Eye, part: Image, mm: float, taper: bool) -> Series:
-    """A muscle or the gland grows thicker by `mm`, away from the wall. A muscle's ends do not."""
-    filled, distance = part.filled(), distance_map(part)
-    centre, value = filled.mean(0), float(np.percentile(eye.image.at(filled), 55))
-    middle = eye.centre + eye.forward * eye.ahead(centre)
-    inward, half = unit(middle - centre), np.ptp(eye.ahead(filled)) / 2
+def swollen_muscle(eye: Eye, muscle: Image, mm: float) -> Series:
+    """Its belly becomes a spindle so thick, and a quarter wider, which the wall pushes inwards."""
+    filled = muscle.filled()
+    centre = filled[abs(eye.ahead(filled) + 19) < 3].mean(0)
+    along = np.linalg.svd(filled - filled.mean(0), full_matrices=False)[2][0]
+    slope = eye.from_orbit(centre - np.eye(3)) - eye.from_orbit(centre + np.eye(3))
+    inward = unit(slope - along * (slope @ along))
+    centre += inward * max(eye.from_orbit(centre[None])[0] + mm / 2 + 0.3, 0)
+    axes = np.array([inward * 2 / mm, np.cross(along, inward) * 1.6 / mm, along / 16])
 
     def shape(points: NDArray) -> NDArray:
-        along = np.clip((points - centre) @ eye.forward / half, -1, 1)
-        growth = mm / 2 * (1 - taper * along**2)
-        own = distance.at(points - np.outer(0.7 * growth, inward), mode="nearest") - growth
-        return np.max([own, eye.from_orbit(points) + 0.3, 0.3 - eye.from_globe(points)], 0)
+        spindle = (np.linalg.norm((points - centre) @ axes.T, axis=1) - 1) * mm / 2
+        return np.max([spindle, eye.from_orbit(points) + 0.3, 0.3 - eye.from_globe(points)], 0)
 
-    return painted(eye, shape, value, centre, half + mm + 4)
+    return painted(eye, shape, np.percentile(eye.image.at(filled), 60), centre, 16)
+
+
+def swollen_gland(eye: Eye, gland: Image, ml: float) -> Series:
+    """It grows to that volume on every side, where there is no bone, air or globe."""
+    distance, centre = distance_map(gland), gland.centroid()
+
+    def barred(points: NDArray) -> NDArray:
+        beyond = np.minimum(eye.from_orbit(points), -eye.ahead(points) - 1)
+        hard = (abs(eye.image.at(points) + 20) - BONE_HU) / 100
+        return np.max([beyond, hard, 0.3 - eye.from_globe(points)], 0)
+
+    box = centre + np.stack(np.meshgrid(*[np.arange(-20.0, 20)] * 3), -1).reshape(-1, 3)
+    growth = np.sort(distance.at(box[barred(box) < 0], mode="nearest"))[int(ml * 1000)]
+
+    def shape(points: NDArray) -> NDArray:
+        return np.maximum(distance.at(points, mode="nearest") - growth, barred(points))
+
+    return painted(eye, shape, np.percentile(eye.image.at(gland.filled()), 60), centre, 20)
 
 
 def band(eye: Eye, hu: float) -> Series:
@@ -240,10 +259,11 @@ def air_under_lids(eye: Eye, nasal: NDArray) -> Series:
     return eye.series
 
 
-def full_sinuses(eye: Eye) -> Series:
+def full_sinuses(eye: Eye, nasal: NDArray) -> Series:
     def change(points: NDArray, values: NDArray) -> NDArray:
-        beside = (eye.ahead(points) < 0) & (abs(eye.from_orbit(points) - 5.5) < 5.5)
-        return np.where(beside & (values < -150), 35, values)
+        air = eye.image.at(points) < np.where(eye.from_orbit(points) > 1, -130, -300)
+        beside = (eye.ahead(points) < 0) & (points @ nasal > eye.centre @ nasal - 12) & (eye.from_orbit(points) > 0)
+        return np.where(beside & air, 35, values)
 
     return eye.edit(change, (0,), eye.centre - 15 * eye.forward, 40)
 

@@ -1,5 +1,6 @@
 #include "globes.h"
 
+#include "measure/limit.h"
 #include "norms.h"
 
 /* A cornea stands about 1 mm proud of the ellipsoid, and a myopic eye is long but not flat. */
@@ -19,7 +20,18 @@
 
 /* The vitreous reads 5 to 30 HU. Shields raise it in both eyes alike. */
 #define DENSE_HU 45.0
-#define DENSER_HU 25.0
+#define DENSER_HU 12.0
+#define DENSER_IF_SHIELDED_HU 25.0
+#define LEAST_VITREOUS_HU (-5.0)
+
+/* Nearly all sound globes lie between these shares of the two ends of the range for the age. */
+#define USUAL_OVER_LOWEST 1.15
+#define USUAL_UNDER_HIGHEST 0.75
+
+/* Of length over breadth. Myopia raises it, and a globe that has lost its chamber is short. */
+#define LONG_EYE 1.07
+#define SHORT_EYE 0.97
+#define LONGER_EYE 0.05
 
 #define SAME_WIDTH 0.035
 #define OTHER_WIDTH 0.14
@@ -161,17 +173,18 @@ static bool is_dense(const Evidence *evidence, Side side)
 {
     const double hu = round(evidence->side[side].median_hu);
     const double other = evidence->side[SIDE_LEFT - side].median_hu;
-    return hu >= DENSE_HU &&
-           (!evidence->shielded || (both_outlined(evidence) && hu - other >= DENSER_HU));
+    if (evidence->shielded)
+        return hu >= DENSE_HU && both_outlined(evidence) && hu - other >= DENSER_IF_SHIELDED_HU;
+    return limit_reached("globe, HU", hu, DENSE_HU) ||
+           (both_outlined(evidence) && other > LEAST_VITREOUS_HU &&
+            limit_reached("globe over its fellow, HU", hu - other, DENSER_HU));
 }
 
 /* The flags that stand in for those of volume, where it is in doubt, go with them. */
 static void record_searches(const Evidence *evidence, Side side, Doubt doubt, Findings *findings)
 {
     const GlobeState state = evidence->side[side].state;
-    const char *unseen = state == GLOBE_MEASURED ? NULL
-                         : state == GLOBE_ABSENT ? "no globe found"
-                                                 : UNSOUGHT_UNSEEN;
+    const char *unseen = evidence_why_unseen(&evidence->side[side]);
     const char *unsure = doubt != DOUBT_NONE ? UNSOUGHT_MOVED : unseen;
     const char *unpaired = both_outlined(evidence) ? unsure : "only with both globes";
     const struct {
@@ -200,12 +213,12 @@ static char *judge_side(const Evidence *evidence, Side side, Doubt doubt, Findin
     const GlobeEvidence *globe = &evidence->side[side];
     const char *name = findings_side_name(side);
     record_searches(evidence, side, doubt, findings);
-    if (globe->contents.gas)
-        findings_raise(findings, "gas_inside", side, NULL);
-    if (globe->contents.dense)
-        findings_raise(findings, "metal_inside", side, NULL);
+    if (globe->contents.gas.found)
+        flag_point_at(findings_raise(findings, "gas_inside", side, NULL), globe->contents.gas.point);
+    if (globe->contents.dense.found)
+        flag_point_at(findings_raise(findings, "metal_inside", side, NULL), globe->contents.dense.point);
     if (is_dense(evidence, side))
-        findings_raise(findings, "dense_inside", side, NULL);
+        findings_raise(findings, "dense_inside", side, "The", NULL);
     switch (globe->state) {
     case GLOBE_ABSENT:
         return g_strdup(findings_raise(findings, "globe_not_found", side, NULL)->text);
@@ -223,6 +236,30 @@ static char *judge_side(const Evidence *evidence, Side side, Doubt doubt, Findin
     return g_strdup(doubt_reasons[doubt]);
 }
 
+static double elongation(const GlobeEvidence *globe)
+{
+    return globe->length_mm / globe->equator_mm;
+}
+
+/* The larger globe is named only where the smaller looks sound, and it is itself long or further
+ * from the usual: the norm is so broad that a large eye can lose a fifth and lie in its middle. */
+static void raise_difference(const Evidence *evidence, Side smaller, Findings *findings)
+{
+    const Side larger = SIDE_LEFT - smaller;
+    const GlobeEvidence *small = &evidence->side[smaller], *large = &evidence->side[larger];
+    const VolumeRange range = norms_globe_volume(evidence->age_years);
+    const double under = USUAL_OVER_LOWEST * range.low_ml - small->volume_ml;
+    const double over = large->volume_ml - USUAL_UNDER_HIGHEST * range.high_ml;
+    const bool sound = !is_deformed(small) && !(elongation(small) < SHORT_EYE);
+    if (sound && small->volume_ml >= range.low_ml && elongation(large) >= LONG_EYE &&
+        elongation(large) - elongation(small) >= LONGER_EYE)
+        findings_raise(findings, "volumes_differ", larger, "mainly longer, as in myopia", NULL);
+    else if (sound && over > fmax(under, 0))
+        findings_raise(findings, "volumes_differ", larger, "larger", NULL);
+    else
+        findings_raise(findings, "volumes_differ", smaller, "smaller", NULL);
+}
+
 static void judge_difference(const Evidence *evidence, DifferenceNorm norm, Measurement *volume,
                              Findings *findings)
 {
@@ -232,7 +269,7 @@ static void judge_difference(const Evidence *evidence, DifferenceNorm norm, Meas
     if (norm.cohort != NULL)
         volume->z = hundredths((igvd - norm.cohort->mean_ml) / norm.cohort->sd_ml);
     if (volumes_differ(evidence, norm))
-        findings_raise(findings, "volumes_differ", igvd < 0 ? SIDE_LEFT : SIDE_RIGHT, NULL);
+        raise_difference(evidence, igvd < 0 ? SIDE_LEFT : SIDE_RIGHT, findings);
 }
 
 bool judge_globes(const Evidence *evidence, Findings *findings)

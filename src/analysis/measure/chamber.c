@@ -2,8 +2,6 @@
 
 #include "orbitd/volume/region.h"
 
-#define THICKEST_MM 1.25
-
 /* A lens that lies further back, or whose axis points further aside, has left its place. */
 #define DEEPEST_MM 7.0
 #define LEAST_FORWARD_COSINE 0.5
@@ -25,7 +23,7 @@ void chamber_measure(Findings *findings, Modality modality, double slices_mm)
         const Outline *globe = findings_outline(findings, catalog_subject(OF_GLOBES), side);
         const Outline *lens = findings_outline(findings, catalog_structure("lens"), side);
         Measurement *depth = findings_measurement(findings, globe, "chamber_depth");
-        if (modality != MODALITY_CT || slices_mm > THICKEST_MM + SCAN_ROUNDING_MM) {
+        if (modality != MODALITY_CT || slices_mm > CHAMBER_THICKEST_MM) {
             g_set_str(&depth->reason, "It needs CT with slices of 1.25 mm or less.");
         } else if (globe->surface != NULL) {
             if (lens->surface != NULL)

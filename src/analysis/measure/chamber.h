@@ -3,5 +3,7 @@
 
 #include "orbitd/catalog/findings.h"
 
+#define CHAMBER_THICKEST_MM (1.25 + SCAN_ROUNDING_MM)
+
 /* The globes and lenses must have been measured. `slices_mm` is their thickness or step. */
 void chamber_measure(Findings *findings, Modality modality, double slices_mm);

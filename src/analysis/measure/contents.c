@@ -1,5 +1,6 @@
 #include "contents.h"
 
+#include "interior.h"
 #include "orbitd/volume/region.h"
 #include "orbitd/volume/statistics.h"
 
@@ -16,27 +17,6 @@
 /* Air under the lids, calcified plaques and the blur of bone reach this far into the outline. */
 #define WALL_MM 1.8
 #define METAL_WALL_MM 0.5
-
-typedef struct {
-    const Volume *region;
-    Vec3 axes[3]; /* along the scan's rows, columns and normal */
-    double coarseness;
-} Interior;
-
-/* Whether all that a voxel's value may be blurred from lies inside. */
-static bool is_deep(const Interior *interior, Vec3 point, double wall_mm, double slices)
-{
-    for (int which = 0; which < 27; which++) {
-        int x = which % 3 - 1, y = which / 3 % 3 - 1, z = which / 9 - 1;
-        double length = fmax(sqrt(x * x + y * y + z * z), 1);
-        Vec3 other = vec3_step(point, interior->axes[0], x * wall_mm / length);
-        other = vec3_step(other, interior->axes[1], y * wall_mm / length);
-        double along = z * hypot(wall_mm, slices * interior->coarseness) / length;
-        if (!region_contains(interior->region, vec3_step(other, interior->axes[2], along)))
-            return false;
-    }
-    return true;
-}
 
 /* Of each voxel of the region, and NAN elsewhere. Within the slice only: thick slices have blurred
  * the other direction enough. */
@@ -68,10 +48,7 @@ static double noise_of(const float *values, size_t count)
 Contents contents_inspect(const Scan *scan, const Volume *image, const Volume *region,
                           double unsure_mm)
 {
-    const Interior interior = {
-        region,
-        {vec3_unit(scan->column_step), vec3_unit(scan->row_step), scan->normal},
-        scan_coarseness(scan, region_centre(region), 15)};
+    const Interior interior = interior_of(scan, region);
     size_t count = grid_count(&image->grid);
     g_autofree float *means = local_means(image, &interior);
     double noise = NOISE_MULTIPLE * noise_of(means, count);
@@ -83,10 +60,10 @@ Contents contents_inspect(const Scan *scan, const Volume *image, const Volume *r
         if (!gas && !dense)
             continue;
         Vec3 point = grid_point_at(&image->grid, i);
-        if (is_deep(&interior, point, WALL_MM + unsure_mm, 1))
-            contents.gas |= gas, contents.dense |= dense;
-        else if (image->voxels[i] > METAL_HU && is_deep(&interior, point, METAL_WALL_MM, 0))
-            contents.dense = true;
+        if (interior_holds(&interior, point, (Margin){WALL_MM + unsure_mm, 1}) ||
+            (image->voxels[i] > METAL_HU &&
+             interior_holds(&interior, point, (Margin){METAL_WALL_MM, 0})))
+            spot_offer(gas ? &contents.gas : &contents.dense, point, means[i]);
     }
     return contents;
 }

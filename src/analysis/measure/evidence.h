@@ -24,6 +24,8 @@ typedef struct {
     EllipsoidFit shape; /* all zeros where the outline is too rough to judge */
     double width_mm;    /* its mean breadth at right angles to the scanner's way */
     double height_mm;   /* along that way */
+    double length_mm;   /* from front to back */
+    double equator_mm;  /* its mean breadth at right angles to that */
 } GlobeEvidence;
 
 typedef struct {
@@ -36,6 +38,9 @@ typedef struct {
     double age_years;           /* NAN if unknown */
     const Cohort *site_cohort;  /* or NULL */
 } Evidence;
+
+/* For findings_sought(): NULL for a measured globe. */
+const char *evidence_why_unseen(const GlobeEvidence *globe);
 
 /* The thickness or step of the slices through the globes, whichever is more. */
 double evidence_coarseness(const Scan *scan, const Pose *pose);

@@ -103,11 +103,16 @@ static bool find_rims_on_ct(const Scan *scan, const Pose *pose, Vec3 rims[SIDE_C
     return true;
 }
 
+static bool is_outlined(const Drawing *orbit)
+{
+    return orbit->volume_ml > catalog_subject(OF_ORBITS)->smallest_ml;
+}
+
 /* MRI does not show the rim sharply, so it is placed by the corner where the orbit's entrance meets
  * its lateral wall. The corner is round: points count by how near they come to its tip. */
 static bool find_corner(const Drawing *orbit, const Pose *pose, Side side, Vec3 *rim)
 {
-    if (!(orbit->volume_ml > catalog_subject(OF_ORBITS)->smallest_ml))
+    if (!is_outlined(orbit))
         return false;
     const Vec3 outward = vec3_scale(pose->left, side == SIDE_LEFT ? 1 : -1);
     const Vec3 tip =
@@ -126,6 +131,18 @@ static bool find_corner(const Drawing *orbit, const Pose *pose, Side side, Vec3 
     *rim = vec3_step(corner, pose->back, -RIM_BEFORE_CORNER_MM);
     return region_contains(orbit->region, from) &&
            !isnan(volume_at(orbit->image, grid_index(&orbit->image->grid, *rim), NAN));
+}
+
+/* With the eyes, or with the orbits: an eye that is pushed far forward skews the line of the two. */
+static bool are_level(Vec3 line, const Pose *pose, const Drawing *orbits)
+{
+    if (fabs(vec3_dot(line, pose->back)) <= MOST_SKEW_MM)
+        return true;
+    if (orbits == NULL || !is_outlined(&orbits[SIDE_RIGHT]) || !is_outlined(&orbits[SIDE_LEFT]))
+        return false;
+    const Vec3 across =
+        vec3_sub(region_centre(orbits[SIDE_LEFT].region), region_centre(orbits[SIDE_RIGHT].region));
+    return fabs(vec3_dot(line, vec3_unit(vec3_cross(across, pose->up)))) <= MOST_SKEW_MM;
 }
 
 bool protrusion_measure(const Scan *scan, const Drawing *orbits, Findings *findings, GError **error)
@@ -147,7 +164,7 @@ bool protrusion_measure(const Scan *scan, const Drawing *orbits, Findings *findi
         return true;
     }
     Vec3 line = vec3_sub(rims[SIDE_LEFT], rims[SIDE_RIGHT]);
-    if (!found || fabs(vec3_dot(line, pose->back)) > MOST_SKEW_MM) {
+    if (!found || !are_level(line, pose, orbits)) {
         protrusion->reason = g_strdup("The lateral rims of both orbits could not be found.");
         return true;
     }

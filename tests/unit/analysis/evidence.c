@@ -44,13 +44,13 @@ static Contents with_spot(Vec3 where, float hu, double noise)
 
 static void gas_and_metal_count_inside_and_noise_does_not(void **state G_GNUC_UNUSED)
 {
-    assert_true(with_spot((Vec3){3, -6, 2}, -1000, 60).gas);
-    assert_true(with_spot((Vec3){3, -6, 2}, 900, 60).dense);
-    assert_true(with_spot((Vec3){0, 11.5, 0}, 3000, 60).dense);
-    assert_false(with_spot((Vec3){0, -12.5, 0}, -1000, 60).gas);
-    assert_false(with_spot((Vec3){12, 0, 0}, 900, 60).dense);
+    assert_true(with_spot((Vec3){3, -6, 2}, -1000, 60).gas.found);
+    assert_true(with_spot((Vec3){3, -6, 2}, 900, 60).dense.found);
+    assert_true(with_spot((Vec3){0, 11.5, 0}, 3000, 60).dense.found);
+    assert_false(with_spot((Vec3){0, -12.5, 0}, -1000, 60).gas.found);
+    assert_false(with_spot((Vec3){12, 0, 0}, 900, 60).dense.found);
     Contents noisy = with_spot((Vec3){0}, 100, 200);
-    assert_false(noisy.gas || noisy.dense);
+    assert_false(noisy.gas.found || noisy.dense.found);
 }
 
 static double still(Vec3 p)

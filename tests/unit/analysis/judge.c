@@ -6,7 +6,7 @@ static GlobeEvidence sphere(double ml)
 {
     double r = cbrt(ml * 3000 / (4 * G_PI));
     return (GlobeEvidence){
-        .volume_ml = ml, .shape.radii = {r, r, r}, .width_mm = 2 * r, .height_mm = 2 * r};
+        .volume_ml = ml, .shape.radii = {r, r, r}, .width_mm = 2 * r, .height_mm = 2 * r, .length_mm = 2 * r, .equator_mm = 2 * r};
 }
 
 static Evidence adult(double right_ml, double left_ml)
@@ -55,8 +55,10 @@ static void expect_withheld(Evidence evidence, const char *codes)
 static void a_dense_globe_is_flagged_through_motion_and_shields(void **state G_GNUC_UNUSED)
 {
     Evidence evidence = adult(7.9, 7.9);
-    evidence.side[SIDE_RIGHT].median_hu = 30, evidence.side[SIDE_LEFT].median_hu = 44;
+    evidence.side[SIDE_RIGHT].median_hu = 35, evidence.side[SIDE_LEFT].median_hu = 44;
     expect(evidence, "");
+    evidence.side[SIDE_RIGHT].median_hu = 30;
+    expect(evidence, "dense_inside ");
     evidence.side[SIDE_LEFT].median_hu = 60;
     expect(evidence, "dense_inside ");
     evidence.motion = MOTION_CERTAIN;
@@ -80,6 +82,23 @@ the_difference_is_left_minus_right_and_flags_at_three_deviations(void **state G_
     expect(adult(8, 7.00), "volumes_differ ");
     expect(adult(7, 7.97), "");
     expect(adult(7, 7.98), "volumes_differ ");
+}
+
+static void expect_named(Evidence evidence, const char *words)
+{
+    g_autoptr(Findings) findings = judged(evidence, "volumes_differ ");
+    assert_non_null(strstr(((Flag *)findings->flags->pdata[0])->text, words));
+}
+
+static void the_odd_globe_is_named_and_a_long_one_called_so(void **state G_GNUC_UNUSED)
+{
+    expect_named(adult(7.8, 11), "left is larger");
+    expect_named(adult(9.3, 7.6), "left is smaller");
+    Evidence myopic = adult(7.4, 9);
+    myopic.side[SIDE_LEFT].length_mm = 28, myopic.side[SIDE_LEFT].equator_mm = 25;
+    expect_named(myopic, "left is mainly longer");
+    myopic.side[SIDE_RIGHT].length_mm -= 2; /* its chamber is lost */
+    expect_named(myopic, "right is smaller");
 }
 
 static void outside_the_cohort_there_is_no_z_and_a_wider_limit(void **state G_GNUC_UNUSED)
@@ -132,10 +151,10 @@ static void each_globe_is_judged_alone_and_for_its_age(void **state G_GNUC_UNUSE
     assert_true(findings->adult_assumed);
 
     Evidence odd = adult(8, 8);
-    odd.side[SIDE_RIGHT].shape = (EllipsoidFit){{12, 12, 16}, 1};
+    odd.side[SIDE_RIGHT].shape = (EllipsoidFit){.radii = {12, 12, 16}, .deviation_mm = 1};
     expect(odd, "");
-    odd.side[SIDE_RIGHT].shape = (EllipsoidFit){{9, 13, 13}, 1};
-    odd.side[SIDE_LEFT].contents = (Contents){.gas = true, .dense = true};
+    odd.side[SIDE_RIGHT].shape = (EllipsoidFit){.radii = {9, 13, 13}, .deviation_mm = 1};
+    odd.side[SIDE_LEFT].contents = (Contents){.gas.found = true, .dense.found = true};
     expect(odd, "contour_deformed gas_inside metal_inside ");
 }
 
@@ -217,6 +236,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_dense_globe_is_flagged_through_motion_and_shields),
         cmocka_unit_test(the_difference_is_left_minus_right_and_flags_at_three_deviations),
+        cmocka_unit_test(the_odd_globe_is_named_and_a_long_one_called_so),
         cmocka_unit_test(outside_the_cohort_there_is_no_z_and_a_wider_limit),
         cmocka_unit_test(a_site_cohort_applies_to_its_own_modality_slices_and_adults),
         cmocka_unit_test(each_globe_is_judged_alone_and_for_its_age),

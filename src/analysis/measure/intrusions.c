@@ -1,0 +1,114 @@
+#include "intrusions.h"
+
+#include "interior.h"
+#include "limit.h"
+#include "orbitd/volume/region.h"
+#include "orbitd/volume/statistics.h"
+
+/* Fat stays above the first, and a vein in an angiogram below the second. */
+#define GAS_HU (-280.0)
+#define DENSE_HU 420.0
+#define SURE_GAS_HU (-750.0)
+#define TISSUE_HU 100.0
+#define NOISE_MULTIPLE 6.0
+
+/* Calcium and a buckle stay below the first, and bone below the second. */
+#define OVER_CALCIUM_HU 1200.0
+#define METAL_HU 2500.0
+
+/* Bone and the air of the sinuses blur this far into the outline. */
+static const Margin WALL = {1.5, 0.8};
+
+/* Around the globe lie plaques, drusen and solid buckles; and further out, sponges and the air
+ * under the lids, but neither behind so many mm from its centre. */
+static const Margin ON_GLOBE = {2.5, 0.5}, BY_GLOBE = {4.5, 0.5}, GLOBE_WALL = {0.7, 0.5};
+#define BEHIND_BUCKLE_MM 8.0
+
+/* The trochlea lies this far above the globe's centre and towards the nose, or further. */
+#define TROCHLEA_MM 6.0
+
+typedef struct {
+    Interior globe; /* its region is NULL if there is none */
+    Vec3 back, up, nasal;
+} Landmarks;
+
+static bool is_near_globe(const Landmarks *marks, Vec3 point, Margin margin)
+{
+    return marks->globe.region != NULL && interior_is_near(&marks->globe, point, margin);
+}
+
+static double offset(const Landmarks *marks, Vec3 point, Vec3 way)
+{
+    return vec3_dot(vec3_sub(point, marks->globe.centre), way);
+}
+
+static bool may_hold_air(const Landmarks *marks, Vec3 point)
+{
+    const double behind = offset(marks, point, marks->back);
+    return behind > BEHIND_BUCKLE_MM
+               ? is_near_globe(marks, point, GLOBE_WALL)
+               : behind < 0 || marks->globe.region == NULL || is_near_globe(marks, point, BY_GLOBE);
+}
+
+static bool may_hold_calcium(const Landmarks *marks, Vec3 point)
+{
+    return (offset(marks, point, marks->up) > TROCHLEA_MM &&
+            offset(marks, point, marks->nasal) > TROCHLEA_MM &&
+            offset(marks, point, marks->back) < BEHIND_BUCKLE_MM) ||
+           is_near_globe(marks, point, ON_GLOBE);
+}
+
+/* The blur of a sinus or of bone grows towards its source, and a small body has a peak of its own. */
+static bool is_own(const Volume *image, size_t at)
+{
+    const float hu = image->voxels[at];
+    if (hu < SURE_GAS_HU || hu > OVER_CALCIUM_HU)
+        return true;
+    for (int way = 0; way < 27; way++) {
+        const size_t other = at + grid_offset(&image->grid, way % 3, way / 3 % 3, way / 9) -
+                             grid_offset(&image->grid, 1, 1, 1);
+        if (other >= grid_count(&image->grid) || image->voxels[other] / hu > 1)
+            return false;
+    }
+    return true;
+}
+
+/* From the steps between neighbours, most of which lie in one tissue. */
+static double noise_within(const Volume *region, const Volume *image)
+{
+    g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(float));
+    for (Span span = {0}; region_next_span(region, &span);)
+        for (size_t i = span.offset + 2; i < span.offset + span.count; i += 2)
+            g_array_append_vals(steps, &(float){fabsf(image->voxels[i] - image->voxels[i - 1])}, 1);
+    return statistics_quantile((const float *)(void *)steps->data, steps->len, 0.5);
+}
+
+Contents intrusions_find(const Scan *scan, const Pose *pose, Side side, const Drawing *orbit,
+                         const Volume *globe, double unsure_mm)
+{
+    const Landmarks marks = {
+        globe != NULL ? interior_of(scan, globe) : (Interior){.centre = pose->eye[side]},
+        pose->back, pose->up, vec3_scale(pose->left, side == SIDE_RIGHT ? 1 : -1)};
+    const Interior interior = interior_of(scan, orbit->region);
+    g_autoptr(Volume) core = interior_core(&interior, (Margin){WALL.mm + unsure_mm, WALL.slices});
+    Contents found = {0};
+    for (Span span = {0}; region_next_span(orbit->region, &span);)
+        for (size_t i = span.offset; i < span.offset + span.count; i++) {
+            const double hu = orbit->image->voxels[i];
+            const Volume *within = hu > METAL_HU ? orbit->region : core;
+            if (!(within->voxels[i] > REGION_LEVEL &&
+                  (hu < fmin(found.gas.hu, -TISSUE_HU) || hu > fmax(found.dense.hu, TISSUE_HU)) && is_own(orbit->image, i)))
+                continue;
+            const Vec3 point = grid_point_at(&core->grid, i);
+            if (hu < 0 && !may_hold_air(&marks, point))
+                spot_offer(&found.gas, point, hu);
+            if (hu > OVER_CALCIUM_HU ? globe == NULL || !region_contains(globe, point)
+                                     : hu > 0 && !may_hold_calcium(&marks, point))
+                spot_offer(&found.dense, point, hu);
+        }
+    const double reach = TISSUE_HU + NOISE_MULTIPLE * noise_within(core, orbit->image);
+    found.gas.found =
+        limit_reached("gas in the orbit, HU below 0", -found.gas.hu, fmax(-GAS_HU, reach));
+    found.dense.found = limit_reached("foreign body, HU", found.dense.hu, fmax(DENSE_HU, reach));
+    return found;
+}

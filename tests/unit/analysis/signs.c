@@ -1,0 +1,177 @@
+/* The signs of the eye and the orbit, in solids and in made-up measurements. */
+#include "../volume/solids.h"
+#include "analysis/judge/lenses.h"
+#include "analysis/judge/sizes.h"
+#include "analysis/measure/intrusions.h"
+
+#include <cmocka.h>
+
+/* The right eye lies at the origin, and looks along -y. */
+static const Pose POSE = {{{0, 0, 0}, {64, 0, 0}}, {1, 0, 0}, {0, 1, 0}, {0, 0, 1}, 1};
+static const Vec3 FLAT[3] = {{0, 1, 0}, {1, 0, 0}, {0, 0, 1}};
+static const Vec3 LENS = {2, 4.5, 4.5}, LENS_PLACE = {0, -7, 0};
+
+static void add_solid(Volume *image, Vec3 centre, const Vec3 axes[3], Vec3 radii, float hu)
+{
+    g_autoptr(Volume) solid = volume_new(&image->grid);
+    paint(solid, centre, axes, radii, 1);
+    for (size_t i = 0; i < grid_count(&image->grid); i++)
+        image->voxels[i] += solid->voxels[i] * (hu - image->voxels[i]);
+}
+
+static Contents in_orbit(Vec3 where, float hu)
+{
+    g_autofree FakeScan *fake = axial_scan(NULL, 40, 1, 1);
+    const Grid grid = cube_grid(1, 64);
+    g_autoptr(Volume) globe = ball_region((Vec3){0}, 12);
+    g_autoptr(Volume) orbit = volume_new(&grid);
+    g_autoptr(Volume) image = volume_new(&grid);
+    paint_ball(orbit, (Vec3){0, 8, 0}, 22, 1);
+    add_solid(image, where, FLAT, (Vec3){2, 2, 2}, hu);
+    return intrusions_find(&fake->scan, &POSE, SIDE_RIGHT, &(Drawing){image, orbit, true, 44},
+                           globe, 0);
+}
+
+static void gas_and_dense_bodies_count_where_the_healthy_have_none(void **state G_GNUC_UNUSED)
+{
+    const Vec3 cone = {3, 19, 0}, on_globe = {13.5, 1, 0}, trochlea = {12, 0, 12};
+    const Contents gas = in_orbit(cone, -1000);
+    assert_true(gas.gas.found && !gas.dense.found);
+    assert_true(vec3_length(vec3_sub(gas.gas.point, cone)) < 1.5);
+    assert_true(in_orbit(cone, 800).dense.found);
+    assert_false(in_orbit(cone, 300).dense.found);
+    assert_false(in_orbit(on_globe, -1000).gas.found);
+    assert_false(in_orbit(on_globe, 800).dense.found);
+    assert_true(in_orbit(on_globe, 3000).dense.found);
+    assert_false(in_orbit(trochlea, 800).dense.found);
+    assert_true(in_orbit((Vec3){-12, 0, 12}, 800).dense.found);
+    assert_false(in_orbit((Vec3){0, 31, 0}, -1000).gas.found); /* a sinus */
+    assert_false(in_orbit((Vec3){0, 3, 0}, 3000).dense.found); /* the globe has its own flag */
+}
+
+static Volume *eye_image(const Volume *globe)
+{
+    Volume *image = volume_new(&globe->grid);
+    add_solid(image, (Vec3){0}, FLAT, (Vec3){12, 12, 12}, 70);
+    add_solid(image, (Vec3){0}, FLAT, (Vec3){11, 11, 11}, 10);
+    return image;
+}
+
+static void expect_lens(Vec3 centre, double turn, Vec3 radii, double clot_mm, LensState state)
+{
+    g_autofree FakeScan *fake = axial_scan(NULL, 40, 1, 1);
+    g_autoptr(Volume) globe = ball_region((Vec3){0}, 12);
+    g_autoptr(Volume) image = eye_image(globe);
+    const Vec3 axes[3] = {{-sin(turn), cos(turn), 0}, {cos(turn), sin(turn), 0}, {0, 0, 1}};
+    add_solid(image, centre, axes, radii, 85);
+    if (clot_mm > 0)
+        add_solid(image, (Vec3){0, 6, 0}, FLAT, (Vec3){clot_mm, clot_mm, clot_mm}, 65);
+    const Opacities found =
+        opacities_find(&fake->scan, &POSE, &(Drawing){image, globe, true, 7}, 1, 0);
+    const LensReading reading = lenses_read(&found, false);
+    assert_int_equal(reading.state, state);
+    assert_int_equal(reading.other != NULL, clot_mm > 0);
+}
+
+static void a_lens_is_found_where_it_lies(void **state G_GNUC_UNUSED)
+{
+    expect_lens(LENS_PLACE, 0, LENS, 0, LENS_IN_PLACE);
+    expect_lens((Vec3){7 * sin(0.7), -7 * cos(0.7), 0}, 0.7, LENS, 0, LENS_IN_PLACE); /* a gaze */
+    expect_lens((Vec3){0, -6, 0}, 0.8, LENS, 0, LENS_TILTED);
+    expect_lens((Vec3){0, 8.5, 0}, 0, LENS, 0, LENS_AWAY);
+    expect_lens(LENS_PLACE, 0, (Vec3){0.5, 3, 3}, 0, LENS_UNSEEN); /* an artificial one */
+    expect_lens(LENS_PLACE, 0, LENS, 4, LENS_IN_PLACE);
+    expect_lens(LENS_PLACE, 0, (Vec3){0.5, 3, 3}, 6, LENS_UNSEEN);
+}
+
+static void measured(Findings *findings, const char *structure, const char *measure,
+                             double right, double left)
+{
+    Measurement *found = findings_measurement(
+        findings, findings_outline(findings, catalog_structure(structure), SIDE_RIGHT), measure);
+    found->value[SIDE_RIGHT] = right, found->value[SIDE_LEFT] = left;
+}
+
+/* Frees the findings. Both globes have a tip of so many mm. */
+static void expect_texts(Findings *findings, double tip_mm, const char *texts)
+{
+    g_autoptr(Volume) globe = ball_region((Vec3){0}, 12);
+    paint_ball(globe, (Vec3){0, 7 + tip_mm, 0}, 5, 1);
+    const Drawing drawing = {globe, globe, true, 7};
+    findings->pose = POSE;
+    judge_sizes(findings, (Drawing[]){drawing, drawing}, MODALITY_CT, 1);
+    g_autoptr(GString) raised = g_string_new(NULL);
+    EACH (Flag, flag, findings->flags)
+        g_string_append(raised, flag->text);
+    assert_string_equal(raised->str, texts);
+    findings_free(findings);
+}
+
+static Findings *protruding(double right, double left, double left_length)
+{
+    Findings *findings = findings_new();
+    measured(findings, "globe", "protrusion", right, left);
+    measured(findings, "globe", "diameter", 24, left_length);
+    return findings;
+}
+
+static void protrusion_names_the_side_that_moved(void **state G_GNUC_UNUSED)
+{
+    expect_texts(protruding(17, 19.9, 24), 0, "");
+    expect_texts(protruding(17, 20, 24), 0, "The left globe protrudes 3.0 mm more than the other.");
+    expect_texts(protruding(25, 24, 24), 0, "The right globe protrudes by 25.0 mm.");
+    Findings *sunken = protruding(13, 17, 24);
+    measured(sunken, "orbit", "volume", 28, 24);
+    expect_texts(sunken, 0, "The right globe protrudes 4.0 mm less than the other.");
+}
+
+static void a_pointed_globe_is_tented_only_if_it_is_pushed(void **state G_GNUC_UNUSED)
+{
+    expect_texts(protruding(16, 22, 24), 0, "The left globe protrudes 6.0 mm more than the other.");
+    expect_texts(protruding(16, 22, 25), 2,
+                 "The left globe protrudes 6.0 mm more than the other."
+                 "The left globe is pushed forward, and its back is tented.");
+    expect_texts(protruding(16, 20, 28), 2,
+                 "The left globe protrudes 4.0 mm more than the other, and is 4.0 mm longer.");
+}
+
+static void sizes_are_judged_alone_and_against_the_fellow(void **state G_GNUC_UNUSED)
+{
+    Findings *findings = findings_new();
+    measured(findings, "medial_rectus", "thickness", 7, 7.2);
+    measured(findings, "lateral_rectus", "thickness", 3, 5);
+    measured(findings, "inferior_rectus", "thickness", 5.5, 4.8);
+    measured(findings, "lacrimal_gland", "volume", 1.2, NAN);
+    measured(findings, "globe", "chamber_depth", 1.8, 3);
+    expect_texts(findings, 0,
+                 "The right anterior chamber is 1.2 mm shallower than the other."
+                 "Muscle is enlarged in the right orbit: medial rectus 7.0 mm."
+                 "The right lacrimal gland is enlarged."
+                 "Muscle is enlarged in the left orbit: medial rectus 7.2 mm, lateral rectus 5.0 mm.");
+}
+
+static void what_was_not_measured_was_not_looked_for(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Findings) findings = findings_new();
+    measured(findings, "globe", "protrusion", 17, NAN);
+    measured(findings, "globe", "chamber_depth", 3, NAN);
+    measured(findings, "medial_rectus", "thickness", 4, 4);
+    judge_sizes(findings, (Drawing[SIDE_COUNT]){0}, MODALITY_CT, 1);
+    EACH_ROW (row, FLAGS)
+        for (Side side = 0; side < SIDE_COUNT; side++)
+            assert_int_equal(findings_search(findings, row, side)->done,
+                             side == SIDE_RIGHT && row == catalog_flag("protrusion_severe"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(gas_and_dense_bodies_count_where_the_healthy_have_none),
+        cmocka_unit_test(a_lens_is_found_where_it_lies),
+        cmocka_unit_test(protrusion_names_the_side_that_moved),
+        cmocka_unit_test(a_pointed_globe_is_tented_only_if_it_is_pushed),
+        cmocka_unit_test(sizes_are_judged_alone_and_against_the_fellow),
+        cmocka_unit_test(what_was_not_measured_was_not_looked_for),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
