@@ -324,8 +324,8 @@ static const struct {
     const char *name;
     bool (*run)(Work *work, GError **error);
 } stages[] = {
-    {"locating", locate},        {"checking", check_scan}, {"motion", look_for_motion},
-    {"globes", draw_globes},     {"orbits", draw_orbits},  {"measuring", measure},
+    {"locating", locate},        {"checking", check_scan},  {"motion", look_for_motion},
+    {"globes", draw_globes},     {"orbits", draw_orbits},   {"measuring", measure},
     {"masses", look_for_masses}, {"signs", look_for_signs},
 };
 

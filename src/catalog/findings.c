@@ -189,8 +189,11 @@ void findings_switch_off(Findings *findings, const FlagRow *row)
 
 Measurement *findings_behind(const Findings *findings, const Flag *flag)
 {
+    const bool own =
+        flag->row->measure != NULL && catalog_measure(flag->structure, flag->row->measure) != NULL;
+    const Structure *structure = own ? flag->structure : catalog_structure(flag->row->structure);
     EACH (Measurement, found, findings->measurements)
-        if (found->number == 0 && catalog_is_of(found->measure, flag->structure) &&
+        if (found->number == 0 && catalog_is_of(found->measure, structure) &&
             g_strcmp0(found->measure->name, flag->row->measure) == 0)
             return found;
     return NULL;

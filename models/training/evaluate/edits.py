@@ -21,7 +21,11 @@ class Eye:
 
     def __init__(self, series: Series, globe: Image, orbit: Image):
         self.series, self.image = series, series.image()
-        self.centre, self.globe, self.orbit = globe.centroid(), distance_map(globe), distance_map(orbit)
+        self.centre, self.globe, self.orbit = (
+            globe.centroid(),
+            distance_map(globe),
+            distance_map(orbit),
+        )
         behind = orbit.filled()
         back = behind[np.linalg.norm(behind - self.centre, axis=1) > 25].mean(0) - self.centre
         self.forward = -back * (0.3, 1, 1) / np.linalg.norm(back * (0.3, 1, 1))

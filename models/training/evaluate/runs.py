@@ -92,7 +92,9 @@ class Program:
             config = json.dumps({"analysis": analysis}, ensure_ascii=False)
             Path(scratch, "config").write_text(config)
             env = os.environ | ({"G_MESSAGES_DEBUG": "limits"} if self.limits else {})
-            subprocess.run(command, cwd=scratch, env=env, stdout=subprocess.DEVNULL, stderr=self.limits)
+            subprocess.run(
+                command, cwd=scratch, env=env, stdout=subprocess.DEVNULL, stderr=self.limits
+            )
             if not Path(scratch, "out", "results.csv").exists():
                 raise ChildProcessError("orbitd run stopped, for the reason above")
             files = Path(scratch).glob("out/*/result.json")

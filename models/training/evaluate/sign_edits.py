@@ -262,7 +262,11 @@ def air_under_lids(eye: Eye, nasal: NDArray) -> Series:
 def full_sinuses(eye: Eye, nasal: NDArray) -> Series:
     def change(points: NDArray, values: NDArray) -> NDArray:
         air = eye.image.at(points) < np.where(eye.from_orbit(points) > 1, -130, -300)
-        beside = (eye.ahead(points) < 0) & (points @ nasal > eye.centre @ nasal - 12) & (eye.from_orbit(points) > 0)
+        beside = (
+            (eye.ahead(points) < 0)
+            & (points @ nasal > eye.centre @ nasal - 12)
+            & (eye.from_orbit(points) > 0)
+        )
         return np.where(beside & air, 35, values)
 
     return eye.edit(change, (0,), eye.centre - 15 * eye.forward, 40)

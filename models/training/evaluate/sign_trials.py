@@ -1,5 +1,5 @@
-"""The flags of the eye and the orbit: the spread of the training heads beside each limit, and on the
-test heads the share of signs that is flagged, and of healthy scans."""
+"""The flags of the eye and the orbit: the spread of the training heads beside each limit, and on
+the test heads the share of signs that is flagged, and of healthy scans."""
 
 import tempfile
 from collections import defaultdict

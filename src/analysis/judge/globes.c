@@ -214,9 +214,11 @@ static char *judge_side(const Evidence *evidence, Side side, Doubt doubt, Findin
     const char *name = findings_side_name(side);
     record_searches(evidence, side, doubt, findings);
     if (globe->contents.gas.found)
-        flag_point_at(findings_raise(findings, "gas_inside", side, NULL), globe->contents.gas.point);
+        flag_point_at(findings_raise(findings, "gas_inside", side, NULL),
+                      globe->contents.gas.point);
     if (globe->contents.dense.found)
-        flag_point_at(findings_raise(findings, "metal_inside", side, NULL), globe->contents.dense.point);
+        flag_point_at(findings_raise(findings, "metal_inside", side, NULL),
+                      globe->contents.dense.point);
     if (is_dense(evidence, side))
         findings_raise(findings, "dense_inside", side, "The", NULL);
     switch (globe->state) {

@@ -46,7 +46,8 @@ LensReading lenses_read(const Opacities *opacities, bool blurred)
         else if (is_like_a_lens(opacity))
             front = opacity;
     }
-    if (front == NULL && other != NULL && is_like_a_lens(other) && other->ml <= MOST_LENS_ML && other->width_mm <= WIDEST_LENS_MM)
+    if (front == NULL && other != NULL && is_like_a_lens(other) && other->ml <= MOST_LENS_ML &&
+        other->width_mm <= WIDEST_LENS_MM)
         return (LensReading){LENS_AWAY, other, NULL};
     if (!limit_reached("dense patch in the globe, mL", other != NULL ? other->ml : 0,
                        blurred ? LEAST_OTHER_ML_IF_BLURRED : LEAST_OTHER_ML))
@@ -115,7 +116,8 @@ static void judge_side(const Search *search, Side side, const Drawing *lenses, F
 {
     const Evidence *evidence = search->evidence;
     const bool on_ct = evidence->modality == MODALITY_CT, clear = search->opacities[side].clear;
-    const bool moved = evidence->motion == MOTION_CERTAIN, thick = on_ct && evidence->coarseness_mm > THIN_MM;
+    const bool moved = evidence->motion == MOTION_CERTAIN,
+               thick = on_ct && evidence->coarseness_mm > THIN_MM;
     const LensReading reading = lenses_read(&search->opacities[side], moved || thick);
     if (on_ct && reading.other != NULL && !findings_has(findings, "dense_inside", side))
         flag_point_at(findings_raise(findings, "dense_inside", side, "Some of the", NULL),
@@ -131,11 +133,11 @@ static void judge_side(const Search *search, Side side, const Drawing *lenses, F
     if (reading.state == LENS_UNSEEN)
         findings_sought(findings, "lens_displaced", side, "no natural lens seen");
     else
-        flag_point_at(findings_raise(findings, "lens_displaced", side,
-                                     reading.state == LENS_TILTED ? "is tilted"
-                                                                  : "lies away from its place",
-                                     NULL),
-                      reading.lens->centre);
+        flag_point_at(
+            findings_raise(findings, "lens_displaced", side,
+                           reading.state == LENS_TILTED ? "is tilted" : "lies away from its place",
+                           NULL),
+            reading.lens->centre);
     /* On MRI a lens can be too faint for this search, and yet be drawn rightly. */
     if (reading.state == LENS_UNSEEN && !on_ct && is_drawn(lenses, side))
         return;
@@ -149,8 +151,8 @@ void judge_lenses(const Scan *scan, const Evidence *evidence, const Drawing *glo
                   const Drawing *lenses, Findings *findings)
 {
     Search search = {scan, evidence, globes, &findings->pose,
-                     .gain = scan->modality == MODALITY_CT ? 1
-                                                           : gain_on_mri(evidence, globes, lenses)};
+                     .gain =
+                         scan->modality == MODALITY_CT ? 1 : gain_on_mri(evidence, globes, lenses)};
     for (Side side = 0; side < SIDE_COUNT; side++)
         search.why_not[side] = why_unsought(&search, side, findings);
     parallel_for(SIDE_COUNT, search_side, &search, NULL);

@@ -10,7 +10,8 @@
 static const double PROTRUSION_DIFFERS_MM[] = {3.0, 3.5};
 static const double PROTRUSION_SEVERE_MM[] = {25.0, 26.0};
 
-/* After a fracture or an operation, it is the eye in the larger orbit that has moved. */
+/* The eye that lies further back is the one named if it has shrunk, or if its orbit is larger, as
+ * after a fracture or an operation. */
 #define LARGER_ORBIT_ML 1.5
 #define LONGER_EYE_MM 1.5
 
@@ -98,11 +99,12 @@ static void judge_protrusions(Findings *findings, bool thick)
     const double longer = excess(measurement_of(findings, "globe", "diameter"), ahead);
     const bool is_longer = longer >= fmax(LONGER_EYE_MM, excess(protrusion, ahead) / 2);
     const bool sunken =
-        excess(measurement_of(findings, "orbit", "volume"), behind) >= LARGER_ORBIT_ML;
+        excess(measurement_of(findings, "orbit", "volume"), behind) >= LARGER_ORBIT_ML ||
+        (is_longer && findings_has(findings, "volumes_differ", behind));
     g_autofree char *mm = g_strdup_printf("%.1f", excess(protrusion, ahead));
-    g_autofree char *why = !is_longer ? g_strdup("")
-                                      : g_strdup_printf(", and is %.1f mm %s", longer,
-                                                        sunken ? "shorter" : "longer");
+    g_autofree char *why =
+        !is_longer ? g_strdup("")
+                   : g_strdup_printf(", and is %.1f mm %s", longer, sunken ? "shorter" : "longer");
     of_orbit(findings_raise(findings, "protrusion_differs", sunken ? behind : ahead, mm,
                             sunken ? "less" : "more", why, NULL),
              findings);
@@ -147,7 +149,8 @@ static void judge_chambers(Findings *findings, Modality modality, double slices_
     if (sides_differ(findings, "chamber_depths_differ", depth, "difference of chambers, mm",
                      CHAMBERS_DIFFER_MM)) {
         const Side deeper = greater_side(depth);
-        const bool too_deep = depth->value[SIDE_RIGHT] + depth->value[SIDE_LEFT] > 2 * USUAL_CHAMBER_MM;
+        const bool too_deep =
+            depth->value[SIDE_RIGHT] + depth->value[SIDE_LEFT] > 2 * USUAL_CHAMBER_MM;
         const Side side = too_deep ? deeper : SIDE_LEFT - deeper;
         g_autofree char *mm = g_strdup_printf("%.1f", excess(depth, deeper));
         findings_raise(findings, "chamber_depths_differ", side, mm,

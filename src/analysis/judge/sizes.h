@@ -1,4 +1,5 @@
-/* The flags that follow from measurements: protrusion, tenting, the chambers, muscles and glands. */
+/* The flags that follow from measurements: protrusion, tenting, the chambers, muscles and glands.
+ */
 #pragma once
 
 #include "segment/segmenter.h"

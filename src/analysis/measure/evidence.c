@@ -35,13 +35,14 @@ static void measure_breadths(Vec3 axis, Vec3 back, const Volume *region, GlobeEv
     globe->equator_mm = width_about(back, region, centre);
 }
 
-static GlobeEvidence examine(const Scan *scan, const Drawing *drawing, const Pose *pose, Side side, MotionSigns motion)
+static GlobeEvidence examine(const Scan *scan, const Drawing *drawing, const Pose *pose, Side side,
+                             MotionSigns motion)
 {
     const Structure *structure = catalog_subject(OF_GLOBES);
     GlobeEvidence globe = {.volume_ml = drawing->volume_ml};
     if (globe.volume_ml < structure->smallest_ml) {
-        globe.coverage =
-            coverage_of_ball(scan, drawing->image, pose->eye[side], GLOBE_RADIUS_MM, structure->spare_ml);
+        globe.coverage = coverage_of_ball(scan, drawing->image, pose->eye[side], GLOBE_RADIUS_MM,
+                                          structure->spare_ml);
         globe.state = globe.coverage == COVERAGE_WHOLE ? GLOBE_ABSENT : GLOBE_UNSEEN;
         return globe;
     }
@@ -55,8 +56,9 @@ static GlobeEvidence examine(const Scan *scan, const Drawing *drawing, const Pos
             globe.shape = ellipsoid_fit(drawing->region);
         measure_breadths(motion.axis, pose->back, drawing->region, &globe);
         if (scan->modality == MODALITY_CT) {
-            globe.contents = contents_inspect(scan, drawing->image, drawing->region,
-                                              motion.globes == MOTION_CERTAIN ? CONTENTS_TEAR_MM : 0);
+            globe.contents =
+                contents_inspect(scan, drawing->image, drawing->region,
+                                 motion.globes == MOTION_CERTAIN ? CONTENTS_TEAR_MM : 0);
             globe.median_hu = methods_median(drawing->region, drawing->image);
             if (globe.median_hu < LEAST_GLOBE_HU && !globe.contents.gas.found)
                 return (GlobeEvidence){.state = GLOBE_ABSENT};

@@ -27,6 +27,12 @@ static const Margin ON_GLOBE = {2.5, 0.5}, BY_GLOBE = {4.5, 0.5}, GLOBE_WALL = {
 /* The trochlea lies this far above the globe's centre and towards the nose, or further. */
 #define TROCHLEA_MM 6.0
 
+#define ALIKE 0.5
+
+enum {
+    WAYS = 27
+};
+
 typedef struct {
     Interior globe; /* its region is NULL if there is none */
     Vec3 back, up, nasal;
@@ -58,19 +64,47 @@ static bool may_hold_calcium(const Landmarks *marks, Vec3 point)
            is_near_globe(marks, point, ON_GLOBE);
 }
 
-/* The blur of a sinus or of bone grows towards its source, and a small body has a peak of its own. */
-static bool is_own(const Volume *image, size_t at)
+/* Past the end of the grid it gives an offset that is too large. */
+static size_t neighbour(const Grid *grid, size_t at, int way)
 {
+    return at + grid_offset(grid, way % 3, way / 3 % 3, way / 9) - grid_offset(grid, 1, 1, 1);
+}
+
+/* Whether what is much like this voxel, and joined to it, runs on out of the orbit. */
+static bool joins_wall(const Drawing *orbit, size_t start)
+{
+    const Grid *grid = &orbit->image->grid;
+    const float *hu = orbit->image->voxels;
+    g_autofree bool *seen = g_new0(bool, grid_count(grid));
+    g_autoptr(GArray) queue = g_array_new(FALSE, FALSE, sizeof(size_t));
+    g_array_append_val(queue, start);
+    for (guint next = 0; next < queue->len; next++)
+        for (int way = 0; way < WAYS; way++) {
+            size_t at = neighbour(grid, g_array_index(queue, size_t, next), way);
+            if (at >= grid_count(grid) || seen[at] || !(hu[at] / hu[start] > ALIKE))
+                continue;
+            if (orbit->region->voxels[at] <= REGION_LEVEL)
+                return true;
+            seen[at] = true;
+            g_array_append_val(queue, at);
+        }
+    return false;
+}
+
+/* A spur of bone, or the blur of a sinus, is told from a small body by having no peak apart from
+ * the wall. Neither is as extreme as metal or a pocket of gas. */
+static bool is_own(const Drawing *orbit, size_t at)
+{
+    const Volume *image = orbit->image;
     const float hu = image->voxels[at];
     if (hu < SURE_GAS_HU || hu > OVER_CALCIUM_HU)
         return true;
-    for (int way = 0; way < 27; way++) {
-        const size_t other = at + grid_offset(&image->grid, way % 3, way / 3 % 3, way / 9) -
-                             grid_offset(&image->grid, 1, 1, 1);
+    for (int way = 0; way < WAYS; way++) {
+        const size_t other = neighbour(&image->grid, at, way);
         if (other >= grid_count(&image->grid) || image->voxels[other] / hu > 1)
             return false;
     }
-    return true;
+    return hu < 0 || !joins_wall(orbit, at);
 }
 
 /* From the steps between neighbours, most of which lie in one tissue. */
@@ -97,7 +131,8 @@ Contents intrusions_find(const Scan *scan, const Pose *pose, Side side, const Dr
             const double hu = orbit->image->voxels[i];
             const Volume *within = hu > METAL_HU ? orbit->region : core;
             if (!(within->voxels[i] > REGION_LEVEL &&
-                  (hu < fmin(found.gas.hu, -TISSUE_HU) || hu > fmax(found.dense.hu, TISSUE_HU)) && is_own(orbit->image, i)))
+                  (hu < fmin(found.gas.hu, -TISSUE_HU) || hu > fmax(found.dense.hu, TISSUE_HU)) &&
+                  is_own(orbit, i)))
                 continue;
             const Vec3 point = grid_point_at(&core->grid, i);
             if (hu < 0 && !may_hold_air(&marks, point))

@@ -42,7 +42,7 @@ static Volume *blurred_core(const Volume *image, const Volume *core, double gain
     const double median = statistics_quantile(sums->voxels, count, 0.5);
     for (size_t i = 0; i < count; i++) {
         const bool counts = fabs(sums->voxels[i] - median) < MOST_HU;
-        weights->voxels[i] = counts;
+        weights->voxels[i] = counts ? 1 : 0;
         sums->voxels[i] = counts ? sums->voxels[i] : 0;
     }
     for (int axis = 0; axis < 3; axis++)
@@ -69,7 +69,7 @@ static Opacity describe(Volume *region, const Volume *image, double vitreous, co
         if (region->voxels[i] > REGION_LEVEL)
             opacity.peak_hu = fmax(opacity.peak_hu, image->voxels[i] - vitreous);
     for (size_t i = 0; i < count; i++)
-        region->voxels[i] *= image->voxels[i] - vitreous > opacity.peak_hu / 2;
+        region->voxels[i] *= image->voxels[i] - vitreous > opacity.peak_hu / 2 ? 1 : 0;
     opacity.centre = region_centre(region);
     const EllipsoidFit shape = ellipsoid_fit(region);
     const Vec3 way = vec3_sub(opacity.centre, globe->centre);
@@ -99,7 +99,7 @@ Opacities opacities_find(const Scan *scan, const Pose *pose, const Drawing *glob
     const double least = fmax(LEAST_HU, NOISE_MULTIPLE * noise);
     Opacities opacities = {.clear = NOISE_MULTIPLE * noise < 0.6 * OPACITIES_LENS_HU};
     for (size_t i = 0; i < count; i++)
-        core->voxels[i] = image->voxels[i] - vitreous > least;
+        core->voxels[i] = image->voxels[i] - vitreous > least ? 1 : 0;
     while (opacities.count < MOST_OPACITIES) {
         g_autoptr(Volume) part = region_take_largest(core);
         if (region_counted_ml(part) < SMALLEST_ML)

@@ -1,5 +1,5 @@
-/* What stands out from the vitreous as a lens does: the lens, wherever it lies, and on CT blood or a
- * tumour. It goes by the image, since a model draws a lens where it expects one. */
+/* What stands out from the vitreous as a lens does: the lens, wherever it lies, and on CT blood or
+ * a tumour. It goes by the image, since a model draws a lens where it expects one. */
 #pragma once
 
 #include "segment/segmenter.h"

@@ -133,7 +133,8 @@ static bool find_corner(const Drawing *orbit, const Pose *pose, Side side, Vec3 
            !isnan(volume_at(orbit->image, grid_index(&orbit->image->grid, *rim), NAN));
 }
 
-/* With the eyes, or with the orbits: an eye that is pushed far forward skews the line of the two. */
+/* With the eyes, or with the orbits: an eye that is pushed far forward skews the line of the two.
+ */
 static bool are_level(Vec3 line, const Pose *pose, const Drawing *orbits)
 {
     if (fabs(vec3_dot(line, pose->back)) <= MOST_SKEW_MM)

@@ -32,7 +32,8 @@ static Vec3 follow_vitreous(const Volume *image, double vitreous_hu, Vec3 drawn,
         const Vec3 point = vec3_step(drawn, axes[0], step * STEP_MM - WALL_MM);
         double hu = 0;
         for (int ray = 0; ray < 4; ray++) {
-            const Vec3 beside = vec3_step(point, axes[1 + ray / 2], ray % 2 ? BUNDLE_MM : -BUNDLE_MM);
+            const Vec3 beside =
+                vec3_step(point, axes[1 + ray / 2], ray % 2 ? BUNDLE_MM : -BUNDLE_MM);
             hu += volume_at(image, grid_index(&image->grid, beside), NAN) / 4;
         }
         if (hu < vitreous_hu - WALL_OVER_HU)
@@ -48,7 +49,9 @@ static Tent tent_along(const Drawing *drawing, double vitreous_hu, Vec3 centre, 
 {
     const Volume *globe = drawing->region;
     const Vec3 across = vec3_unit(vec3_cross(axis, pose->up)), up = vec3_cross(across, axis);
-    Tent tent = {.tip = follow_vitreous(drawing->image, vitreous_hu, wall_point(globe, centre, axis), (Vec3[]){axis, across, up})};
+    Tent tent = {.tip =
+                     follow_vitreous(drawing->image, vitreous_hu, wall_point(globe, centre, axis),
+                                     (Vec3[]){axis, across, up})};
     for (int pair = ARMS / 2 - 1; pair >= 0; pair--) {
         const double turn = 2 * G_PI * pair / ARMS;
         const Vec3 aside = vec3_step(vec3_scale(across, cos(turn)), up, sin(turn));

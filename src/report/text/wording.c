@@ -211,7 +211,10 @@ static GStrv anatomy_notes(const Report *report)
         g_strv_builder_add(lines, SHIELDED);
     for (Side side = 0; side < SIDE_COUNT; side++)
         if (findings->lens_unseen[side])
-            g_strv_builder_take(lines, g_strdup_printf("No natural lens is seen in the %s eye. It may be artificial, lost, or hidden by dense contents.", findings_side_name(side)));
+            g_strv_builder_take(lines,
+                                g_strdup_printf("No natural lens is seen in the %s eye. It may be "
+                                                "artificial, lost, or hidden by dense contents.",
+                                                findings_side_name(side)));
     EACH (Flag, flag, findings->flags)
         if (flag->row->causes != NULL && g_hash_table_add(told, (void *)flag->row->causes))
             g_strv_builder_add(lines, flag->row->causes);

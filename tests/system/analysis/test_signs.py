@@ -29,7 +29,7 @@ class Painted:
 
 
 NO_LENS = ((0, -7, 0), (5.5, 3, 5.5), VITREOUS)
-PELLET_AND_GAS = [((1, 18, -4), 2, 3000), ((-72, 16, -3), 2.5, -1000)]
+PELLET_AND_GAS = [((1, 18, -4), 2, 3000), ((-61, 18, -4), 2.5, -1000)]
 BOTH = {("foreign_body_in_orbit", "left"), ("gas_in_orbit", "right")}
 CASES = {
     "pellet and gas": (Painted(PELLET_AND_GAS), BOTH),

@@ -5,8 +5,12 @@
 static GlobeEvidence sphere(double ml)
 {
     double r = cbrt(ml * 3000 / (4 * G_PI));
-    return (GlobeEvidence){
-        .volume_ml = ml, .shape.radii = {r, r, r}, .width_mm = 2 * r, .height_mm = 2 * r, .length_mm = 2 * r, .equator_mm = 2 * r};
+    return (GlobeEvidence){.volume_ml = ml,
+                           .shape.radii = {r, r, r},
+                           .width_mm = 2 * r,
+                           .height_mm = 2 * r,
+                           .length_mm = 2 * r,
+                           .equator_mm = 2 * r};
 }
 
 static Evidence adult(double right_ml, double left_ml)

@@ -46,6 +46,7 @@ static void gas_and_dense_bodies_count_where_the_healthy_have_none(void **state 
     assert_false(in_orbit(trochlea, 800).dense.found);
     assert_true(in_orbit((Vec3){-12, 0, 12}, 800).dense.found);
     assert_false(in_orbit((Vec3){0, 31, 0}, -1000).gas.found); /* a sinus */
+    assert_false(in_orbit((Vec3){0, 29, 0}, 800).dense.found); /* a spur of the wall */
     assert_false(in_orbit((Vec3){0, 3, 0}, 3000).dense.found); /* the globe has its own flag */
 }
 
@@ -84,8 +85,8 @@ static void a_lens_is_found_where_it_lies(void **state G_GNUC_UNUSED)
     expect_lens(LENS_PLACE, 0, (Vec3){0.5, 3, 3}, 6, LENS_UNSEEN);
 }
 
-static void measured(Findings *findings, const char *structure, const char *measure,
-                             double right, double left)
+static void measured(Findings *findings, const char *structure, const char *measure, double right,
+                     double left)
 {
     Measurement *found = findings_measurement(
         findings, findings_outline(findings, catalog_structure(structure), SIDE_RIGHT), measure);
@@ -143,11 +144,12 @@ static void sizes_are_judged_alone_and_against_the_fellow(void **state G_GNUC_UN
     measured(findings, "inferior_rectus", "thickness", 5.5, 4.8);
     measured(findings, "lacrimal_gland", "volume", 1.2, NAN);
     measured(findings, "globe", "chamber_depth", 1.8, 3);
-    expect_texts(findings, 0,
-                 "The right anterior chamber is 1.2 mm shallower than the other."
-                 "Muscle is enlarged in the right orbit: medial rectus 7.0 mm."
-                 "The right lacrimal gland is enlarged."
-                 "Muscle is enlarged in the left orbit: medial rectus 7.2 mm, lateral rectus 5.0 mm.");
+    expect_texts(
+        findings, 0,
+        "The right anterior chamber is 1.2 mm shallower than the other."
+        "Muscle is enlarged in the right orbit: medial rectus 7.0 mm."
+        "The right lacrimal gland is enlarged."
+        "Muscle is enlarged in the left orbit: medial rectus 7.2 mm, lateral rectus 5.0 mm.");
 }
 
 static void what_was_not_measured_was_not_looked_for(void **state G_GNUC_UNUSED)
