@@ -17,6 +17,7 @@ from training.evaluate.orbit_trials import measure_orbits
 from training.evaluate.part_trials import measure_parts, print_part_tables
 from training.evaluate.repeat_trials import measure_forms, measure_routine_mr, measure_thickening
 from training.evaluate.runs import Program
+from training.evaluate.sign_trials import evaluate_signs
 from training.evaluate.tables import print_columns
 from training.networks.manifest import read_manifest
 from training.networks.published import import_published
@@ -33,6 +34,7 @@ PARTS = (
     "masses",
     "motion",
     "checks",
+    "signs",
 )
 THIN_MM = 1.35
 
@@ -59,7 +61,9 @@ def evaluate(options: argparse.Namespace) -> None:
         print_motion_tables([trial for scan in whole for trial in measure_motion(scan, program)])
     if "checks" in parts:
         print_check_tables([measure_checks(scan, program) for scan in scans])
-    if options.only in ("motion", "checks"):
+    if "signs" in parts:  # with the program's own models, which its limits go with
+        evaluate_signs(scans, Program(options.program, {}))
+    if options.only in ("motion", "checks", "signs"):
         return
     cts, mrs = unseen(data, folders, "CT"), unseen(data, folders, "MR")
     if "slices" in parts:  # limits come from these, so they are of the training heads

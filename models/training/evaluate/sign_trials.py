@@ -12,6 +12,7 @@ import numpy as np
 from training.data.dicom_reader import read_stack
 from training.data.dicom_writer import write_slices
 from training.data.scans import Labelled
+from training.data.split import TEST_HEADS
 from training.evaluate import alterations as alter
 from training.evaluate.edits import Eye
 from training.evaluate.runs import AS_MR, Outcome, Program
@@ -114,3 +115,8 @@ def print_signs(trials: list[Trial]) -> None:
             rows.append([f"{sign.name}: {size:g}", *cells])
     print_table(["Flagged, on the right side", *KINDS], rows)
     print_false_flags(trials)
+
+
+def evaluate_signs(scans: list[Labelled], program: Program) -> None:
+    print_limits([scan for scan in scans if scan.head not in TEST_HEADS], program)
+    print_signs(try_scans([scan for scan in scans if scan.head in TEST_HEADS], program, True))
