@@ -199,6 +199,20 @@ CREATE VIEW replacements AS
                 deliveries b USING (destination) WHERE a.result_id = r.id AND b.result_id = new.id))
         END AS job_id FROM results r;
 
+-- What a job leaves for the patient's later studies, as src/report/follow_up/baseline.h describes.
+-- It names the patient only by keyed digests.
+CREATE TABLE baselines (
+    job_id INTEGER PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
+    id_digest TEXT NOT NULL,                    -- of the patient ID alone, to find it by
+    taken TEXT NOT NULL,                        -- the study's date, and its time if known
+    baseline TEXT NOT NULL,
+    prior TEXT,                                 -- a copy of the baseline that the job cites
+    prior_id INTEGER,                           -- the job of that one, which may have expired
+    prior_withdrawn INTEGER NOT NULL DEFAULT 0  -- its study no longer stands as it was cited
+) STRICT;
+CREATE INDEX baselines_of_prior ON baselines (prior_id) WHERE prior_id NOT NULL;
+CREATE INDEX baselines_of_id ON baselines (id_digest, taken);
+
 -- The latest fetch of each study. src/store/fetches.c tells its images from routed ones.
 CREATE TABLE fetches (
     study_uid TEXT PRIMARY KEY,

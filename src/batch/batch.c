@@ -1,5 +1,6 @@
 #include "batch.h"
 
+#include "histories.h"
 #include "output.h"
 #include "progress.h"
 #include "receipt.h"
@@ -19,7 +20,7 @@ typedef struct {
     bool fell_back;      /* it was told to use the CPU in place of the configured device */
     FoundSeries *series; /* in hand, or kept for a worker on the CPU after a GPU failed on it */
     bool ahead;          /* its worker was started before the series were known, and has had none */
-    bool waiting;        /* and is ready */
+    bool waiting;        /* its worker is ready, but the next series is not */
 } Lane;
 
 struct Batch {
@@ -30,12 +31,14 @@ struct Batch {
     Fallback *fallback;
     Lane *lanes;
     GPtrArray *found; /* the series to be done; NULL until they are known */
+    Histories *histories;
     const char *out;
     guint started, finished; /* of the series */
     GError *error;           /* once it is set, no further series starts */
 };
 
 static void start_worker(Lane *lane);
+static void submit_next(Lane *lane);
 
 static bool has_work(const Batch *batch)
 {
@@ -59,6 +62,13 @@ static void print_result(const FoundSeries *series)
     (void)fflush(stdout);
 }
 
+static void wake_lanes(Batch *batch)
+{
+    for (int i = 0; i < batch->options->workers && batch->found != NULL; i++)
+        if (batch->lanes[i].waiting)
+            submit_next(&batch->lanes[i]);
+}
+
 /* Takes the reference to `result`. */
 static void finish_series(Lane *lane, json_t *result)
 {
@@ -72,6 +82,7 @@ static void finish_series(Lane *lane, json_t *result)
     progress_clear(&batch->progress);
     print_result(series);
     progress_show(&batch->progress, ++batch->finished);
+    wake_lanes(batch);
 }
 
 /* The same for a job that was cut short, and may have left a part of its objects. */
@@ -96,10 +107,15 @@ static bool submit(Lane *lane)
     if (!output_clear(folder, &lane->batch->error))
         return false;
     const FoundSeries *series = lane->series;
+    /* A shard's results must not depend on which other series it was dealt. */
+    g_autoptr(json_t) priors =
+        series->inputs != NULL
+            ? NULL
+            : histories_offer(lane->batch->histories, series, lane->batch->choices->identifiers);
     worker_submit(lane->worker,
                   MESSAGE(job, .files = series->files, .out = text, .orbits = true, .masses = true,
                           .nifti_modality = series->uid == NULL ? series->modality : NULL,
-                          .label_maps = lane->batch->choices->label_maps));
+                          .label_maps = lane->batch->choices->label_maps, .priors = priors));
     return true;
 }
 
@@ -120,6 +136,9 @@ static void submit_next(Lane *lane)
         return;
     }
     while (has_work(batch)) {
+        lane->waiting = histories_hold_back(batch->histories, batch->found->pdata[batch->started]);
+        if (lane->waiting)
+            return;
         lane->series = batch->found->pdata[batch->started++];
         if (lane->series->damage != NULL)
             fail_series(lane, lane->series->damage);
@@ -127,6 +146,7 @@ static void submit_next(Lane *lane)
             return;
     }
     g_clear_pointer(&lane->worker, worker_close);
+    wake_lanes(batch);
 }
 
 static void on_ready(void *user, const Message *message)
@@ -145,6 +165,7 @@ static void on_result(void *user, const Message *message)
     Lane *lane = user;
     json_t *result = (json_t *)message->result.result;
     if (!message->result.retry) {
+        lane->series->baseline = json_incref((json_t *)message->result.baseline);
         finish_series(lane, json_incref(result));
         submit_next(lane);
         return;
@@ -159,9 +180,10 @@ static void on_ended(void *user, const GError *cause)
 {
     Lane *lane = user;
     lane->worker = NULL;
+    lane->waiting = false;
     /* A long search may have cost it its deadline. If the fault is real, the next one tells. */
     if (lane->ahead) {
-        lane->ahead = lane->waiting = false;
+        lane->ahead = false;
         start_worker(lane);
         return;
     }
@@ -191,6 +213,8 @@ static void start_worker(Lane *lane)
     if (has_work(batch) || (batch->error == NULL && lane->series != NULL))
         lane->worker = worker_start(batch->loop, batch->options, (int)(lane - batch->lanes),
                                     lane->fell_back, &EVENTS, lane, &batch->error);
+    if (batch->error != NULL)
+        wake_lanes(batch);
 }
 
 Batch *batch_new(uv_loop_t *loop, const WorkerOptions *options, const Choices *choices)
@@ -217,6 +241,7 @@ void batch_free(Batch *batch)
     fallback_close(batch->fallback);
     uv_run(batch->loop, UV_RUN_DEFAULT);
     g_clear_pointer(&batch->found, g_ptr_array_unref);
+    g_clear_pointer(&batch->histories, g_hash_table_unref);
     for (int i = 0; i < batch->options->workers; i++)
         g_free(batch->lanes[i].device);
     g_free(batch->lanes);
@@ -231,6 +256,7 @@ bool batch_analyse(Batch *batch, GPtrArray *all, const char *out, GError **error
             g_ptr_array_add(found, series);
     if (found->len < all->len)
         (void)printf("%u series are done already\n", all->len - found->len);
+    batch->histories = histories_arrange(found);
     batch->found = found;
     batch->out = out;
     batch->progress = progress_start("Analysing", found->len);

@@ -12,6 +12,8 @@ typedef struct {
     char *damage;           /* why it must not be given to a worker, or NULL */
     char *inputs;           /* in a shard, a digest of all that its result depends on */
     json_t *identifiers;    /* by column, if they are asked for; null where its files disagree */
+    char *patient, *taken;  /* of its first slice, as series/visit.h gives them; or both NULL */
+    json_t *baseline;       /* that its result leaves, or NULL */
     json_t *result;         /* the content of result.json, once there is one */
                             /* During the search, for uids.c: */
     GHashTable *positions;  /* by SOP Instance UID */

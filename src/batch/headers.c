@@ -7,6 +7,7 @@
 
 #include "orbitd/dicom/tags.h"
 #include "orbitd/proc/channel.h"
+#include "orbitd/series/visit.h"
 
 #include <math.h>
 
@@ -45,10 +46,13 @@ static json_t *describe(DicomFile *file, const Message_file *request)
     g_autofree char *description = dicom_get_utf8(root, TAG_SERIES_DESCRIPTION);
     g_autofree char *stack = position != NULL ? stack_of(root, series_uid, description) : NULL;
     g_autoptr(json_t) identifiers = request->identifiers ? identifiers_read(root) : NULL;
+    /* Dates are slow to read, so they too come only with a series' first slice. */
+    g_autofree char *patient = stack != NULL ? visit_patient(root) : NULL;
+    g_autofree char *taken = patient != NULL ? visit_time(root) : NULL;
     const bool is_index = dicom_count_items(root, TAG_DIRECTORY_RECORD_SEQUENCE) > 0;
     return MESSAGE(header, .series_uid = series_uid, .instance_uid = instance_uid,
                    .modality = modality, .position = position, .stack = stack,
-                   .identifiers = identifiers,
+                   .identifiers = identifiers, .patient = patient, .taken = taken,
                    .ours = description != NULL && g_str_has_prefix(description, "ORBITD RESEARCH"),
                    .elsewhere = series_uid != NULL && !shard_holds(shard, series_uid),
                    .problem = series_uid != NULL || is_index ? NULL : "names no series");

@@ -37,11 +37,14 @@ static void found_series_free(void *data)
     g_free(series->location);
     g_free(series->damage);
     g_free(series->inputs);
+    g_free(series->patient);
+    g_free(series->taken);
     g_free(series->stack);
     g_free(series->position);
     g_clear_pointer(&series->positions, g_hash_table_unref);
     json_decref(series->files);
     json_decref(series->identifiers);
+    json_decref(series->baseline);
     json_decref(series->result);
     g_free(series);
 }
@@ -81,6 +84,10 @@ static FoundSeries *add_file(Search *search, const char *path, const Message_hea
         series = add_series(search, header->modality, folder);
         series->uid = g_strdup(header->series_uid);
         g_hash_table_insert(search->by_uid, series->uid, series);
+    }
+    if (series->patient == NULL && header->patient != NULL && header->taken != NULL) {
+        series->patient = g_strdup(header->patient);
+        series->taken = g_strdup(header->taken);
     }
     add_path(series, path);
     identifiers_merge(series->identifiers, header->identifiers);

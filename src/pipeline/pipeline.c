@@ -10,10 +10,11 @@ typedef struct {
     const Models *models;
     Series *series;
     Findings *findings;
+    FollowUp *follow_up;
     json_t *objects;
     gint64 start;
     Stopwatch stopwatch;
-    Report report; /* less its findings and error, which each writer gives */
+    Report report; /* less its findings, follow-up and error, which each writer gives */
 } Run;
 
 static bool read_stack(Run *run, GError **error)
@@ -56,6 +57,8 @@ static bool write_objects(Run *run, GError **error)
     Report report = run->report;
     report.findings = run->findings;
     report.error = run->job->notice;
+    if (report.findings != NULL)
+        report.follow_up = run->follow_up = follow_up_new(&report, run->job->priors);
     run->objects = report_write_objects(&report, run->job->folder, error);
     stopwatch_lap(&run->stopwatch, "objects");
     return run->objects != NULL;
@@ -90,7 +93,8 @@ static bool is_head(const Run *run, const GError *failure)
 
 static json_t *fingerprint_of(const Report *report, const json_t *result, const Job *job)
 {
-    EACH_MEMBER (fingerprint, earlier, job->earlier)
+    const bool compared = report->follow_up != NULL && report->follow_up->prior != NULL;
+    EACH_MEMBER (fingerprint, earlier, compared ? NULL : job->earlier)
         if (report_repeats(report, result, earlier, fingerprint))
             return json_string(fingerprint);
     g_autofree char *digest = report_fingerprint(report);
@@ -111,12 +115,14 @@ static json_t *result_message(const Report *report, Run *run)
     const bool as_ordered = report->error == run->job->notice;
     g_autoptr(json_t) fingerprint = fingerprint_of(report, result, run->job);
     g_autoptr(json_t) none = json_array();
-    return MESSAGE(
-        result, .outcome = json_member_text(result, "outcome"),
-        .reason = json_member_text(result, "reason"),
-        .retry = !as_ordered && is_fault_of_machine(report->error), .globes_measured = measured,
-        .flagged = flagged, .fingerprint = json_string_value(fingerprint),
-        .objects = as_ordered && run->objects != NULL ? run->objects : none, .result = result);
+    const FollowUp *follow_up = report->follow_up ?: &(FollowUp){0};
+    return MESSAGE(result, .outcome = json_member_text(result, "outcome"),
+                   .reason = json_member_text(result, "reason"),
+                   .retry = !as_ordered && is_fault_of_machine(report->error),
+                   .globes_measured = measured, .flagged = flagged,
+                   .fingerprint = json_string_value(fingerprint),
+                   .objects = as_ordered && run->objects != NULL ? run->objects : none,
+                   .result = result, .baseline = follow_up->baseline, .prior = follow_up->prior);
 }
 
 /* Writes result.json for the findings, or for `failure` if that is set. */
@@ -124,6 +130,7 @@ static json_t *conclude(Run *run, const GError *failure)
 {
     Report report = run->report;
     report.findings = failure == NULL ? run->findings : NULL;
+    report.follow_up = failure == NULL ? run->follow_up : NULL;
     report.error = failure;
     if (run->objects == NULL)
         report.replaces = NULL;
@@ -133,6 +140,7 @@ static json_t *conclude(Run *run, const GError *failure)
         result_write(json_object_get(message, "result"), run->job->folder, &unwritten))
         return g_steal_pointer(&message);
     report.findings = NULL;
+    report.follow_up = NULL;
     report.error = unwritten;
     return result_message(&report, run);
 }
@@ -182,6 +190,7 @@ json_t *pipeline_run(const Models *models, const Job *job)
 
     json_t *message = job->notice != NULL ? write_notice(&run) : measure(&run);
     report_clear(&run.report);
+    g_clear_pointer(&run.follow_up, follow_up_free);
     findings_free(run.findings);
     json_decref(run.objects);
     return message;

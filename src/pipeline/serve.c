@@ -34,8 +34,10 @@ static json_t *run_job(void *context, const Message *message, GError **error)
     g_autofree char *folder = path_from_message(order->out);
     g_autoptr(Message) sr = message_decode(order->replaces, MESSAGE_replaces, NULL);
     g_autoptr(Message) why = message_decode(order->notice, MESSAGE_notice, NULL);
+    g_autoptr(Message) priors = message_decode(order->priors, MESSAGE_priors, NULL);
     if (!folder || g_ptr_array_find(files, NULL, NULL) || (order->replaces && !sr) ||
-        (order->notice && !why) || (order->nifti_modality && files->len != 1)) {
+        (order->notice && !why) || (order->priors && !priors) ||
+        (order->nifti_modality && files->len != 1)) {
         error_set(error, ERROR_PROCESS, "a job has a malformed path or part");
         return NULL;
     }
@@ -47,6 +49,7 @@ static json_t *run_job(void *context, const Message *message, GError **error)
         .label_maps = order->label_maps,
         .folder = folder,
         .replaces = sr ? &sr->replaces : NULL,
+        .priors = priors ? &priors->priors : NULL,
         .orbits = order->orbits,
         .masses = order->masses,
         .flags_off = settings->flags_off,

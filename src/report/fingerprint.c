@@ -1,5 +1,5 @@
 /* Whether a result says anything new. Its wording is no part of that. */
-#include "orbitd/report/report.h"
+#include "orbitd/report/follow_up.h"
 
 #include "dicom/object.h"
 
@@ -36,6 +36,18 @@ static void describe_findings(GString *text, const Findings *findings)
     g_string_replace(text, "-nan", "nan", 0);
 }
 
+/* Nor does the lack of a prior, or which of its series gave the numbers. */
+static void describe_changes(GString *text, const FollowUp *follow_up)
+{
+    if (follow_up == NULL || follow_up->prior == NULL)
+        return;
+    g_string_append_printf(text, " %s", json_member_text(follow_up->prior, "taken"));
+    EACH (Change, change, follow_up->changes)
+        g_string_append_printf(text, " %s %s %d %d %d %.2f", change->measure->structure,
+                               change->measure->name, change->side, change->number, change->kind,
+                               change->before);
+}
+
 char *report_fingerprint(const Report *report)
 {
     g_autoptr(GString) text = g_string_new(report->series->label.series_uid);
@@ -45,6 +57,7 @@ char *report_fingerprint(const Report *report)
         g_string_append_printf(text, " %d %u", report->error->code == ERROR_UNSUITABLE,
                                report->series->left_out->len);
     g_string_append_printf(text, " %.0f", report->checks.hu_offset);
+    describe_changes(text, report->follow_up);
     return digest_with_sources(text->str, report->series);
 }
 

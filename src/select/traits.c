@@ -1,27 +1,13 @@
 #include "orbitd/select/traits.h"
 
 #include "orbitd/base/pattern.h"
+#include "orbitd/series/weighting.h"
 
 #define WORD(alternatives) "(?<![A-Z])(" alternatives ")(?![A-Z])"
 
 /* GE's names; Siemens's numbers from 50; Canon's FC30s, FC50s and FC80s; Philips's letters. */
 #define SHARP_KERNELS                                                                              \
     "BONE|EDGE|LUNG|SHARP|ULTRA|^[BHIJQU][A-Z]?[5-9]\\d|^FC[358]\\d|^(Y[A-F]|[DEL])$"
-
-#define UNENHANCED                                                                                 \
-    WORD("NON|NO|WO|W/O|WITHOUT|PRE|SANS|SIN|OHNE")                                                \
-    ".?(CON|GAD|GD|IV|KM|$)|NONCON|PRECON|NATIV|" WORD("VNC|NONE")
-#define ENHANCED                                                                                   \
-    "CONTRAST|ANGIO|ARTERI|VENOUS|\\+ ?C(?![A-Z])|" WORD("C\\+|CE|KM|GAD|GD|POST|CT[AV]")
-
-static bool is_enhanced(const TraitTexts *texts)
-{
-    /* Scanners copy the agent into every series of a protocol, the plain ones too. */
-    if (pattern_matches(UNENHANCED, texts->description) ||
-        pattern_matches(UNENHANCED, texts->contrast_agent))
-        return false;
-    return texts->contrast_agent || pattern_matches(ENHANCED, texts->description);
-}
 
 static unsigned ct_traits(const TraitTexts *texts)
 {
@@ -38,7 +24,8 @@ unsigned traits_read(const TraitTexts *texts)
         pattern_matches("[OÓ]RBIT|FACIAL|GESICHT|" WORD("FACE|EYES?"), texts->description);
     bool flair = pattern_matches("FLAIR|DA(RK)?.?FL", texts->description);
     return (texts->is_mr ? 0 : ct_traits(texts)) | (flair ? TRAIT_FLAIR : 0) |
-           (orbital ? TRAIT_ORBITAL : 0) | (is_enhanced(texts) ? TRAIT_ENHANCED : 0);
+           (orbital ? TRAIT_ORBITAL : 0) |
+           (weighting_is_enhanced(texts->description, texts->contrast_agent) ? TRAIT_ENHANCED : 0);
 }
 
 /* Bolus tracking is typed like any slice, and comes a minute before the scan that it times. */

@@ -12,7 +12,9 @@ static json_t *read_job(Store *store, const json_t *request)
         store,
         "SELECT j.id, j.state, j.case_id, j.series_id, j.result_id, c.whole_id, c.study_uid,"
         " r.state AS result_state, (SELECT job_id FROM replacements WHERE result_id = r.id)"
-        "  AS replaced_by, EXISTS (SELECT 1 FROM standing_results WHERE id = r.id) AS standing"
+        "  AS replaced_by, EXISTS (SELECT 1 FROM standing_results WHERE id = r.id) AS standing,"
+        " (SELECT prior_withdrawn FROM jobs a LEFT JOIN baselines ON job_id = a.id"
+        "  WHERE a.result_id = r.id ORDER BY a.id DESC LIMIT 1) AS prior_withdrawn"
         " FROM jobs j JOIN cases c ON c.id = j.case_id LEFT JOIN results r ON r.id = j.result_id"
         " WHERE j.id = :job",
         DB_MEMBERS(request));
@@ -115,6 +117,10 @@ static char *why_not_resent(Store *store, const json_t *job)
     if (!json_member_int(job, "standing"))
         return g_strdup_printf("has a result that is in doubt, since its series has changed; wait "
                                "for the new analysis, which 'orbitd why %s' shows",
+                               study);
+    if (json_member_int(job, "prior_withdrawn"))
+        return g_strdup_printf("has a result whose prior was corrected or withdrawn; 'orbitd why "
+                               "%s' tells how it is made again",
                                study);
     if (lacks_objects(store, json_member_int(job, "result_id")))
         return g_strdup_printf("has lost objects from the data folder; 'orbitd rerun %" PRId64

@@ -2,6 +2,7 @@
 
 #include "candidates.h"
 #include "precheck.h"
+#include "priors.h"
 #include "results.h"
 
 /* That of the jobs of case c. A study's own is its date in seconds, and lies between the others. */
@@ -43,6 +44,12 @@ static void note_passed_over(Store *store, int64_t case_id, const GArray *candid
 static bool answer(Store *store, int64_t case_id, Candidate *chosen)
 {
     const CandidateJob job = candidate_read_job(store, case_id, chosen);
+    if (priors_call_for_new_job(store, job.id)) {
+        /* Whoever got the wrong comparison gets the correction, even after a fetch. */
+        if (db_int(store, "SELECT result_id FROM jobs WHERE id = ?", DB_INT(job.id)))
+            case_unmute(store, case_id);
+        return false;
+    }
     if (job.keeps_result)
         result_keep(store, case_id);
     else if (chosen->state == CANDIDATE_UNSUCCESSFUL && !job.has_objects)
@@ -199,10 +206,25 @@ static void note_emptied_case(Store *store, int64_t whole)
            DB_INT(whole));
 }
 
+static bool is_reassigned(Store *store, int64_t whole)
+{
+    return db_int(store, "SELECT reassigned FROM cases WHERE id = ?", DB_INT(whole));
+}
+
+void case_review_citations(Store *store, int64_t whole)
+{
+    if (!is_reassigned(store, whole) &&
+        (case_is_arriving(store, whole) || case_has_open_job(store, whole)))
+        return;
+    g_autoptr(json_t) citing = priors_review(store, whole);
+    EACH_JSON (row, citing)
+        case_advance(store, json_member_int(row, "case_id"));
+}
+
 void case_advance(Store *store, int64_t case_id)
 {
     int64_t whole = db_int(store, "SELECT whole_id FROM cases WHERE id = ?", DB_INT(case_id));
-    bool reassigned = db_int(store, "SELECT reassigned FROM cases WHERE id = ?", DB_INT(whole));
+    const bool reassigned = is_reassigned(store, whole);
     if (!reassigned && is_being_left(store, whole))
         return;
     g_autoptr(json_t) cases = db_rows(
@@ -210,4 +232,5 @@ void case_advance(Store *store, int64_t case_id)
     EACH_JSON (row, cases)
         (reassigned ? abandon : take_steps)(store, json_member_int(row, "id"));
     note_emptied_case(store, whole);
+    case_review_citations(store, whole);
 }

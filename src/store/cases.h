@@ -8,6 +8,9 @@
  * and changes nothing when called again. */
 void case_advance(Store *store, int64_t case_id);
 
+/* Once a whole case has settled, makes again each result that cites it as it no longer stands. */
+void case_review_citations(Store *store, int64_t whole);
+
 /* Whether a job is queued or running. For a whole case, those of its single series count too. */
 bool case_has_open_job(Store *store, int64_t case_id);
 

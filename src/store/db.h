@@ -8,7 +8,8 @@
 
 struct Store {
     char *folder;
-    int lock; /* -1 in a reader */
+    char *key; /* of the patients' digests; NULL in a reader */
+    int lock;  /* -1 in a reader */
     sqlite3 *connection;
     GHashTable *statements; /* prepared, by their SQL */
     GError *failure;

@@ -3,6 +3,7 @@
 #include "cases.h"
 #include "copies.h"
 #include "orbitd/store/operations.h"
+#include "priors.h"
 #include "results.h"
 
 #include <inttypes.h>
@@ -39,6 +40,8 @@ static void keep_outcome(Store *store, int64_t job, int64_t attempt, const json_
            DB_INT(job), DB_MEMBERS(result));
     keep_objects(store, job, attempt, result);
     copies_note_refusal(store, job);
+    /* Its prior may have been withdrawn while it ran. */
+    case_review_citations(store, priors_keep(store, job, result));
 }
 
 /* The job keeps its outcome and reason. Without objects, only a fault is worth another try. */

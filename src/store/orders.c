@@ -3,6 +3,7 @@
 #include "folder.h"
 #include "orbitd/config/config.h"
 #include "orbitd/proc/message.h"
+#include "priors.h"
 #include "results.h"
 
 /* A notice names one patient, so it gets only that patient's files. If its first try has failed,
@@ -98,8 +99,10 @@ json_t *order_for_job(Store *store, int64_t job)
     g_autoptr(json_t) replaces = find_report(store, predecessor);
     g_autoptr(json_t) notice = describe_notice(row);
     g_autoptr(json_t) earlier = list_earlier(store, row);
+    g_autoptr(json_t) priors =
+        notice ? NULL : priors_offer(store, json_member_int(row, "whole_id"));
     return MESSAGE(job, .files = files, .replaces = replaces ?: json_null(),
                    .orbits = analyses & ANALYSIS_ORBITS, .masses = analyses & ANALYSIS_MASSES,
                    .heads_only = is_for_heads_only(store, row), .notice = notice,
-                   .earlier = earlier);
+                   .earlier = earlier, .priors = priors);
 }

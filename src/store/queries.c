@@ -12,6 +12,7 @@
     "SELECT j.id, j.state, j.reason, j.created_at, c.modality, c.patient_id, j.accession,"         \
     " c.study_uid, s.series_uid, s.description, j.images, j.flagged, j.findings,"                  \
     " iif(c.only_series_uid = '', 'auto', 'manual') AS mode, j.analyses, j.result_id,"             \
+    " (SELECT prior_withdrawn FROM baselines WHERE job_id = j.id) AS prior_withdrawn,"             \
     " nullif(r.job_id, j.id) AS same_as, " REPLACED_BY " AS replaced_by, CASE"                     \
     "  WHEN r.id IS NULL THEN iif(j.state = 'analysed', 'unpublished', NULL)"                      \
     "  WHEN " RESULT_STATE " != 'current' THEN " RESULT_STATE                                      \
@@ -80,6 +81,8 @@ static void restore_types(json_t *job)
                         config_name_analyses((unsigned)json_member_int(job, "analyses")));
     if (json_is_integer(json_object_get(job, "flagged")))
         json_object_set_new(job, "flagged", json_boolean(json_member_int(job, "flagged")));
+    json_object_set_new(job, "prior_withdrawn",
+                        json_boolean(json_member_int(job, "prior_withdrawn")));
     const char *findings = json_member_text(job, "findings");
     if (findings)
         json_object_set_new(job, "findings", json_loads(findings, 0, NULL));

@@ -330,6 +330,18 @@ CREATE VIEW replacements AS
             WHERE same.job_id = r.job_id AND EXISTS (SELECT 1 FROM deliveries a CROSS JOIN
                 deliveries b USING (destination) WHERE a.result_id = r.id AND b.result_id = new.id))
         END AS job_id FROM results r;
+)sql", R"sql(
+CREATE TABLE baselines (
+    job_id INTEGER PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
+    id_digest TEXT NOT NULL,
+    taken TEXT NOT NULL,
+    baseline TEXT NOT NULL,
+    prior TEXT,
+    prior_id INTEGER,
+    prior_withdrawn INTEGER NOT NULL DEFAULT 0
+) STRICT;
+CREATE INDEX baselines_of_prior ON baselines (prior_id) WHERE prior_id NOT NULL;
+CREATE INDEX baselines_of_id ON baselines (id_digest, taken);
 )sql"};
 
 /* In the writer's memory: the tables of early.c, and views that name what several statements ask.
@@ -372,6 +384,14 @@ CREATE TEMP VIEW open_jobs AS
 CREATE TEMP VIEW unsent_deliveries AS
     SELECT c.whole_id, d.state, d.turn FROM cases c CROSS JOIN results r ON r.case_id = c.id
     CROSS JOIN deliveries d ON d.result_id = r.id WHERE d.state NOT IN ('delivered', 'cancelled');
+
+-- Those of the results that no other has replaced, and that a job found for the series as it is now.
+CREATE TEMP VIEW standing_baselines AS
+    SELECT c.whole_id, b.job_id, b.taken, b.baseline FROM cases c CROSS JOIN results r ON r.case_id = c.id
+    CROSS JOIN series s ON s.id = r.series_id CROSS JOIN jobs j ON j.result_id = r.id
+    CROSS JOIN baselines b ON b.job_id = j.id
+    WHERE +r.state = 'current' AND (SELECT job_id FROM replacements WHERE result_id = r.id) IS NULL
+    AND EXISTS (SELECT 1 FROM jobs WHERE result_id = r.id AND revision = s.revision);
 
 -- A series counts for every whole case that has had an image of it.
 CREATE TEMP VIEW arriving_series AS

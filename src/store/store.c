@@ -1,6 +1,7 @@
 #include "folder.h"
 #include "jobs.h"
 #include "orbitd/store/operations.h"
+#include "priors.h"
 #include "schema.h"
 
 #include <sys/stat.h>
@@ -28,6 +29,7 @@ void store_close(Store *store)
     if (store->lock >= 0)
         close(store->lock);
     g_free(store->folder);
+    g_free(store->key);
     g_free(store);
 }
 
@@ -107,7 +109,8 @@ Store *store_open(const char *data_dir, GError **error)
                      "PRAGMA secure_delete = ON");
     run_at_start(store, schema_migrate);
     run_at_start(store, recover);
-    if (!check_database(store, error) || !folder_sweep(store, error))
+    if (!check_database(store, error) || !priors_open_key(store, error) ||
+        !folder_sweep(store, error))
         return NULL;
     return g_steal_pointer(&store);
 }

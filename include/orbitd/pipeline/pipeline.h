@@ -1,7 +1,7 @@
 /* From the files of a series to a folder of results: the worker's only entry. */
 #pragma once
 
-#include "orbitd/report/report.h"
+#include "orbitd/report/follow_up.h"
 
 typedef struct {
     const char *const *files;
@@ -10,6 +10,7 @@ typedef struct {
     bool label_maps;
     const char *folder;          /* created if need be; it holds no earlier result */
     const Predecessor *replaces; /* or NULL */
+    const Priors *priors;        /* or NULL, and nothing is compared */
     bool orbits, masses;         /* the analyses besides the globes */
     const json_t *flags_off;     /* an array of names from the catalogue, or NULL */
     /* Only a head earns a notice: an analysis that fails says whether this is one, and no notice

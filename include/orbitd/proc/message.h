@@ -29,14 +29,16 @@ typedef const json_t *MessageJSON;  /* any value */
     M(ready, MUST(TEXT, device) MAY(JSON, models))                                                 \
     M(job, MUST(TEXTS, files) MAY(TEXT, out) MAY(FLAG, orbits) MAY(FLAG, masses)                   \
       MAY(FLAG, heads_only) MAY(JSON, replaces) MAY(JSON, notice) MAY(JSON, earlier)               \
-      MAY(TEXT, nifti_modality) MAY(FLAG, label_maps))                                             \
+      MAY(TEXT, nifti_modality) MAY(FLAG, label_maps) MAY(JSON, priors))                           \
     M(result, MUST(TEXT, outcome) MAY(TEXT, reason) MAY(FLAG, retry) MAY(JSON, head)               \
       MAY(INT, globes_measured) MAY(FLAG, flagged) MAY(TEXT, fingerprint) MAY(JSON, objects)       \
-      MAY(JSON, result))                                                                           \
+      MAY(JSON, result) MAY(JSON, baseline) MAY(JSON, prior))                                      \
     /* Parts of those, which need no "type". */                                                    \
     M(model, MUST(TEXT, name) MUST(TEXT, version) MAY(TEXT, refusals))                             \
     M(replaces, MUST(TEXT, study_uid) MUST(TEXT, series_uid) MUST(TEXT, sop_class_uid)             \
       MUST(TEXT, sop_instance_uid) MAY(INT, updates))                                              \
+    /* `holder` is "node" or "run". `dated`: result.json may give the prior's date. */             \
+    M(priors, MUST(TEXT, holder) MUST(TEXT, key) MUST(JSON, baselines) MUST(FLAG, dated))          \
     M(notice, MUST(TEXT, cause) MUST(TEXT, reason))                                                \
     M(object, MUST(TEXT, kind) MUST(NAME, file) MUST(TEXT, series_uid) MUST(TEXT, sop_class_uid)   \
       MUST(TEXT, sop_instance_uid))                                                                \
@@ -76,7 +78,7 @@ typedef const json_t *MessageJSON;  /* any value */
       MAY(FLAG, identifiers))                                                                      \
     M(header, MAY(TEXT, series_uid) MAY(TEXT, instance_uid) MAY(TEXT, modality)                    \
       MAY(TEXT, position) MAY(TEXT, stack) MAY(FLAG, ours) MAY(FLAG, elsewhere)                    \
-      MAY(JSON, identifiers) MAY(PROSE, problem))                                                  \
+      MAY(JSON, identifiers) MAY(TEXT, patient) MAY(TEXT, taken) MAY(PROSE, problem))              \
                                                                                                    \
     /* From a command to the daemon, and the answer that the command shows. */                     \
     M(retry, MUST(INT, job))                                                                       \

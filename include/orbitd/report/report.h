@@ -11,6 +11,8 @@
 /* The SR that a new one replaces. Its `updates` are the results that came before that one. */
 typedef Message_replaces Predecessor;
 
+typedef struct FollowUp FollowUp; /* see follow_up.h */
+
 /* All but `models`, `time` and `label_maps` is borrowed. */
 typedef struct {
     const Series *series;
@@ -20,6 +22,7 @@ typedef struct {
     GPtrArray *models; /* of ModelInfo, and then NULL */
     GDateTime *time;   /* when it was made */
     const char *device;
+    const FollowUp *follow_up;   /* or NULL; only with findings */
     const Predecessor *replaces; /* or NULL */
     json_t *label_maps; /* NULL unless they are wanted; else an array that lists those written */
 } Report;

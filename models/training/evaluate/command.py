@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from training.data.scans import Labelled, list_labelled
+from training.evaluate.change_trials import evaluate_changes
 from training.evaluate.check_trials import measure_checks, print_check_tables
 from training.evaluate.edit_trials import measure_edits
 from training.evaluate.globe_trials import measure_globes, print_globe_tables
@@ -34,6 +35,7 @@ PARTS = (
     "masses",
     "motion",
     "checks",
+    "change",
     "signs",
 )
 THIN_MM = 1.35
@@ -56,6 +58,8 @@ def evaluate(options: argparse.Namespace) -> None:
     )
     scans = list_labelled(data)
     whole = [scan for scan in scans if scan.modality == "CT" and scan.orbit_label != "cut"]
+    if "change" in parts:
+        evaluate_changes(scans, program)
     # These two test rules rather than weights, so they take every head.
     if "motion" in parts:
         print_motion_tables([trial for scan in whole for trial in measure_motion(scan, program)])
@@ -63,7 +67,7 @@ def evaluate(options: argparse.Namespace) -> None:
         print_check_tables([measure_checks(scan, program) for scan in scans])
     if "signs" in parts:  # with the program's own models, which its limits go with
         evaluate_signs(scans, Program(options.program, {}))
-    if options.only in ("motion", "checks", "signs"):
+    if options.only in ("change", "motion", "checks", "signs"):
         return
     cts, mrs = unseen(data, folders, "CT"), unseen(data, folders, "MR")
     if "slices" in parts:  # limits come from these, so they are of the training heads

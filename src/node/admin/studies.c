@@ -62,6 +62,10 @@ json_t *node_describe_result(const json_t *job)
                        catalog_subject(analysis));
     EACH_JSON (item, flags)
         append_flag(text, result, item);
+    if (json_member_flag(job, "prior_withdrawn"))
+        g_string_append(text, "; ITS COMPARISON IS VOID, since the prior was corrected or "
+                              "withdrawn: a new result follows if the node has this study's "
+                              "images, or once they are sent or fetched again");
     return json_string(text->str);
 }
 

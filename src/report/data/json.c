@@ -1,3 +1,4 @@
+#include "changes.h"
 #include "sections.h"
 #include "text/flags.h"
 #include "text/wording.h"
@@ -174,6 +175,7 @@ json_t *report_json(const Report *report)
         json_object_set_new(result, "pose", pose_json(&report->findings->pose));
     if (report->findings != NULL && report->label_maps != NULL)
         json_object_set(result, "label_maps", report->label_maps);
+    json_object_set_new(result, "follow_up", changes_json(report->follow_up));
     json_object_set_new(result, "checks", checks_json(&report->checks));
     json_object_set_new(result, "disclaimer", json_string(WORDING_DISCLAIMER));
     json_object_set_new(result, "source", source_json(report));

@@ -67,6 +67,7 @@ static const Code LOOKED_FOR = {PRIVATE_SCHEME, "LOOKED_FOR", "Looked for"};
 static const Code NOT_LOOKED_FOR = {PRIVATE_SCHEME, "NOT_LOOKED_FOR", "Not looked for"};
 static const Code MEASURED = {PRIVATE_SCHEME, "MEASURED", "Measured"};
 static const Code MASS_SEARCH = {PRIVATE_SCHEME, "MASS_SEARCH", "Search for masses"};
+static const Code COMPARISON = {PRIVATE_SCHEME, "COMPARISON", "Comparison with an earlier study"};
 static const Code CLASS = {PRIVATE_SCHEME, "CLASS", "Class"};
 static const Code NOT_MEASURED = {PRIVATE_SCHEME, "NOT_MEASURED", "Not measured"};
 static const Code IMAGES_USED = {PRIVATE_SCHEME, "IMAGES_USED", "Images used"};

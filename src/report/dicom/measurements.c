@@ -6,6 +6,8 @@
 #include "text/wording.h"
 #include "tree.h"
 
+#include "orbitd/report/follow_up.h"
+
 #define LABELS_APART_MM 16.0
 
 static DicomItem *add_group(DicomItem *parent, const char *template_id, const char *label,
@@ -152,8 +154,8 @@ static void add_difference_groups(DicomItem *parent, const Report *report)
             continue;
         const bool starts = g_strcmp0(label, measure->difference.group) != 0;
         if (starts) {
-            const Uid tracking_uid = uid_new();
             label = measure->difference.group;
+            const Uid tracking_uid = uid_or_new(follow_up_group_uid(report->follow_up, label));
             group = add_group(parent, "1501", label, &tracking_uid);
             add_site(group, &catalog_structure(measure->structure)->code);
         }

@@ -2,6 +2,8 @@
 
 #include "text/wording.h"
 
+#include "orbitd/report/follow_up.h"
+
 static void segment_free(void *segment)
 {
     g_free(((Segment *)segment)->label);
@@ -37,9 +39,12 @@ static void add_segment(ObjectSet *set, const Outline *outline)
         if (mask == NULL)
             continue;
         Segment *segment = g_new(Segment, 1);
-        *segment = (Segment){
-            outline,  object, (int)object->segments->len + 1, mask, wording_label(outline),
-            uid_new()};
+        *segment = (Segment){outline,
+                             object,
+                             (int)object->segments->len + 1,
+                             mask,
+                             wording_label(outline),
+                             uid_or_new(follow_up_outline_uid(set->report->follow_up, outline))};
         g_ptr_array_add(object->segments, segment);
         g_ptr_array_add(set->segments, segment);
     }

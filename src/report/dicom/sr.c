@@ -1,5 +1,6 @@
 #include "forms.h"
 #include "object.h"
+#include "text/change_wording.h"
 #include "text/flags.h"
 #include "text/mass_wording.h"
 #include "text/wording.h"
@@ -102,6 +103,7 @@ static void add_summary(DicomItem *root, const Report *report, bool with_numbers
         if (with_numbers)
             add_lines(root, &MEASURED, wording_measurements(report->findings));
         add_lines(root, &MASS_SEARCH, mass_sentences(report->findings));
+        add_lines(root, &COMPARISON, change_sentences(report));
         add_lines(root, &NOT_MEASURED, wording_omissions(report->findings));
     }
     add_lines(root, &COMMENT, wording_notes(report));

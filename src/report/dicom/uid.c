@@ -31,6 +31,15 @@ Uid uid_new(void)
     return uid_from_uuid(bytes, 4);
 }
 
+Uid uid_or_new(const char *text)
+{
+    if (text == NULL)
+        return uid_new();
+    Uid uid = {0};
+    g_strlcpy(uid.text, text, sizeof uid.text);
+    return uid;
+}
+
 Uid uid_from_name(const char *name)
 {
     uint8_t digest[32];

@@ -7,5 +7,8 @@ typedef struct {
 
 Uid uid_new(void);
 
+/* That one, or a new one for NULL. */
+Uid uid_or_new(const char *text);
+
 /* Always the same for the same name. */
 Uid uid_from_name(const char *name);

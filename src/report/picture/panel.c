@@ -1,6 +1,7 @@
 /* The passages of the summary picture. */
 #include "panel.h"
 
+#include "text/change_wording.h"
 #include "text/flags.h"
 #include "text/wording.h"
 
@@ -67,7 +68,9 @@ double panel_draw_omissions(cairo_t *cr, double top, const Report *report)
 double panel_draw_notes(cairo_t *cr, double width, const Report *report, bool with_searches)
 {
     const Findings *findings = report->findings;
-    double top = 0;
+    g_autofree char *change = change_summary(report);
+    double top =
+        pen_section(cr, 0, width, "OVER TIME", LARGE_PRINT, g_strdupv((char *[]){change, NULL}));
     if (with_searches) {
         top = pen_section(cr, top, width, "LOOKED FOR", SMALL_PRINT, flags_sought(findings));
         top = pen_section(cr, top, width, "NOT LOOKED FOR", SMALL_PRINT, flags_unsought(findings));
