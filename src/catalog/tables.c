@@ -127,15 +127,16 @@ const Measure MEASURES[] = {
 };
 
 #define EYE_CAUSES .causes = \
-    "A flag is not a diagnosis. Besides injury, its causes include myopia, earlier surgery, a " \
-    "shrunken eye and a prosthesis."
+    "Besides injury, the causes of a flagged globe include myopia, earlier surgery, a shrunken " \
+    "eye and a prosthesis."
 
-#define PROTRUSION .measure = "protrusion", .sought = "protrusion", .causes = \
+#define PROTRUSION .measure = "protrusion", .causes = \
     "A globe is pushed forward by blood, swelling, thyroid eye disease or a mass, and sinks after " \
     "a fracture or surgery. Either side may be the abnormal one."
 
 const FlagRow FLAGS[] = {
-    {"globe_tented", "globe", "The {side} globe is pushed forward, and its back is tented.",
+    {"globe_tented", "globe",
+     "The {side} globe is pushed forward and its back is tented, which may be an emergency.",
      .causes = "Tenting suggests a stretched optic nerve, which is an emergency. A long myopic eye "
                "can look alike.", .measure = "protrusion", .sought = "tented globe"},
     {"volumes_differ", "globe", "The globe volumes differ; the {side} is {}.",
@@ -173,9 +174,10 @@ const FlagRow FLAGS[] = {
      .causes = "Gas in an orbit may come from a fracture, a wound, infection or surgery. Dry wood "
                "and the streaks of metal look alike.",
      .sought = "gas in the orbit", .ct_only = true, .window = WINDOW_WIDE},
-    {"protrusion_severe", "globe", "The {side} globe protrudes by {} mm.", PROTRUSION},
+    {"protrusion_severe", "globe", "The {side} globe protrudes by {} mm.", PROTRUSION,
+     .sought = "marked protrusion"},
     {"protrusion_differs", "globe", "The {side} globe protrudes {} mm {} than the other{}.",
-     PROTRUSION},
+     PROTRUSION, .sought = "unequal protrusion"},
     {"muscle_enlarged", "medial_rectus", "Muscle is enlarged in the {side} orbit: {}.",
      .causes = "Muscles enlarge in thyroid eye disease, inflammation, injury, venous congestion "
                "and tumours.",

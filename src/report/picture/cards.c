@@ -87,9 +87,12 @@ static View *add_view(GPtrArray *views, View wanted, const Card *card, const Fin
         g_ptr_array_add(view->flags, flag);
         if (card->mass != NULL)
             continue;
-        add_once(view->measurements, findings_behind(findings, flag));
+        Measurement *behind = findings_behind(findings, flag);
+        const Structure *shown =
+            behind != NULL ? catalog_structure(behind->measure->structure) : flag->structure;
+        add_once(view->measurements, behind);
         for (Side side = 0; !flag->pointed && side < SIDE_COUNT; side++)
-            add_once(view->outlines, findings_outline(findings, flag->structure, side));
+            add_once(view->outlines, findings_outline(findings, shown, side));
     }
     return view;
 }

@@ -29,11 +29,6 @@ GStrv flags_sentences(const Findings *findings, const Structure *structure)
     return g_strv_builder_unref_to_strv(lines);
 }
 
-static const char *phrase_of(const FlagRow *row)
-{
-    return row->sought ?: row->name;
-}
-
 /* `groups` has the phrases under each heading, both once and in the order of their coming. */
 static void group(json_t *groups, const char *heading, const char *phrase)
 {
@@ -62,14 +57,15 @@ static GStrv lines_of(const json_t *groups, bool as_sentences)
 
 GStrv flags_brief(const Findings *findings)
 {
+    static const char *const SIDES[] = {[SIDE_RIGHT] = "RIGHT", [SIDE_LEFT] = "LEFT"};
     g_autoptr(json_t) sides = json_object();
     g_autoptr(GPtrArray) flags = flags_by_urgency(findings);
     EACH (Flag, flag, flags)
         if (flag->structure->paired)
-            group(sides, findings_side_name(flag->side), phrase_of(flag->row));
+            group(sides, SIDES[flag->side], flag->row->sought);
     EACH (Outline, mass, findings->outlines)
         if (mass->number > 0)
-            group(sides, findings_side_name(mass->side), findings_mass_noun(findings));
+            group(sides, SIDES[mass->side], findings_mass_noun(findings));
     return lines_of(sides, false);
 }
 
@@ -86,11 +82,11 @@ static const char *why_not_flag(const Findings *findings, const FlagRow *row, Si
 static const char *why_not_phrase(const Findings *findings, const FlagRow *row, Side side)
 {
     EACH (Flag, flag, findings->flags)
-        if (flag->side == side && g_str_equal(phrase_of(flag->row), phrase_of(row)))
+        if (flag->side == side && g_str_equal(flag->row->sought, row->sought))
             return NULL;
     const char *reason = NULL;
     EACH_ROW (other, FLAGS)
-        if (reason == NULL && g_str_equal(phrase_of(other), phrase_of(row)))
+        if (reason == NULL && g_str_equal(other->sought, row->sought))
             reason = why_not_flag(findings, other, side);
     return reason;
 }
@@ -106,7 +102,7 @@ static json_t *list_searches(const Findings *findings, WhyNot why_not, bool soug
         for (Side side = 0; side < (alike ? 1 : SIDE_COUNT); side++)
             if ((reasons[side] == NULL) == sought)
                 json_array_append_new(entries, json_pack("{ss ss ss ss*}", "code", row->name,
-                                                         "what", phrase_of(row), "side",
+                                                         "what", row->sought, "side",
                                                          alike ? "both" : findings_side_name(side),
                                                          "reason", reasons[side]));
     }

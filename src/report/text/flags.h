@@ -10,7 +10,7 @@ GPtrArray *flags_by_urgency(const Findings *findings);
 /* A sentence for each flag of one structure, or if that is NULL, of all that are paired. */
 GStrv flags_sentences(const Findings *findings, const Structure *structure);
 
-/* For each side with a flag or a mass, a few words: "left: gas in the globe". */
+/* For each side with a flag or a mass, a few words: "LEFT: gas in the globe". */
 GStrv flags_brief(const Findings *findings);
 
 /* What was looked for, and what was not: a line for each reason, and for each side alone. */

@@ -5,6 +5,7 @@
 
 #include "orbitd/base/text.h"
 
+#define NO_DIAGNOSIS "A flag is not a diagnosis."
 #define NO_EXCLUSION "Equal volumes do not exclude an open globe."
 #define ADULT_ASSUMED "The age is unknown, so an adult was assumed."
 #define APPROXIMATE "The slices are thick for the eyes, so every number is approximate."
@@ -215,6 +216,8 @@ static GStrv anatomy_notes(const Report *report)
                                 g_strdup_printf("No natural lens is seen in the %s eye. It may be "
                                                 "artificial, lost, or hidden by dense contents.",
                                                 findings_side_name(side)));
+    if (findings->flags->len > 0)
+        g_strv_builder_add(lines, NO_DIAGNOSIS);
     EACH (Flag, flag, findings->flags)
         if (flag->row->causes != NULL && g_hash_table_add(told, (void *)flag->row->causes))
             g_strv_builder_add(lines, flag->row->causes);

@@ -131,7 +131,8 @@ static void a_pointed_globe_is_tented_only_if_it_is_pushed(void **state G_GNUC_U
     expect_texts(protruding(16, 22, 24), 0, "The left globe protrudes 6.0 mm more than the other.");
     expect_texts(protruding(16, 22, 25), 2,
                  "The left globe protrudes 6.0 mm more than the other."
-                 "The left globe is pushed forward, and its back is tented.");
+                 "The left globe is pushed forward and its back is tented, which may be an "
+                 "emergency.");
     expect_texts(protruding(16, 20, 28), 2,
                  "The left globe protrudes 4.0 mm more than the other, and is 4.0 mm longer.");
 }

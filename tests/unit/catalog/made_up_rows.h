@@ -12,5 +12,5 @@
      .difference = {{PRIVATE_SCHEME, "SPAN_DIFF", "Span difference"}, .group = "Bead differences"}},
 #define MADE_UP_flags \
     {"bead_long", "bead", "The {side} glass bead is long.", "Beads differ by maker.", \
-     .measure = "span", .differs_by = 1},
+     .measure = "span", .differs_by = 1, .sought = "long glass bead", .plane = PLANE_CORONAL},
 // clang-format on

@@ -34,10 +34,11 @@ static void each_measure_has_its_words(void **state G_GNUC_UNUSED)
     }
 }
 
-static void each_flag_names_a_measure_of_its_structure(void **state G_GNUC_UNUSED)
+static void each_flag_has_a_phrase_and_names_a_measure_of_its_structure(void **state G_GNUC_UNUSED)
 {
     EACH_ROW (flag, FLAGS) {
         const Structure *structure = catalog_structure(flag->structure);
+        assert_true(flag->sought != NULL && strchr(flag->sought, ',') == NULL);
         assert_true(flag->measure == NULL || catalog_measure(structure, flag->measure) != NULL);
         assert_true(flag->from + flag->differs_by == 0 ||
                     (flag->measure != NULL && structure->paired));
@@ -49,7 +50,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_structure_has_a_volume_first_and_a_seg),
         cmocka_unit_test(each_measure_has_its_words),
-        cmocka_unit_test(each_flag_names_a_measure_of_its_structure),
+        cmocka_unit_test(each_flag_has_a_phrase_and_names_a_measure_of_its_structure),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
