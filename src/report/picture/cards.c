@@ -77,21 +77,26 @@ static void add_once(GPtrArray *list, void *item)
         g_ptr_array_add(list, item);
 }
 
-/* Only what the card is about is outlined, and not even that where an arrow points: an outline
- * would hide a thin wall or a splinter. */
+/* Only what the card is about is outlined, and not even that beside an arrow or a flag's own lines:
+ * an outline would hide a thin wall, a splinter or a tented sclera. */
 static View *add_view(GPtrArray *views, View wanted, const Card *card, const Findings *findings)
 {
     View *view = views_add(views, wanted);
-    add_once(view->outlines, (void *)card->mass);
-    EACH (Flag, flag, card->flags) {
-        g_ptr_array_add(view->flags, flag);
-        if (card->mass != NULL)
-            continue;
+    view->with_lines = wanted.plane == card->plane;
+    g_ptr_array_extend(view->flags, card->flags, NULL, NULL);
+    if (card->mass != NULL) {
+        g_ptr_array_add(view->outlines, (void *)card->mass);
+        return view;
+    }
+    bool marked = false;
+    EACH (const Flag, flag, card->flags)
+        marked |= flag->pointed || vec3_length(flag->lines[0].to) > 0;
+    EACH (const Flag, flag, card->flags) {
         Measurement *behind = findings_behind(findings, flag);
         const Structure *shown =
             behind != NULL ? catalog_structure(behind->measure->structure) : flag->structure;
         add_once(view->measurements, behind);
-        for (Side side = 0; !flag->pointed && side < SIDE_COUNT; side++)
+        for (Side side = 0; !marked && side < SIDE_COUNT; side++)
             add_once(view->outlines, findings_outline(findings, shown, side));
     }
     return view;
@@ -156,7 +161,7 @@ GArray *cards_plan(const Findings *findings, GPtrArray *views)
 static double draw_words(cairo_t *cr, double top, const Card *card, Format format,
                          const Findings *findings)
 {
-    const int width = card_width(format);
+    const int width = card_width(format) - CARD_GAP;
     if (card->mass != NULL)
         return mass_panel_draw(cr, top, width, format.text_size, findings, card->mass);
     const Style sentence = {format.text_size, WHITE, ALIGN_LEFT, NULL};

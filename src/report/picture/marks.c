@@ -37,7 +37,7 @@ static void stroke_edged(cairo_t *cr, const uint8_t rgb[3], double width)
 static bool draw_line(cairo_t *cr, const View *view, Line line, const uint8_t rgb[3])
 {
     const Vec3 from = place(view, line.from), to = place(view, line.to);
-    if (!(hypot(to.x - from.x, to.y - from.y) > 1) ||
+    if (!view->with_lines || !(hypot(to.x - from.x, to.y - from.y) > 1) ||
         fmax(fabs(from.z), fabs(to.z)) > NEAR_PLANE_MM)
         return false;
     cairo_move_to(cr, from.x, from.y);

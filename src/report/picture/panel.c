@@ -6,6 +6,7 @@
 #include "text/wording.h"
 
 #include "orbitd/base/text.h"
+#include "orbitd/report/follow_up.h"
 
 enum {
     COLUMN_GAP = 40,
@@ -31,11 +32,6 @@ static GStrv source_lines(cairo_t *cr, const Report *report)
     return g_strv_builder_unref_to_strv(lines);
 }
 
-double panel_draw_source(cairo_t *cr, double top, double width, const Report *report)
-{
-    return pen_section(cr, top, width, "SOURCE", SMALL_PRINT, source_lines(cr, report));
-}
-
 double panel_draw_notice(cairo_t *cr, const Report *report)
 {
     g_autofree char *reason = text_printable(report->error->message);
@@ -59,18 +55,36 @@ double panel_draw_searches(cairo_t *cr, const Report *report)
     return bottom;
 }
 
-double panel_draw_omissions(cairo_t *cr, double top, const Report *report)
+static bool is_compared(const Report *report)
 {
-    return pen_section(cr, top, TABLE_WIDTH, "NOT MEASURED", SMALL_PRINT,
-                       wording_omissions(report->findings));
+    return report->follow_up != NULL && report->follow_up->prior != NULL;
+}
+
+static double draw_over_time(cairo_t *cr, double top, double width, Style style,
+                             const Report *report)
+{
+    g_autofree char *change = change_summary(report);
+    return pen_section(cr, top, width, "OVER TIME", style, g_strdupv((char *[]){change, NULL}));
+}
+
+double panel_draw_changes(cairo_t *cr, double top, const Report *report)
+{
+    return is_compared(report) ? draw_over_time(cr, top, PAGE_WIDTH, LARGE_PRINT, report) : top;
+}
+
+double panel_draw_under_tables(cairo_t *cr, double top, const Report *report)
+{
+    top = pen_section(cr, top, TABLE_WIDTH, "NOT MEASURED", SMALL_PRINT,
+                      wording_omissions(report->findings));
+    if (!is_compared(report))
+        top = draw_over_time(cr, top, TABLE_WIDTH, SMALL_PRINT, report);
+    return pen_section(cr, top, TABLE_WIDTH, "SOURCE", SMALL_PRINT, source_lines(cr, report));
 }
 
 double panel_draw_notes(cairo_t *cr, double width, const Report *report, bool with_searches)
 {
     const Findings *findings = report->findings;
-    g_autofree char *change = change_summary(report);
-    double top =
-        pen_section(cr, 0, width, "OVER TIME", LARGE_PRINT, g_strdupv((char *[]){change, NULL}));
+    double top = 0;
     if (with_searches) {
         top = pen_section(cr, top, width, "LOOKED FOR", SMALL_PRINT, flags_sought(findings));
         top = pen_section(cr, top, width, "NOT LOOKED FOR", SMALL_PRINT, flags_unsought(findings));

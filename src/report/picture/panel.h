@@ -15,13 +15,14 @@ double tables_draw(cairo_t *cr, const Findings *findings);
 /* What was looked for and what was not, side by side across the page. */
 double panel_draw_searches(cairo_t *cr, const Report *report);
 
-/* What goes under the tables. */
-double panel_draw_omissions(cairo_t *cr, double top, const Report *report);
+/* What has changed since an earlier study, across the page; nothing if there is none. */
+double panel_draw_changes(cairo_t *cr, double top, const Report *report);
+
+/* What was not measured or compared, and the source. */
+double panel_draw_under_tables(cairo_t *cr, double top, const Report *report);
 
 /* What a reader must know to weigh the rest, after the two lists if they are wanted. */
 double panel_draw_notes(cairo_t *cr, double width, const Report *report, bool with_searches);
-
-double panel_draw_source(cairo_t *cr, double top, double width, const Report *report);
 
 /* For a series that was not analysed, whose picture has words alone. */
 double panel_draw_notice(cairo_t *cr, const Report *report);

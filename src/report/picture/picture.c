@@ -48,8 +48,8 @@ static void plan_overview(const Findings *findings, GPtrArray *views)
                           .width = OVERVIEW_WIDTH, .height = cuts[i].height_mm * OVERVIEW_PER_MM,
                           .per_mm = OVERVIEW_PER_MM});
         g_ptr_array_extend(view->outlines, findings->outlines, NULL, NULL);
-        if (view->plane == PLANE_AXIAL)
-            g_ptr_array_extend(view->measurements, findings->measurements, NULL, NULL);
+        view->with_lines = view->plane == PLANE_AXIAL;
+        g_ptr_array_extend(view->measurements, findings->measurements, NULL, NULL);
     }
 }
 
@@ -64,13 +64,12 @@ static double draw_details(cairo_t *cr, const Report *report, const GPtrArray *v
         bottom += GAP + view->height;
     }
     cairo_translate(cr, TABLE_LEFT, 0);
-    const double under = panel_draw_omissions(cr, tables_draw(cr, report->findings), report);
-    bottom = fmax(bottom, panel_draw_source(cr, under, TABLE_WIDTH, report));
+    bottom = fmax(bottom, panel_draw_under_tables(cr, tables_draw(cr, report->findings), report));
     cairo_translate(cr, NOTES_LEFT - TABLE_LEFT, 0);
     return fmax(bottom, panel_draw_notes(cr, PAGE_WIDTH - NOTES_LEFT, report, with_searches));
 }
 
-/* The answer comes first: what was found, or else what was looked for. */
+/* The answer comes first: what was found, or else what was looked for; and what has changed. */
 static bool draw_body(cairo_t *cr, const Report *report, double *height, GError **error)
 {
     if (report->findings == NULL) {
@@ -84,7 +83,7 @@ static bool draw_body(cairo_t *cr, const Report *report, double *height, GError 
     if (!views_render(views, report, error))
         return false;
     double top = cards->len > 0 ? cards_draw(cr, cards, report) : panel_draw_searches(cr, report);
-    top += 2 * GAP;
+    top = panel_draw_changes(cr, top, report) + 2 * GAP;
     pen_box(cr, DARK_GREY, 0, top, PAGE_WIDTH, 2);
     top += 2 * GAP;
     cairo_translate(cr, 0, top);

@@ -15,6 +15,7 @@ typedef struct {
     bool one_side;     /* it shows that point's orbit, and not both */
     int width, height; /* in pixels */
     double per_mm;
+    bool with_lines; /* in any other plane than their own, they would mislead */
     /* What it is about, each a list that the view frees. Flags bring their lines and arrows. */
     GPtrArray *outlines, *flags, *measurements;
 
