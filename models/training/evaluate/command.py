@@ -11,13 +11,14 @@ from training.evaluate.check_trials import measure_checks, print_check_tables
 from training.evaluate.edit_trials import measure_edits
 from training.evaluate.globe_trials import measure_globes, print_globe_tables
 from training.evaluate.mass_tables import print_mass_tables
-from training.evaluate.mass_trials import measure_masses, plant_only
+from training.evaluate.mass_trials import measure_masses
 from training.evaluate.motion_trials import measure_motion, print_motion_tables
 from training.evaluate.mr_trials import measure_mr
 from training.evaluate.orbit_trials import measure_orbits
 from training.evaluate.part_trials import measure_parts, print_part_tables
 from training.evaluate.repeat_trials import measure_forms, measure_routine_mr, measure_thickening
 from training.evaluate.runs import Program
+from training.evaluate.score_blend import write_blend
 from training.evaluate.sign_trials import evaluate_signs
 from training.evaluate.tables import print_columns
 from training.networks.manifest import read_manifest
@@ -47,9 +48,26 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--program", type=Path, default=Path("build/bin/orbitd"))
     parser.add_argument("--only", choices=PARTS, help="default: all of them")
+    masses = parser.add_argument_group("for masses")
+    masses.add_argument(
+        "--scans",
+        type=Path,
+        default=Path("build/training/mass-scans"),
+        help="keeps the scans with planted masses; empty it after a change to the generator",
+    )
+    masses.add_argument(
+        "--training-heads", action="store_true", help="in place of the test heads, to set limits"
+    )
+    masses.add_argument(
+        "--fit-score",
+        action="store_true",
+        help="with --training-heads: write the descriptors' weights into the classifier's manifest",
+    )
 
 
 def evaluate(options: argparse.Namespace) -> None:
+    if options.fit_score and not options.training_heads:
+        raise SystemExit("--fit-score needs --training-heads: nothing is fitted to the test heads")
     data, folders = options.data, model_folders(options.models)
     program, parts = Program(options.program, folders), [options.only] if options.only else PARTS
     # The network of the whole orbit gives all of MRI by default, and is tried on CT's orbits too.
@@ -94,8 +112,12 @@ def evaluate(options: argparse.Namespace) -> None:
         print_columns([measure_mr(scan, by_anatomy) for scan in mrs])
         print_columns(measure_routine_mr(data / "mr-routine", by_anatomy))
     if "masses" in parts:
-        trials = [trial for scan in cts for trial in measure_masses(scan, program)]
-        print_mass_tables(trials, plant_only([scan for scan in whole if scan not in cts]))
+        seen = [scan for scan in scans if scan not in cts + mrs and scan.orbit_label != "cut"]
+        chosen = seen if options.training_heads else cts + mrs
+        trials = measure_masses(chosen, program, options.scans, options.training_heads)
+        print_mass_tables(trials)
+        if options.fit_score:
+            write_blend(folders["classifier"], trials)
 
 
 def model_folders(models: Path) -> dict[str, Path]:

@@ -4,11 +4,15 @@ The contents are taken for a fluid in a rigid funnel that is open at the front, 
 afloat in it.
 """
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage, sparse
 
 from training.data.images import Image, Series, affine_of
+from training.labels.maps import MUSCLES
 
 STEP_MM = 1.25
 CORNER_MM = np.array([-30.0, -55.0, -30.0])  # from the globe's centre: across, forward, up
@@ -54,6 +58,13 @@ def depth_in(region: NDArray) -> NDArray:
     return ndimage.gaussian_filter(distance - 0.5, 0.6) * STEP_MM
 
 
+def signed_depth(region: NDArray) -> NDArray:
+    """The same, and negative outside."""
+    inward, outward = (ndimage.distance_transform_edt(side) for side in (region, ~region))
+    depth = np.where(region, inward - 0.5, 0.5 - outward).astype(np.float32)
+    return ndimage.gaussian_filter(depth, 0.5) * STEP_MM
+
+
 def sample(field: NDArray, local: NDArray) -> NDArray:
     """A field of the grid, at points in the orbit's own coordinates."""
     index = np.moveaxis((local - CORNER_MM) / STEP_MM, -1, 0)[::-1]
@@ -64,22 +75,69 @@ def sample_vectors(field: NDArray, local: NDArray) -> NDArray:
     return np.stack([sample(part, local) for part in field], -1)
 
 
-class OrbitSpace:
-    """Each field is an array of SHAPE. `local` holds each voxel's place in mm along `axes`."""
+@dataclass(frozen=True)
+class Tones:
+    """How a scan shows three tissues, in its own units."""
 
-    def __init__(self, series: Series, globe: Image, orbit: Image):
+    fat: float
+    muscle: float
+    water: float
+
+
+CT_TONES = Tones(-90, 55, 10)
+
+
+class OrbitSpace:
+    """Each field is an array of SHAPE. `local` holds each voxel's place in mm along `axes`.
+    `parts` are masks of the nerve, the muscles and the gland, if the scan has labels of them."""
+
+    def __init__(
+        self,
+        series: Series,
+        globe: Image,
+        orbit: Image,
+        modality: str = "CT",
+        parts: Mapping[str, Image] | None = None,
+    ):
+        self.globe, self.orbit, self.parts, self.is_ct = globe, orbit, parts or {}, modality == "CT"
         self.centre, self.axes = orbit_axes(globe, orbit)
         self.local = np.moveaxis(np.indices(SHAPE, np.float32)[::-1], 0, -1) * STEP_MM + CORNER_MM
         points = self.centre + self.local @ self.axes
         index = series_index(series, points)
-        self.hu = ndimage.map_coordinates(series.pixels, index, np.float32, order=1, mode="nearest")
+        self.image = ndimage.map_coordinates(series.pixels, index, np.float32, 1, "nearest")
         self.off_axis = np.hypot(self.local[..., 0], self.local[..., 2])
         in_globe, in_orbit = (label.at(points, 0) >= 0.5 for label in (globe, orbit))
         self.from_globe = depth_in(~in_globe)
-        self.bone = (ndimage.gaussian_filter(self.hu, 0.5) > BONE_HU) & ~in_globe & ~in_orbit
+        if self.is_ct:
+            hard = ndimage.gaussian_filter(self.image, 0.5) > BONE_HU
+        else:  # bone gives no signal, so it is taken to be all that lies beside the orbit
+            hard = (self.off_axis > 18) | (self.local[..., 1] < -4)
+        self.bone = hard & ~in_globe & ~in_orbit
         self.from_wall = depth_in(in_orbit | in_globe) - PERIOSTEUM_MM
         lids = (self.local[..., 1] > 0) & (self.off_axis < 20) & (self.local[..., 1] < 33)
         self.loose = in_orbit | in_globe | (lids & ~ndimage.binary_dilation(self.bone))
+        self.tones = CT_TONES if self.is_ct else self._measure_tones()
+        self.is_t2 = not self.is_ct and self.tones.water > 2 * self.tones.muscle
+
+    def part(self, *names: str) -> NDArray:
+        """The depth in mm below the surface of these parts together."""
+        points = self.centre + self.local @ self.axes
+        return signed_depth(np.sum([self.parts[name].at(points) for name in names], 0) >= 0.5)
+
+    def air(self) -> NDArray:
+        """That of the sinuses, and on MRI their bone too."""
+        limit = -300 if self.is_ct else 0.5 * min(self.tones.muscle, self.tones.fat)
+        return (self.image < limit) & (self.from_wall < 0) & (self.local[..., 1] < 2)
+
+    def _measure_tones(self) -> Tones:
+        """Behind the globe, most of the orbit is fat and a quarter is muscle or nerve."""
+        muscle, fat = np.quantile(
+            self.image[(self.from_wall > 1.5) & (self.from_globe > 2)], (0.15, 0.8)
+        )
+        if self.parts:
+            muscle = np.median(self.image[self.part(*MUSCLES) > 0.7])
+        water = np.median(self.image[np.linalg.norm(self.local, axis=-1) < 6])
+        return Tones(float(fat), float(muscle), float(water))
 
     def to_local(self, points: NDArray) -> NDArray:
         return (points - self.centre) @ self.axes.T

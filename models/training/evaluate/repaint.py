@@ -7,7 +7,14 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from training.data.images import Series
-from training.evaluate.orbit_space import BONE_HU, OrbitSpace, sample, sample_vectors, series_index
+from training.evaluate.orbit_space import (
+    BONE_HU,
+    SHAPE,
+    OrbitSpace,
+    sample,
+    sample_vectors,
+    series_index,
+)
 
 EDGE_MM = 1.2  # the width over which a scanner blurs a sharp edge
 
@@ -17,34 +24,50 @@ def repaint(
     space: OrbitSpace,
     rng: np.random.Generator,
     depth: NDArray,
-    hu: NDArray,
-    moves: NDArray,
+    tone: NDArray | float,
+    moves: NDArray | None = None,
+    *,
+    edge_mm: float = EDGE_MM,
+    soft_only: bool = True,
 ) -> Series:
-    """Tissue is fetched from where `moves` points, and has the density `hu` where `depth` is
-    positive. All three are fields of the space."""
-    changed = ndimage.binary_dilation(np.any(moves, 0) | (depth > -0.5), iterations=2)
+    """Tissue is fetched from where `moves` points, and has the value `tone` where `depth` is
+    positive. All three are fields of the space. With `soft_only`, bone and air on CT stay."""
+    moves = np.zeros((3, *SHAPE), np.float32) if moves is None else moves
+    changed = ndimage.binary_dilation(np.any(moves, 0) | (depth > -edge_mm / 2), iterations=2)
     at, points = _voxels_within(series, space, changed)
     local = space.to_local(points)
     index = series_index(series, points + sample_vectors(moves, local) @ space.axes)
     tissue = ndimage.map_coordinates(series.pixels, index, order=1, mode="nearest")
-    tissue = np.minimum(tissue, np.maximum(series.pixels[tuple(at)], BONE_HU))  # bone stays put
+    if space.is_ct:  # bone stays put
+        tissue = np.minimum(tissue, np.maximum(series.pixels[tuple(at)], BONE_HU))
 
     share = np.zeros(len(local), np.float32)
-    near = sample(ndimage.maximum_filter(depth, 5), local) > -EDGE_MM
+    near = sample(ndimage.maximum_filter(depth, 5), local) > -edge_mm
     count = int(np.ceil(series.thickness / 0.8))
     for layer in (np.arange(count) + 0.5) / count - 0.5:
         inside = sample(depth, local[near] + layer * series.thickness * space.axes @ series.normal)
-        share[near] += np.clip(0.5 + inside / EDGE_MM, 0, 1) / count
-    # In a voxel that also holds bone or air, it is only the soft tissue that is replaced.
-    soft = np.interp(tissue, (-300, -120, 60, 160), (-80, -120, 60, -30))
-    values = tissue + share * (sample(hu, local) - soft - share**3 * (tissue - soft))
+        share[near] += np.clip(0.5 + inside / edge_mm, 0, 1) / count
+    soft = tissue
+    if space.is_ct and soft_only:  # of a voxel that also holds bone or air, the rest is replaced
+        soft = np.interp(tissue, (-300, -120, 60, 160), (-80, -120, 60, -30))
+    new = sample(tone, local) if isinstance(tone, np.ndarray) else tone
+    values = tissue + share * (new - soft - share**3 * (tissue - soft))
 
     deviation, correlation = _noise(series, space)
     fraction = index % 1
     likeness = np.array([0, correlation, correlation])[:, None]
     kept = np.prod(1 - 2 * fraction * (1 - fraction) * (1 - likeness), 0) * (1 - share) ** 2
     pixels = series.pixels.copy()
-    pixels[tuple(at)] = values + deviation * np.sqrt(1 - kept) * _grain(rng, at, correlation)
+    values += deviation * np.sqrt(1 - kept) * _grain(rng, at, correlation)
+    pixels[tuple(at)] = values if space.is_ct else np.abs(values)
+    return replace(series, pixels=pixels)
+
+
+def raised(series: Series, space: OrbitSpace, rise: NDArray) -> Series:
+    """With a field of the space added to it."""
+    at, points = _voxels_within(series, space, ndimage.binary_dilation(rise > 0))
+    pixels = series.pixels.copy()
+    pixels[tuple(at)] += sample(rise, space.to_local(points))
     return replace(series, pixels=pixels)
 
 
