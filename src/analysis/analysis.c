@@ -5,8 +5,9 @@
 #include "judge/norms.h"
 #include "judge/orbits.h"
 #include "judge/sizes.h"
+#include "masses/pattern.h"
+#include "masses/search.h"
 #include "measure/chamber.h"
-#include "measure/masses.h"
 #include "measure/methods.h"
 #include "measure/protrusion.h"
 #include "orbitd/base/parallel.h"
@@ -33,9 +34,10 @@ typedef struct {
     char *unseen[SIDE_COUNT]; /* why the scan does not show an orbit whole and at rest */
 } Work;
 
-static bool is_wanted(Analysis analysis, Modality modality, Request request)
+static bool is_wanted(const Models *models, Analysis analysis, Modality modality, Request request)
 {
-    return request.wanted[analysis] && (analysis != OF_MASSES || modality == MODALITY_CT);
+    return request.wanted[analysis] &&
+           (analysis != OF_MASSES || masses_why_not(models, modality, false) == NULL);
 }
 
 /* The search for masses needs to know that it has seen the whole of each orbit. */
@@ -43,8 +45,9 @@ static bool is_drawn(const Models *models, const Structure *structure, Modality 
                      Request request)
 {
     return models_giving(models, structure->name, modality) != NULL &&
-           (is_wanted(structure->analysis, modality, request) ||
-            (structure == catalog_subject(OF_ORBITS) && is_wanted(OF_MASSES, modality, request)));
+           (is_wanted(models, structure->analysis, modality, request) ||
+            (structure == catalog_subject(OF_ORBITS) &&
+             is_wanted(models, OF_MASSES, modality, request)));
 }
 
 static void list_model(GPtrArray *used, const Model *model)
@@ -60,8 +63,8 @@ GPtrArray *analysis_models(const Models *models, Modality modality, Request requ
     EACH_ROW (structure, STRUCTURES)
         if (is_drawn(models, structure, modality, request))
             list_model(used, models_giving(models, structure->name, modality));
-    if (is_wanted(OF_MASSES, modality, request))
-        list_model(used, models_giving(models, LABEL_SCORE, modality));
+    if (request.wanted[OF_MASSES] && masses_classifier(models, modality) != NULL)
+        list_model(used, masses_classifier(models, modality));
     return used;
 }
 
@@ -80,7 +83,7 @@ static double thickest_mr_mm(const Work *work)
 {
     double mm = INFINITY;
     EACH_ROW (structure, STRUCTURES)
-        if (catalog_is_subject(structure) &&
+        if (catalog_is_subject(structure) && structure->paired &&
             is_drawn(work->models, structure, MODALITY_MR, work->request))
             mm =
                 fmin(mm, models_giving(work->models, structure->name, MODALITY_MR)->thickest_mr_mm);
@@ -257,9 +260,13 @@ static bool measure(Work *work, GError **error)
 static bool look_for_masses(Work *work, GError **error)
 {
     Completion *completion = &work->findings->completion[OF_MASSES];
-    if (!is_wanted(OF_MASSES, work->scan->modality, work->request)) {
-        completion->reason = g_strdup(
-            work->scan->modality == MODALITY_CT ? NOT_CHOSEN : "They are looked for on CT only.");
+    const char *why_not =
+        masses_why_not(work->models, work->scan->modality, work->findings->approximate);
+    if (why_not != NULL || !work->request.wanted[OF_MASSES]) {
+        completion->reason = g_strdup(why_not ?: NOT_CHOSEN);
+        for (Side side = 0; why_not != NULL && side < SIDE_COUNT; side++)
+            findings_sought(work->findings, "mass_found", side,
+                            work->findings->approximate ? UNSOUGHT_THICK : "no model for MRI");
         return true;
     }
     completion->status = STATUS_DONE;
@@ -271,9 +278,10 @@ static bool look_for_masses(Work *work, GError **error)
             findings_sought(work->findings, "mass_found", side,
                             work->orbits_moved ? UNSOUGHT_MOVED : UNSOUGHT_UNSEEN);
         }
-    return draw(work, OF_MASSES, error) &&
-           masses_find(work->models, work->scan, drawn(work, OF_MASSES), work->orbits_moved,
-                       work->findings, error);
+    const MassConditions conditions = {
+        work->orbits_moved, {work->unseen[SIDE_RIGHT] == NULL, work->unseen[SIDE_LEFT] == NULL}};
+    return draw(work, OF_MASSES, error) && masses_find(work->models, work->scan, work->segmenter,
+                                                       conditions, work->findings, error);
 }
 
 /* Why a flag that no stage came to was not looked for, where that is plain. */
@@ -341,8 +349,10 @@ Findings *analysis_run(const Models *models, const Scan *scan, Request request, 
         stopwatch_lap(stopwatch, stages[i].name);
     }
     ok = ok && check_says_anything(findings, error);
-    if (ok)
+    if (ok) {
+        pattern_judge(findings, request.age_years < ADULT_YEARS);
         explain_searches(&work);
+    }
     g_clear_pointer(&work.segmenter, segmenter_free);
     scan_view_free(work.corrected);
     for (Side side = 0; side < SIDE_COUNT; side++)

@@ -5,6 +5,7 @@ static void outline_free(Outline *outline)
     volume_free(outline->surface);
     mask_free(outline->mask);
     g_free(outline->reason);
+    g_free(outline->description);
     g_free(outline);
 }
 

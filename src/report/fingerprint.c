@@ -25,6 +25,10 @@ static void describe_findings(GString *text, const Findings *findings)
         if (outline->mask != NULL)
             g_string_append_printf(text, " %s %d %d", outline->structure->name, outline->side,
                                    outline->class);
+    EACH (Outline, mass, findings->outlines)
+        if (mass->description != NULL)
+            g_string_append_printf(text, " %d %d", mass->description->compartment,
+                                   mass->description->pattern);
     EACH (Measurement, found, findings->measurements)
         if (!isnan(found->value[SIDE_RIGHT]) || !isnan(found->value[SIDE_LEFT]))
             g_string_append_printf(text, " %s %s %.2f %.2f %.2f %.2f", found->measure->structure,

@@ -86,8 +86,7 @@ Vec3 region_inner_centre(const Volume *region)
     return best;
 }
 
-/* Where the surface crosses the lines between neighbouring voxels. */
-static GArray *surface_points(const Volume *region)
+GArray *region_surface_points(const Volume *region)
 {
     const Grid *grid = &region->grid;
     GArray *points = g_array_new(FALSE, FALSE, sizeof(Vec3));
@@ -144,7 +143,7 @@ static void search_box(const GArray *surface, const Grid *grid, Vec3 middle, dou
 double region_thickest(const Volume *region)
 {
     const Grid *grid = &region->grid;
-    g_autoptr(GArray) surface = surface_points(region);
+    g_autoptr(GArray) surface = region_surface_points(region);
     g_autoptr(Volume) core = region_eroded(region);
     const Volume *centres = region_counted_ml(core) > 0 ? core : region;
     double radius = 0;
@@ -167,7 +166,7 @@ static int by_falling_length(const void *a, const void *b)
  * a long shape need no look. */
 double region_longest(const Volume *region)
 {
-    g_autoptr(GArray) found = surface_points(region);
+    g_autoptr(GArray) found = region_surface_points(region);
     Vec3 *points = &g_array_index(found, Vec3, 0), centre = region_centre(region);
     for (guint i = 0; i < found->len; i++)
         points[i] = vec3_sub(points[i], centre);

@@ -115,6 +115,7 @@ typedef struct {
      * comma. Rows may share one, which is then listed once. */
     const char *sought;
     bool ct_only;
+    bool injury; /* beside it a mass may well be blood, and gets no pattern */
     Plane plane; /* of the view that shows it */
     ViewWindow window;
 } FlagRow;

@@ -4,6 +4,7 @@
 
 #include "orbitd/base/each.h"
 #include "orbitd/catalog/catalog.h"
+#include "orbitd/catalog/description.h"
 #include "orbitd/model/records.h"
 #include "orbitd/volume/mask.h"
 #include "orbitd/volume/volume.h"
@@ -46,6 +47,7 @@ typedef struct {
     Vec3 centre;        /* a point within it */
     char *reason;       /* why it has no volume, or NULL */
     MassClass class;
+    Description *description; /* of a mass, else NULL */
 } Outline;
 
 /* Something that was measured, for the picture to draw. All zeros for none. */

@@ -42,6 +42,9 @@ double region_counted_ml(const Volume *region);
  * gets a small one. */
 VoxelBox region_box(const Volume *region, int margin);
 
+/* Of Vec3: where the surface crosses the lines between neighbouring voxels. */
+GArray *region_surface_points(const Volume *region);
+
 /* The following need a region that is not empty. */
 
 Vec3 region_centre(const Volume *region);

@@ -1,7 +1,5 @@
 #include "norms.h"
 
-#define ADULT_YEARS 18.0
-
 #define WIDER_LIMIT_ML 1.1
 #define APPROXIMATE_LIMIT_ML 1.6
 #define RANGE_SDS 2.0

@@ -3,6 +3,7 @@
 
 #include "orbitd/catalog/findings.h"
 
+#define ADULT_YEARS 18.0
 #define NORMS_THIN_SLICE_MM (2 + SCAN_ROUNDING_MM)
 
 typedef struct {

@@ -41,8 +41,7 @@ GPtrArray *lumps_split(const Volume *map, double smallest_ml)
     return lumps;
 }
 
-/* The voxels below its surface from which it also reaches `margin` both ways. */
-static Volume *core_of(const Volume *region, Vec3 margin)
+Volume *lumps_core(const Volume *region, Vec3 margin)
 {
     Volume *core = region_eroded(region);
     for (size_t i = 0, count = grid_count(&core->grid); i < count; i++) {
@@ -59,7 +58,7 @@ static Volume *core_of(const Volume *region, Vec3 margin)
 double lumps_mean(const Volume *region, const Volume *image, Vec3 slice)
 {
     for (int quarters = 4; quarters >= 0; quarters--) {
-        g_autoptr(Volume) core = core_of(region, vec3_scale(slice, quarters / 4.0));
+        g_autoptr(Volume) core = lumps_core(region, vec3_scale(slice, quarters / 4.0));
         double mean = mean_above(image, core, -INFINITY);
         if (!isnan(mean))
             return mean;

@@ -7,6 +7,9 @@
  * is left, from the largest down. */
 GPtrArray *lumps_split(const Volume *map, double smallest_ml);
 
+/* The voxels below its surface from which it also reaches `margin` both ways. It may be empty. */
+Volume *lumps_core(const Volume *region, Vec3 margin);
+
 /* Of the voxels that are clear of its surface, or as nearly so as any are. `slice` spans the
  * thickness of one of the scan's slices, over which the surroundings blur into it. NAN if the image
  * covers none of it. */

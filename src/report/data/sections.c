@@ -1,5 +1,6 @@
 #include "sections.h"
 
+#include "mass_members.h"
 #include "text/flags.h"
 #include "text/mass_wording.h"
 #include "text/wording.h"
@@ -83,6 +84,7 @@ static json_t *mass_json(const Findings *findings, const Outline *mass)
     EACH (Measurement, found, findings->measurements)
         if (measurement_is_of(found, mass))
             set(json, found->measure->each.member, NULL, number_json(found->value[mass->side]));
+    json_object_update_new(json, mass_members(mass->description));
     return json;
 }
 

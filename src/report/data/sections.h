@@ -1,29 +1,7 @@
-/* Parts of result.json: its values, and the section for each analysis. */
+/* The section of result.json for each analysis. */
 #pragma once
 
-#include "orbitd/base/json.h"
-#include "orbitd/catalog/findings.h"
-
-static inline json_t *number_json(double value)
-{
-    return isnan(value) ? json_null() : json_real(value + 0.0);
-}
-
-static inline json_t *vector_json(Vec3 vector, int places)
-{
-    return json_pack("[fff]", findings_round(vector.x, places), findings_round(vector.y, places),
-                     findings_round(vector.z, places));
-}
-
-/* Takes `lines`. */
-static inline json_t *lines_json(GStrv lines)
-{
-    json_t *array = json_array();
-    for (GStrv line = lines; *line != NULL; line++)
-        json_array_append_new(array, json_printable(*line));
-    g_strfreev(lines);
-    return array;
-}
+#include "values.h"
 
 /* Fills in those of result_new(). Each tells of the subject of its analysis. */
 void sections_fill(json_t *result, const Findings *findings);

@@ -1,17 +1,13 @@
 #include "mass_wording.h"
 
 #include "labels.h"
+#include "mass_description.h"
 
 #define NONE_IS_NO_PROOF "\"None found\" does not rule out a mass."
-#define SIMULATED_SCORE                                                                            \
-    "The score, from 0 to 1, is resemblance to a lymphoma pattern rather than a haemangioma "      \
-    "pattern, learned from simulations. It is not a probability of cancer."
-#define LEARNED_SCORE                                                                              \
-    "The score, from 0 to 1, is resemblance to the cancers that the classifier was trained on. "   \
-    "It is not a probability of cancer."
-#define NO_CLASS                                                                                   \
-    "The class is Indeterminate because the classifier has not passed an evaluation on patients "  \
-    "with a tissue diagnosis."
+#define PATTERN_IS_NO_PROOF                                                                        \
+    "A pattern follows published series and is untested; a benign one does not exclude cancer."
+#define SIMULATED_SCORE "The score was learned from simulations, and is no probability of cancer."
+#define LEARNED_SCORE "The score is no probability of cancer."
 
 static const Code PATTERN_SCORE = {PRIVATE_SCHEME, "PATTERN_SCORE",
                                    "Resemblance to simulated lymphoma rather than haemangioma"};
@@ -93,6 +89,11 @@ char *mass_brief(const Findings *findings, const Outline *mass)
     return g_string_free_and_steal(text);
 }
 
+char *mass_description(const Outline *mass)
+{
+    return mass->description != NULL ? description_sentences(mass->description) : NULL;
+}
+
 GStrv mass_sentences(const Findings *findings)
 {
     GStrvBuilder *lines = g_strv_builder_new();
@@ -107,6 +108,9 @@ GStrv mass_sentences(const Findings *findings)
                                mass->reason != NULL ? ", size not measured" : "");
         append_numbers(text, findings, mass, false);
         g_string_append_printf(text, ", class %s.", mass_class(findings, mass)->meaning);
+        g_autofree char *description = mass_description(mass);
+        if (description != NULL)
+            g_string_append_printf(text, " %s", description);
         g_strv_builder_take(lines, g_string_free_and_steal(text));
     }
     return g_strv_builder_unref_to_strv(lines);
@@ -154,30 +158,36 @@ char *mass_evaluation(const DiagnosisRecord *record)
     return g_string_free_and_steal(text);
 }
 
-static bool any_scored(const Findings *findings)
+/* How to read whichever of a pattern, a score and a class the masses have. It may be empty. */
+static char *reading_note(const Findings *findings)
 {
-    EACH (Outline, mass, findings->outlines)
-        if (mass->number > 0 && !isnan(findings_value(findings, mass, "score")))
-            return true;
-    return false;
+    bool patterned = false, scored = false;
+    EACH (Outline, mass, findings->outlines) {
+        patterned |= mass->description != NULL && mass->description->pattern != PATTERN_NONE;
+        scored |= mass->number > 0 && !isnan(findings_value(findings, mass, "score"));
+    }
+    const MassStanding *standing = &findings->standing;
+    GStrvBuilder *sentences = g_strv_builder_new();
+    if (patterned)
+        g_strv_builder_add(sentences, PATTERN_IS_NO_PROOF);
+    if (scored)
+        g_strv_builder_add(sentences, standing->score_simulated ? SIMULATED_SCORE : LEARNED_SCORE);
+    if (scored && standing->diagnosis != NULL)
+        g_strv_builder_take(sentences, mass_evaluation(standing->diagnosis));
+    g_auto(GStrv) all = g_strv_builder_unref_to_strv(sentences);
+    return g_strjoinv(" ", all);
 }
 
 GStrv mass_notes(const Findings *findings)
 {
     GStrvBuilder *lines = g_strv_builder_new();
-    if (findings->completion[OF_MASSES].status == STATUS_NOT_ATTEMPTED)
-        return g_strv_builder_unref_to_strv(lines);
-    if (mass_count(findings) > 0)
-        g_strv_builder_add(lines, look_alikes(findings));
-    if (untested(findings) != NULL)
-        g_strv_builder_add(lines, untested(findings));
-    g_strv_builder_add(lines, NONE_IS_NO_PROOF);
-    if (any_scored(findings)) {
-        g_strv_builder_add(lines,
-                           findings->standing.score_simulated ? SIMULATED_SCORE : LEARNED_SCORE);
-        g_strv_builder_take(lines, findings->standing.diagnosis != NULL
-                                       ? mass_evaluation(findings->standing.diagnosis)
-                                       : g_strdup(NO_CLASS));
+    if (mass_count(findings) > 0) {
+        g_autofree char *reading = reading_note(findings);
+        g_strv_builder_take(lines, mass_caution(findings));
+        if (*reading != '\0')
+            g_strv_builder_add(lines, reading);
+    } else if (findings->completion[OF_MASSES].status != STATUS_NOT_ATTEMPTED) {
+        g_strv_builder_add_many(lines, NONE_IS_NO_PROOF, untested(findings), NULL);
     }
     return g_strv_builder_unref_to_strv(lines);
 }

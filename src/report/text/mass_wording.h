@@ -26,7 +26,10 @@ char *mass_title(const Findings *findings, const Outline *mass);
 /* Its numbers in few words, between dots. */
 char *mass_brief(const Findings *findings, const Outline *mass);
 
-/* A sentence for each mass, or that a whole search found none. */
+/* Its place, form, neighbours and pattern, in sentences; NULL if it has no description. */
+char *mass_description(const Outline *mass);
+
+/* A paragraph for each mass, or that a whole search found none. */
 GStrv mass_sentences(const Findings *findings);
 
 /* What a finding cannot be told from, and whether its model has met a real tumour. */
@@ -35,5 +38,5 @@ char *mass_caution(const Findings *findings);
 /* The diagnoses and the sensitivity, which go wherever Benign or Malignant does. */
 char *mass_evaluation(const DiagnosisRecord *record);
 
-/* What a reader must know to weigh the search; nothing if there was none. */
+/* The one or two things that a reader must know to weigh the search; nothing if there was none. */
 GStrv mass_notes(const Findings *findings);

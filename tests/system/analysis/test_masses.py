@@ -10,8 +10,9 @@ from training.data.dicom_writer import write_series
 from training.data.images import Image
 from training.data.phantom import Eye, Head, Mass
 from training.data.scans import list_labelled
-from training.evaluate.mass_trials import Subject, longest_mm
-from training.evaluate.planted import draw_growth, plant_all
+from training.evaluate.mass_scans import Subject
+from training.evaluate.mass_truth import longest_mm
+from training.evaluate.planted import Growth, plant
 from training.evaluate.runs import SIDES, Program, overlap
 
 IN_CONE = Mass()
@@ -156,14 +157,29 @@ def test_the_numbers_are_the_same_on_every_run_with_any_number_of_threads(
         assert not rows.size or in_one_line, "only the time at which it was made may differ"
 
 
-def test_a_real_head_with_a_planted_mass_and_without(orbitd, data):
-    subject = Subject(next(scan for scan in list_labelled(data) if scan.name == "medimodel"))
-    labels = subject.globes[1], subject.orbits[1]
-    growth = draw_growth(subject.rng, "haemangioma", 4)
-    series, (mask,) = plant_all(subject.series, *labels, subject.rng, [growth])
-    outcomes = Program(orbitd, {}).analyse([("without", subject.series), ("with", series)])
+def test_a_mass_is_described_in_the_json_and_in_the_report(results):
+    result = results["several"]
+    in_cone, lacrimal, _ = result.json["masses"]["found"]
+    assert (in_cone["compartment"], lacrimal["quadrant"]) == ("intraconal", "superolateral")
+    assert "optic_nerve" in in_cone["touches"] and "wall" in lacrimal["touches"]
+    assert in_cone["bilateral"] and "in both orbits" in in_cone["pattern_reasons"]
+    sentences = dicom_checks.read_texts(result.folder / "sr.dcm", "Search for masses")
+    assert " Intraconal, " in sentences[0] and "Both sides are affected." in sentences[0]
+    assert f"a {in_cone['pattern']} pattern, which is no diagnosis" in sentences[0]
+    assert len(result.json["masses"]["notes"]) == 2
+    assert "does not exclude cancer" in result.json["masses"]["notes"][1]
+    assert "pattern" not in result.json["summary"]
+
+
+def test_a_real_head_with_a_planted_mass_and_without(orbitd, data, tmp_path):
+    scan = next(scan for scan in list_labelled(data) if scan.name == "medimodel")
+    subject = Subject(scan, [], tmp_path)
+    growth = Growth(4, 54, 3, creep=0.1, seat="cone", behind_mm=20, angle_deg=0)
+    planted = plant(subject.series, subject.spaces[1], subject.rng, growth)
+    outcomes = Program(orbitd, {}).analyse([("without", subject.series), ("with", planted.series)])
     without = outcomes["without"].result["masses"]
     assert (without["status"], without["found"]) == ("done", [])
     (found,) = outcomes["with"].result["masses"]["found"]
     assert found["side"] == "left" and found["volume_ml"] == pytest.approx(4, rel=0.2)
-    assert overlap(outcomes["with"].segments["Mass 1"], mask, series) > 0.8
+    assert overlap(outcomes["with"].segments["Mass 1"], planted.mask, planted.series) > 0.8
+    assert (found["compartment"], found["pattern"]) == ("intraconal", "benign")

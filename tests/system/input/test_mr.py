@@ -84,7 +84,7 @@ def test_mri_has_protrusion_but_no_z_score_density_or_masses(results):
     result = results["T1"].json
     assert result["globes"]["z"] is None and result["globes"]["density"]["left_hu"] is None
     assert result["globes"]["protrusion"]["right_mm"] == pytest.approx(PROTRUSION_MM, abs=2.5)
-    assert result["masses"]["status"] == "not_attempted" and "CT only" in result["masses"]["reason"]
+    assert result["masses"]["status"] == "not_attempted" and "on MRI" in result["masses"]["reason"]
     assert [m["name"] for m in result["models"]] == [
         f"orbitd-{role}" for role in ("locator", "anatomy")
     ]

@@ -160,7 +160,7 @@ def test_a_search_claims_no_more_than_its_models_were_tested_for(results, name):
     searched, found = "masses" in case, bool(case.get("masses"))
     clinical, diagnosis = case.get("clinical", False), case.get("diagnosis", False)
     for text in (text_of(result), row_of(results, name)["mass_notes"]):
-        assert (NO_PROOF in text) == searched
+        assert (NO_PROOF in text) == (searched and not found)
         assert ("tested on real tumours" in text) == (searched and not clinical)
         assert (UNTESTED in text) == (searched and not clinical and not diagnosis)
         assert ("blood or inflammation" in text) == found

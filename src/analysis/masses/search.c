@@ -1,36 +1,37 @@
-#include "masses.h"
+#include "search.h"
 
-#include "methods.h"
+#include "describe.h"
+#include "measure/methods.h"
 #include "orbitd/base/parallel.h"
 #include "orbitd/volume/region.h"
-#include "orbitd/volume/resample.h"
+#include "score.h"
 #include "segment/coverage.h"
-#include "segment/crop.h"
 #include "segment/lumps.h"
 
 #define MOST_SHARE_IN_GLOBE 0.1
 #define MOST_SHARE_IN_MASS 0.1
 
 typedef struct {
-    const Model *classifier;
+    const Model *classifier; /* or NULL */
     const Scan *scan;
     const Drawing *maps;
     bool moved;
     Findings *findings;
+    Socket sockets[SIDE_COUNT];
     GPtrArray *lumps[SIDE_COUNT]; /* of regions */
 } Search;
 
-/* Ones where the region covers the grid. */
-static Volume *mask_on(const Volume *region, const Grid *grid)
+const char *masses_why_not(const Models *models, Modality modality, bool approximate)
 {
-    Volume *mask = volume_new(grid);
-    const Vec3 step = grid_shift(&region->grid, grid->step[0]);
-    for (size_t i = 0, count = grid_count(grid); i < count; i += grid->size[0])
-        volume_add_along(region, grid_index(&region->grid, grid_point_at(grid, i)), step,
-                         grid->size[0], 0, mask->voxels + i);
-    for (size_t i = 0, count = grid_count(grid); i < count; i++)
-        mask->voxels[i] = mask->voxels[i] > REGION_LEVEL ? 1 : 0;
-    return mask;
+    if (models_giving(models, catalog_subject(OF_MASSES)->name, modality) == NULL)
+        return "No model looks for them on MRI.";
+    return approximate ? "The slices are too thick: on MRI they are looked for up to 3.5 mm."
+                       : NULL;
+}
+
+const Model *masses_classifier(const Models *models, Modality modality)
+{
+    return modality == MODALITY_CT ? models_giving(models, LABEL_SCORE, modality) : NULL;
 }
 
 static char *why_unmeasured(const Search *search, const Drawing *drawing, double spare_ml)
@@ -85,46 +86,51 @@ static void add_outline(const Search *search, Side side, const Volume *lump)
     Outline *outline = findings_add_outline(findings, catalog_subject(OF_MASSES), side);
     outline->surface = volume_copy(lump);
     outline->mask = mask;
+    const Description blank = description_blank();
+    outline->description = g_memdup2(&blank, sizeof blank);
     outline->object = inside ? OBJECT_OF_OTHERS : outline->object;
     findings_raise(findings, "mass_found", side, findings_mass_noun(findings), NULL)->point =
         region_inner_centre(lump);
 }
 
-/* *image is what the classifier sees of that side, once a mass has called for it. */
-static bool classify(const Search *search, Outline *outline, Volume **image, GError **error)
+static const char *why_unscored(const Search *search, const Outline *mass)
 {
-    const Findings *findings = search->findings;
-    const Grid grid =
-        crop_grid(&search->classifier->input, search->scan, &findings->pose, outline->side);
-    if (*image == NULL && !resample_scan(search->scan, &grid, 1, image, error))
-        return false;
-    g_autoptr(Volume) mask = mask_on(outline->surface, &grid);
-    double value = NAN;
-    if (!model_score(search->classifier, search->scan->modality, *image, mask, &value, error))
-        return false;
-    Measurement *score = findings_measurement(findings, outline, "score");
-    measurement_set(score, outline->side, value);
-    const DiagnosisRecord *diagnosis = findings->standing.diagnosis;
-    if (diagnosis != NULL)
-        outline->class =
-            score->value[outline->side] >= diagnosis->threshold ? MASS_MALIGNANT : MASS_BENIGN;
-    return true;
+    if (search->classifier == NULL)
+        return METHODS_CT_ONLY;
+    return search->findings->standing.score_simulated &&
+                   mass->description->compartment == COMPARTMENT_INTRAOCULAR
+               ? "The classifier knows no mass inside a globe."
+               : NULL;
+}
+
+static bool measure_mass(const Search *search, Outline *mass, Volume **scored_image, GError **error)
+{
+    Findings *findings = search->findings;
+    const Drawing drawing = {search->maps[mass->side].image, mass->surface, true,
+                             region_ml(mass->surface)};
+    mass->reason = why_unmeasured(search, &drawing, mass->structure->spare_ml);
+    methods_measure(findings, mass, &drawing, search->scan, NULL);
+    if (!search->moved && search->sockets[mass->side].orbit != NULL) {
+        const Setting setting = setting_of(findings, search->scan, search->sockets, mass->side);
+        if (!describe_mass(&setting, mass, error))
+            return false;
+    }
+    if (mass->reason != NULL)
+        return true;
+    Measurement *score = findings_measurement(findings, mass, "score");
+    g_set_str(&score->reason, why_unscored(search, mass));
+    return score->reason != NULL ||
+           score_mass(search->classifier, search->scan, findings, mass, scored_image, error);
 }
 
 static bool measure_side(void *context, int side, GError **error)
 {
     const Search *search = context;
-    g_autoptr(Volume) image = NULL;
-    EACH (Outline, outline, search->findings->outlines) {
-        if (outline->structure != catalog_subject(OF_MASSES) || outline->side != (Side)side)
-            continue;
-        Volume *lump = outline->surface;
-        const Drawing drawing = {search->maps[side].image, lump, true, region_ml(lump)};
-        outline->reason = why_unmeasured(search, &drawing, outline->structure->spare_ml);
-        methods_measure(search->findings, outline, &drawing, search->scan, NULL);
-        if (outline->reason == NULL && !classify(search, outline, &image, error))
+    g_autoptr(Volume) scored_image = NULL;
+    EACH (Outline, outline, search->findings->outlines)
+        if (outline->description != NULL && outline->side == (Side)side &&
+            !measure_mass(search, outline, &scored_image, error))
             return false;
-    }
     return true;
 }
 
@@ -153,29 +159,46 @@ static void withhold_invaded_parts(Findings *findings)
         }
 }
 
-bool masses_find(const Models *models, const Scan *scan, const Drawing *maps, bool moved,
-                 Findings *findings, GError **error)
+static const Volume *region_if_found(const Segmenter *segmenter, Analysis analysis, Side side)
 {
-    const Model *segmenter =
-        models_giving(models, catalog_subject(OF_MASSES)->name, scan->modality);
-    Search search = {.classifier = models_giving(models, LABEL_SCORE, scan->modality),
-                     scan,
-                     maps,
-                     moved,
-                     findings};
-    const Records *records = &search.classifier->records;
-    findings->standing = (MassStanding){
-        .clinically_evaluated = segmenter->records.clinically_evaluated,
+    const Structure *structure = catalog_subject(analysis);
+    const Drawing *both = segmenter_drawn(segmenter, structure);
+    return both != NULL && both[side].volume_ml > structure->smallest_ml ? both[side].region : NULL;
+}
+
+/* A site's evaluation is of CT, so it says nothing of the same weights on MRI. */
+static MassStanding standing_of(const Models *models, const Model *classifier)
+{
+    if (classifier == NULL)
+        return (MassStanding){.score_simulated = true};
+    const Model *finder = models_giving(models, catalog_subject(OF_MASSES)->name, MODALITY_CT);
+    const Records *records = &classifier->records;
+    return (MassStanding){
+        .clinically_evaluated = finder->records.clinically_evaluated,
         .score_simulated = !records->learned_from_patients,
         .diagnosis = records->has_diagnosis ? &records->diagnosis : NULL,
     };
+}
+
+bool masses_find(const Models *models, const Scan *scan, const Segmenter *segmenter,
+                 MassConditions conditions, Findings *findings, GError **error)
+{
+    Search search = {masses_classifier(models, scan->modality), scan,
+                     segmenter_drawn(segmenter, catalog_subject(OF_MASSES)), conditions.moved,
+                     .findings = findings};
+    findings->standing = standing_of(models, search.classifier);
     parallel_for(SIDE_COUNT, split_side, &search, NULL);
     for (Side side = 0; side < SIDE_COUNT; side++) {
+        const Volume *orbit = region_if_found(segmenter, OF_ORBITS, side);
+        search.sockets[side] = (Socket){region_if_found(segmenter, OF_GLOBES, side), orbit,
+                                        conditions.whole[side] && orbit != NULL};
         EACH (const Volume, lump, search.lumps[side])
             add_outline(&search, side, lump);
         g_ptr_array_unref(search.lumps[side]);
     }
-    withhold_invaded_parts(findings);
     methods_explain(findings, scan->modality);
-    return parallel_for(SIDE_COUNT, measure_side, &search, error);
+    if (!parallel_for(SIDE_COUNT, measure_side, &search, error))
+        return false;
+    withhold_invaded_parts(findings);
+    return true;
 }
