@@ -19,7 +19,8 @@ from training.data.scans import Labelled
 from training.data.split import TEST_HEADS
 from training.evaluate import alterations as alter
 from training.evaluate import edits
-from training.evaluate.planted import Growth, plant_all
+from training.evaluate.orbit_space import OrbitSpace
+from training.evaluate.planted import Growth, plant
 from training.evaluate.runs import AS_MR, SIDES, Program
 from training.evaluate.tables import print_table
 
@@ -81,10 +82,14 @@ class Course:
 
     def with_masses(self, ml: float) -> tuple[Series, list[float]]:
         series, volumes = self.series, []
-        for (globe, orbit), creep in zip(self.eyes, (0.1, 0.6), strict=True):
-            growth = Growth(ml, 54, 3, creep, creep < 0.5, 18 if creep < 0.5 else 10, 40)
-            series, (mask,) = plant_all(series, globe, orbit, np.random.default_rng(0), [growth])
-            volumes.append(mask.ml)
+        growths = (
+            Growth(ml, 54, 3, 0.1, "cone", 18, 40),
+            Growth(ml, 54, 3, 0.6, "periphery", 10, 40),
+        )
+        for eye, growth in zip(self.eyes, growths, strict=True):
+            planted = plant(series, OrbitSpace(series, *eye), np.random.default_rng(0), growth)
+            series = planted.series
+            volumes.append(planted.mask.ml)
         return series, volumes
 
     def plain(self, slices: tuple[float, ...], known: bool) -> Iterator[Study]:
