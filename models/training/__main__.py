@@ -10,6 +10,7 @@ from training.evaluate import command as evaluate
 from training.evaluate.label_checks import print_checks
 from training.labels.command import label_scans
 from training.labels.parts import prepare_parts
+from training.labels.wall_shape import TABLE, write_wall_shape
 from training.networks.published import import_published
 from training.train import stages
 from training.train.export import export
@@ -26,6 +27,10 @@ def run_train(options: argparse.Namespace) -> None:
 def run_label(options: argparse.Namespace) -> None:
     label_scans(options.data, options.work / "labels")
     print_checks(options.work / "labels")
+
+
+def run_wall_shape(options: argparse.Namespace) -> None:
+    write_wall_shape(options.data, options.file)
 
 
 def run_import(options: argparse.Namespace) -> None:
@@ -49,12 +54,14 @@ def main(arguments: list[str] | None = None) -> None:
     def add(name: str, run: Callable, text: str) -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=text)
         command.set_defaults(run=run)
-        if name in ("label", "train", "evaluate"):
+        if name in ("label", "wall-shape", "train", "evaluate"):
             command.add_argument("--data", type=Path, required=True, help="the labelled scans")
         return command
 
     command = add("label", run_label, "make label maps of the whole orbit, and check them")
     command.add_argument("--work", type=Path, default=Path("build/training"), help="for labels/")
+    command = add("wall-shape", run_wall_shape, "derive the shape that walls are compared with")
+    command.add_argument("--file", type=Path, default=TABLE, help="the C table to write")
     stages.add_options(add("train", run_train, "train models, or resume their training"))
     evaluate.add_options(add("evaluate", evaluate.evaluate, "measure models on unseen heads"))
     command = add("export", run_export, "make a model folder of any checkpoint")

@@ -16,6 +16,7 @@
 #include "quality/defacing.h"
 #include "quality/inspect.h"
 #include "quality/shields.h"
+#include "walls/search.h"
 
 #define NOT_CHOSEN "This analysis is not switched on for the sender."
 
@@ -102,7 +103,7 @@ static bool check_scan(Work *work, GError **error)
     }
     const Scan *scan = work->scan;
     Findings *findings = work->findings;
-    work->slices_mm = evidence_coarseness(scan, &findings->pose);
+    work->slices_mm = findings->slices_mm = evidence_coarseness(scan, &findings->pose);
     work->segmenter = segmenter_new(work->models, scan, &findings->pose, work->slices_mm);
     findings->approximate = norms_is_approximate(scan->modality, work->slices_mm);
     return scan->modality != MODALITY_CT ||
@@ -257,6 +258,14 @@ static bool measure(Work *work, GError **error)
     return true;
 }
 
+static bool look_at_walls(Work *work, G_GNUC_UNUSED GError **error)
+{
+    const Drawing *orbits = drawn(work, OF_ORBITS);
+    if (work->scan->modality == MODALITY_CT && work->request.wanted[OF_ORBITS] && orbits != NULL)
+        walls_search(work->findings, orbits, work->orbits_moved);
+    return true;
+}
+
 static bool look_for_masses(Work *work, GError **error)
 {
     Completion *completion = &work->findings->completion[OF_MASSES];
@@ -332,9 +341,9 @@ static const struct {
     const char *name;
     bool (*run)(Work *work, GError **error);
 } stages[] = {
-    {"locating", locate},        {"checking", check_scan},  {"motion", look_for_motion},
-    {"globes", draw_globes},     {"orbits", draw_orbits},   {"measuring", measure},
-    {"masses", look_for_masses}, {"signs", look_for_signs},
+    {"locating", locate},     {"checking", check_scan},    {"motion", look_for_motion},
+    {"globes", draw_globes},  {"orbits", draw_orbits},     {"measuring", measure},
+    {"walls", look_at_walls}, {"masses", look_for_masses}, {"signs", look_for_signs},
 };
 
 Findings *analysis_run(const Models *models, const Scan *scan, Request request, Checks *checks,

@@ -59,6 +59,9 @@ static void print_result(const FoundSeries *series)
     (void)printf("%s -> %s\n  %s: %s\n", location, folder,
                  json_member_text(series->result, "outcome"),
                  summary != NULL ? summary : json_member_text(series->result, "reason"));
+    const char *no_meshes = json_member_text(json_object_get(series->result, "meshes"), "reason");
+    if (no_meshes != NULL)
+        (void)printf("  %s\n", no_meshes);
     (void)fflush(stdout);
 }
 
@@ -115,7 +118,8 @@ static bool submit(Lane *lane)
     worker_submit(lane->worker,
                   MESSAGE(job, .files = series->files, .out = text, .orbits = true, .masses = true,
                           .nifti_modality = series->uid == NULL ? series->modality : NULL,
-                          .label_maps = lane->batch->choices->label_maps, .priors = priors));
+                          .label_maps = lane->batch->choices->label_maps,
+                          .meshes = lane->batch->choices->meshes, .priors = priors));
     return true;
 }
 

@@ -5,5 +5,5 @@
 
 typedef struct {
     const char *modality; /* of NIfTI files, "CT" or "MR"; or NULL, and they are not read */
-    bool label_maps, identifiers;
+    bool label_maps, meshes, identifiers;
 } Choices;

@@ -1,6 +1,7 @@
 #include "output.h"
 
 #include "orbitd/catalog/label_maps.h"
+#include "orbitd/catalog/meshes.h"
 #include "orbitd/catalog/result.h"
 
 #include <errno.h>
@@ -43,6 +44,16 @@ static bool remove_from(const char *folder, const char *name, GError **error)
     return output_remove(path, error);
 }
 
+/* Takes `names`. */
+static bool remove_each(const char *folder, GStrv names, GError **error)
+{
+    bool ok = true;
+    for (GStrv name = names; ok && *name != NULL; name++)
+        ok = remove_from(folder, *name, error);
+    g_strfreev(names);
+    return ok;
+}
+
 /* The receipt goes first, since it vouches for the rest. */
 bool output_clear(const char *folder, GError **error)
 {
@@ -50,8 +61,6 @@ bool output_clear(const char *folder, GError **error)
               remove_from(folder, RESULT_FILE, error) && remove_from(folder, RESULT_PICTURE, error);
     EACH_ROW (object, OBJECTS)
         ok = ok && remove_from(folder, object->file, error);
-    g_auto(GStrv) maps = label_map_names();
-    for (GStrv map = maps; *map != NULL; map++)
-        ok = ok && remove_from(folder, *map, error);
-    return ok;
+    return ok && remove_each(folder, label_map_names(), error) &&
+           remove_each(folder, mesh_file_names(), error);
 }

@@ -90,15 +90,16 @@ static bool has_files(const char *folder, const json_t *names)
     return true;
 }
 
-static json_t *standing_result(const FoundSeries *series, const json_t *receipt, bool label_maps,
-                               const char *folder)
+static json_t *standing_result(const FoundSeries *series, const json_t *receipt,
+                               const Choices *choices, const char *folder)
 {
     if (!json_member_is(receipt, "inputs", series->inputs))
         return NULL;
     g_autoptr(json_t) result = read_json(folder, "result.json");
     const bool stands = json_member_is(result, "outcome", "skipped") ||
                         (json_member_is(result, "outcome", "analysed") &&
-                         (!label_maps || json_object_get(result, "label_maps") != NULL) &&
+                         (!choices->label_maps || json_object_get(result, "label_maps") != NULL) &&
+                         (!choices->meshes || json_object_get(result, "meshes") != NULL) &&
                          has_files(folder, json_object_get(receipt, "files")));
     return stands ? g_steal_pointer(&result) : NULL;
 }
@@ -130,7 +131,7 @@ bool receipts_resume(GPtrArray *found, const WorkerOptions *options, const Choic
         g_autofree char *folder = output_folder(out, series);
         g_autoptr(json_t) receipt = read_json(folder, OUTPUT_RECEIPT);
         series->inputs = digest_inputs(method, series);
-        series->result = standing_result(series, receipt, choices->label_maps, folder);
+        series->result = standing_result(series, receipt, choices, folder);
         if (series->result != NULL && !renew(receipt, series, folder, error))
             return false;
         if (receipt == NULL || series->result != NULL)

@@ -8,9 +8,9 @@
 #include "orbitd/proc/worker_options.h"
 
 /* Gives each of `found` its `inputs`, and its `result` if the one under `out` came from the same
- * files, models, flags and programs, has the label maps that are wanted, and did not fail. Its
- * receipt then gets the series' identifiers, or loses them. Any other earlier result leaves the
- * table. The caller has claimed the series. */
+ * files, models, flags and programs, has the label maps and meshes that are wanted, and did not
+ * fail. Its receipt then gets the series' identifiers, or loses them. Any other earlier result
+ * leaves the table. The caller has claimed the series. */
 bool receipts_resume(GPtrArray *found, const WorkerOptions *options, const Choices *choices,
                      const char *out, GError **error);
 

@@ -19,7 +19,7 @@
 typedef struct {
     GStrv paths;
     char *out, *config, *device, *shard_text, *modality;
-    gboolean nifti, identifiers;
+    gboolean nifti, stl, identifiers;
     Shard shard;
 } Arguments;
 
@@ -48,6 +48,8 @@ static bool parse_arguments(Arguments *arguments, int argc, char **argv, GError 
         {"modality", 0, 0, G_OPTION_ARG_STRING, (void *)&arguments->modality,
          "Read NIfTI files too, as scans of this kind", "CT|MR"},
         {"nifti", 0, 0, G_OPTION_ARG_NONE, &arguments->nifti, "Also write NIfTI label maps", NULL},
+        {"stl", 0, 0, G_OPTION_ARG_NONE, &arguments->stl,
+         "Also write STL meshes, from slices of 1.25 mm or less", NULL},
         {"identifiers", 0, 0, G_OPTION_ARG_NONE, &arguments->identifiers,
          "Add patient ID, accession number and study date to results.csv", NULL},
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (void *)&arguments->paths, NULL,
@@ -119,7 +121,8 @@ static bool check_modality(const Files *files, const Choices *choices, GError **
 static bool run(uv_loop_t *loop, const Arguments *arguments, const Config *config, GError **error)
 {
     const WorkerOptions *analysis = &config->analysis;
-    const Choices choices = {arguments->modality, arguments->nifti, arguments->identifiers};
+    const Choices choices = {arguments->modality, arguments->nifti, arguments->stl,
+                             arguments->identifiers};
     g_autoptr(Batch) batch = batch_new(loop, analysis, &choices);
     g_auto(Files) files = {0};
     g_autofree char *out = g_canonicalize_filename(arguments->out, NULL);

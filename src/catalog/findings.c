@@ -184,8 +184,14 @@ void findings_switch_off(Findings *findings, const FlagRow *row)
     for (guint i = findings->flags->len; i-- > 0;)
         if (((const Flag *)findings->flags->pdata[i])->row == row)
             g_ptr_array_remove_index(findings->flags, i);
-    for (Side side = 0; side < SIDE_COUNT; side++)
+    for (Side side = 0; side < SIDE_COUNT; side++) {
         findings_sought(findings, row->name, side, "switched off");
+        EACH (Measurement, found, findings->measurements)
+            if (g_strcmp0(found->measure->flag, row->name) == 0)
+                found->value[side] = NAN;
+        if (g_str_equal(row->name, WALLS_FLAG))
+            findings->walls[side].searched = findings->walls[side].mirrored = false;
+    }
 }
 
 Measurement *findings_behind(const Findings *findings, const Flag *flag)

@@ -59,6 +59,7 @@ const Structure STRUCTURES[] = {
 
 static const Unit ML = {"mL", "ml", 2, {"UCUM", "cm3", "cubic centimeter"}};
 static const Unit MM = {"mm", "mm", 1, {"UCUM", "mm", "millimeter"}};
+static const Unit CM2 = {"cm2", "cm2", 1, {"UCUM", "cm2", "square centimeter"}};
 static const Unit HU = {"HU", "hu", 0, {"UCUM", "[hnsf'U]", "Hounsfield unit"}};
 static const Unit SHARE = {"1", "", 2, {"UCUM", "{0:1}", "range: 0:1"}};
 
@@ -91,6 +92,10 @@ const Measure MEASURES[] = {
      .difference = {{PRIVATE_SCHEME, "ORBIT_DIFF", "Orbital volume difference, left minus right"},
                     "Orbit volume difference", "Left minus right", "difference_ml"}},
     {"density", "orbit", DENSITY},
+    {"displaced_area", "orbit", BY_OWN_STAGE, &CM2, .title = "Displaced wall", .flag = "wall_displaced",
+     .code = {PRIVATE_SCHEME, "DISPLACED_AREA", "Area of displaced wall"}},
+    {"volume_added", "orbit", BY_OWN_STAGE, &ML, .title = "Added by it", .flag = "wall_displaced",
+     .code = {PRIVATE_SCHEME, "VOLUME_ADDED", "Volume added by displaced wall"}},
     {"volume", "mass", VOLUME, .each = {"{} mL", "{} mL", "volume_ml", "mass_volumes_ml"}},
     {"diameter", "mass", BY_LONGEST, &MM, .code = {"SCT", "103339001", "Long axis"},
      .each = {"longest diameter {} mm", "{} mm long", "longest_mm", "mass_longest_mm"}},
@@ -186,6 +191,11 @@ const FlagRow FLAGS[] = {
     {"gland_enlarged", "lacrimal_gland", "The {side} lacrimal gland is enlarged{}.",
      .causes = "A lacrimal gland enlarges with inflammation or a tumour. Its outline is unsure.",
      .measure = "volume", .sought = "enlarged gland", .ct_only = true, .plane = PLANE_CORONAL},
+    {"wall_displaced", "orbit", "The {} of the {side} orbit {}.",
+     .causes = "A displaced wall may be a new or an old fracture, surgery or erosion. Whether a "
+               "muscle is trapped cannot be told from this result.",
+     .sought = "displaced wall", .ct_only = true,
+     .plane = PLANE_CORONAL, .window = WINDOW_BONE},
     {"mass_found", "mass", "A {} lies in the {side} orbit.", .measure = "volume", .sought = "mass"},
     {NULL}, /* end of flags */
 };

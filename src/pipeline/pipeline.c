@@ -187,6 +187,7 @@ json_t *pipeline_run(const Models *models, const Job *job)
     run.report = report_new(series, models->device_name);
     run.report.replaces = job->replaces;
     run.report.label_maps = job->label_maps ? json_array() : NULL;
+    run.report.meshes = job->meshes ? json_object() : NULL;
 
     json_t *message = job->notice != NULL ? write_notice(&run) : measure(&run);
     report_clear(&run.report);

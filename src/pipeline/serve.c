@@ -47,6 +47,7 @@ static json_t *run_job(void *context, const Message *message, GError **error)
         .file_count = (int)files->len,
         .nifti_modality = order->nifti_modality,
         .label_maps = order->label_maps,
+        .meshes = order->meshes,
         .folder = folder,
         .replaces = sr ? &sr->replaces : NULL,
         .priors = priors ? &priors->priors : NULL,

@@ -1,6 +1,7 @@
 #include "orbitd/report/report.h"
 
 #include "data/label_maps.h"
+#include "data/stl.h"
 #include "dicom/forms.h"
 #include "picture/picture.h"
 
@@ -30,6 +31,7 @@ void report_clear(Report *report)
     g_ptr_array_unref(report->models);
     g_date_time_unref(report->time);
     json_decref(report->label_maps);
+    json_decref(report->meshes);
 }
 
 bool report_check(GError **error)
@@ -71,7 +73,8 @@ static bool second_round(void *context, int turn, GError **error)
         return write_objects(work, true, error) &&
                (maps == NULL || label_maps_write(work->set, work->files, maps, error));
     g_autoptr(GBytes) png = picture_encode(work->picture);
-    return durable_group_add(work->files, RESULT_PICTURE, png, error);
+    return durable_group_add(work->files, RESULT_PICTURE, png, error) &&
+           stl_write(work->set->report, work->files, error);
 }
 
 static json_t *list_objects(const ObjectSet *set)

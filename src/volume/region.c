@@ -1,7 +1,8 @@
 #include "orbitd/volume/region.h"
 
 enum {
-    SUBDIVISIONS = 4
+    SUBDIVISIONS = 4,
+    REACH_STRIDE = 5 /* steps that are taken at once, until the surface is near */
 };
 
 #define REACH_STEP_MM 0.1
@@ -157,8 +158,13 @@ double region_reach(const Volume *region, Vec3 from, Vec3 direction)
     const Grid *grid = &region->grid;
     Vec3 start = grid_index(grid, from);
     Vec3 step = vec3_sub(grid_index(grid, vec3_step(from, direction, REACH_STEP_MM)), start);
-    double last = volume_at(region, start, 0);
-    for (int steps = 0; last > REGION_LEVEL; steps++) {
+    if (!(volume_at(region, start, 0) > REGION_LEVEL))
+        return 0;
+    int steps = 0;
+    while (volume_at(region, vec3_step(start, step, steps + REACH_STRIDE), 0) > REGION_LEVEL)
+        steps += REACH_STRIDE;
+    for (double last = volume_at(region, vec3_step(start, step, steps), 0); last > REGION_LEVEL;
+         steps++) {
         double next = volume_at(region, vec3_step(start, step, steps + 1), 0);
         if (next <= REGION_LEVEL)
             return (steps + (last - REGION_LEVEL) / (last - next)) * REACH_STEP_MM;

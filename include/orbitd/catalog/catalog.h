@@ -85,6 +85,7 @@ typedef struct {
         const char *phrase, *brief, *member, *column;
     } each;
     Norm norm;
+    const char *flag; /* if set, it is taken only where this flag is raised */
 } Measure;
 
 /* Of the head, however it lay in the scanner. */

@@ -5,6 +5,7 @@
 #include "orbitd/base/each.h"
 #include "orbitd/catalog/catalog.h"
 #include "orbitd/catalog/description.h"
+#include "orbitd/catalog/walls.h"
 #include "orbitd/model/records.h"
 #include "orbitd/volume/mask.h"
 #include "orbitd/volume/volume.h"
@@ -117,12 +118,14 @@ typedef struct {
 
 typedef struct {
     Pose pose;
+    double slices_mm;   /* their thickness or step at the eyes, whichever is more */
     bool adult_assumed; /* the age is unknown */
     bool approximate;   /* the slices are so thick that only the largest structures are measured */
     bool shielded;      /* eye shields falsify the densities */
     bool lens_unseen[SIDE_COUNT]; /* the globe was searched, and shows no natural lens */
     Completion completion[ANALYSIS_COUNT];
     MassStanding standing;
+    Walls walls[SIDE_COUNT];
     /* Each ends with NULL. Every paired structure and its measures are always there. The others
      * follow: the right side's, then the left's, each from the largest down. */
     GPtrArray *outlines, *measurements, *flags;

@@ -7,7 +7,7 @@ typedef struct {
     const char *const *files;
     int file_count;
     const char *nifti_modality; /* if set, the one file is NIfTI, and shows "CT" or "MR" */
-    bool label_maps;
+    bool label_maps, meshes;
     const char *folder;          /* created if need be; it holds no earlier result */
     const Predecessor *replaces; /* or NULL */
     const Priors *priors;        /* or NULL, and nothing is compared */

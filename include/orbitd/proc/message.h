@@ -29,7 +29,7 @@ typedef const json_t *MessageJSON;  /* any value */
     M(ready, MUST(TEXT, device) MAY(JSON, models))                                                 \
     M(job, MUST(TEXTS, files) MAY(TEXT, out) MAY(FLAG, orbits) MAY(FLAG, masses)                   \
       MAY(FLAG, heads_only) MAY(JSON, replaces) MAY(JSON, notice) MAY(JSON, earlier)               \
-      MAY(TEXT, nifti_modality) MAY(FLAG, label_maps) MAY(JSON, priors))                           \
+      MAY(TEXT, nifti_modality) MAY(FLAG, label_maps) MAY(FLAG, meshes) MAY(JSON, priors))         \
     M(result, MUST(TEXT, outcome) MAY(TEXT, reason) MAY(FLAG, retry) MAY(JSON, head)               \
       MAY(INT, globes_measured) MAY(FLAG, flagged) MAY(TEXT, fingerprint) MAY(JSON, objects)       \
       MAY(JSON, result) MAY(JSON, baseline) MAY(JSON, prior))                                      \

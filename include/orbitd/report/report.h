@@ -13,7 +13,7 @@ typedef Message_replaces Predecessor;
 
 typedef struct FollowUp FollowUp; /* see follow_up.h */
 
-/* All but `models`, `time` and `label_maps` is borrowed. */
+/* All but `models`, `time`, `label_maps` and `meshes` is borrowed. */
 typedef struct {
     const Series *series;
     const Findings *findings; /* NULL if the series was not analysed */
@@ -25,6 +25,7 @@ typedef struct {
     const FollowUp *follow_up;   /* or NULL; only with findings */
     const Predecessor *replaces; /* or NULL */
     json_t *label_maps; /* NULL unless they are wanted; else an array that lists those written */
+    json_t *meshes;     /* the same; an object */
 } Report;
 
 /* Made now, with no findings and no models yet. */

@@ -21,6 +21,7 @@ from training.evaluate.runs import Program
 from training.evaluate.score_blend import write_blend
 from training.evaluate.sign_trials import evaluate_signs
 from training.evaluate.tables import print_columns
+from training.evaluate.wall_trials import measure_walls, print_wall_tables
 from training.networks.manifest import read_manifest
 from training.networks.published import import_published
 from training.train.recipes import RECIPES
@@ -31,6 +32,7 @@ PARTS = (
     "mri",
     "parts",
     "edits",
+    "walls",
     "forms",
     "slices",
     "masses",
@@ -99,6 +101,9 @@ def evaluate(options: argparse.Namespace) -> None:
     if "edits" in parts:
         for tried in (program, by_anatomy):
             print_columns([measure_edits(scan, tried) for scan in cts])
+    if "walls" in parts:
+        networks = {"as shipped": program, "`anatomy`": by_anatomy}
+        print_wall_tables([trial for scan in whole for trial in measure_walls(scan, networks)])
     if "forms" in parts:
         print_columns([measure_forms(s, by_anatomy) for s in cts if s.series().thickness <= 3])
     if "globes" in parts:

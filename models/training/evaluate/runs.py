@@ -5,7 +5,7 @@ import os
 import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TextIO
@@ -18,6 +18,7 @@ from training.data.dicom_reader import Stack, read_stack
 from training.data.dicom_writer import write_slices
 from training.data.images import Image, Series
 from training.data.masks import read_seg
+from training.data.meshes import read_stl
 from training.evaluate.estimates import dice
 
 SIDES = ("right", "left")
@@ -37,6 +38,7 @@ class Outcome:
     result: dict[str, Any]  # result.json
     segs: Sequence[pydicom.Dataset]
     report: pydicom.Dataset  # the SR, or empty
+    meshes: dict[str, NDArray] = field(default_factory=dict)  # by the file's stem
 
     @cached_property
     def segments(self) -> dict[str, Image]:
@@ -75,6 +77,7 @@ class Program:
     models: dict[str, Path]  # the folders that replace shipped ones, by role
     threads: int | None = 1
     limits: TextIO | None = None  # takes the log, with each comparison of a value with its limit
+    stl: bool = False
 
     def run(self, scans: Sequence[Stack]) -> Iterator[Outcome]:
         """In the order of the scans, with one start of the program."""
@@ -85,6 +88,7 @@ class Program:
             folders["others"] = [folders.pop("anatomy")]
         analysis = {"models": folders} | ({"threads": self.threads} if self.threads else {})
         command = [str(self.path.resolve()), "run", "in", "--out", "out", "--config", "config"]
+        command += ["--stl"] * self.stl
         with tempfile.TemporaryDirectory() as scratch:
             Path(scratch, "in").mkdir()
             for number, path in enumerate(path for scan in scans for path in scan.files.values()):
@@ -105,7 +109,8 @@ class Program:
                 file, sr = results[scan.uid], results[scan.uid].with_name("sr.dcm")
                 segs = [pydicom.dcmread(path) for path in sorted(file.parent.glob("seg*.dcm"))]
                 report = pydicom.dcmread(sr) if sr.exists() else pydicom.Dataset()
-                yield Outcome(scan, json.loads(file.read_bytes()), segs, report)
+                meshes = {path.stem: read_stl(path) for path in file.parent.glob("*.stl")}
+                yield Outcome(scan, json.loads(file.read_bytes()), segs, report, meshes)
 
     def analyse[Name](
         self, variants: Iterable[tuple[Name, Series]], modality: str = "CT"

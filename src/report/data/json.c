@@ -2,6 +2,7 @@
 #include "sections.h"
 #include "text/flags.h"
 #include "text/wording.h"
+#include "walls.h"
 
 #include "orbitd/catalog/result.h"
 
@@ -22,6 +23,8 @@ static const char *why_missing(const Findings *findings, const Measurement *foun
         if (reason == NULL && measurement_is_of(found, outline) &&
             isnan(found->value[outline->side]))
             reason = found->reason ?: outline->reason ?: findings->completion[outline->structure->analysis].reason;
+    if (reason == NULL && found->measure->flag != NULL && isnan(measurement_difference(found)))
+        return "It is measured only where its flag is raised.";
     return reason;
 }
 
@@ -66,6 +69,7 @@ static json_t *findings_json(const Report *report)
                               measurement_json(findings, found));
     json_object_set_new(result, "approximate", json_boolean(findings->approximate));
     sections_fill(result, findings);
+    json_object_set_new(result, "walls", walls_json(findings));
     g_autofree char *summary = wording_summary(report);
     json_object_set_new(result, "summary", json_printable(summary));
     json_object_set_new(result, "notes", lines_json(wording_notes(report)));
@@ -176,6 +180,8 @@ json_t *report_json(const Report *report)
     if (report->findings != NULL && report->label_maps != NULL)
         json_object_set(result, "label_maps", report->label_maps);
     json_object_set_new(result, "follow_up", changes_json(report->follow_up));
+    if (report->findings != NULL && report->meshes != NULL)
+        json_object_set(result, "meshes", report->meshes);
     json_object_set_new(result, "checks", checks_json(&report->checks));
     json_object_set_new(result, "disclaimer", json_string(WORDING_DISCLAIMER));
     json_object_set_new(result, "source", source_json(report));

@@ -104,7 +104,7 @@ def test_each_measure_stops_at_its_thickest_slice(results):
     assert muscle["left"] is None and muscle["reason"] == "The slices are too thick."
     assert not [label for label in results["thick"].segments() if "rectus" in label]
     report = pydicom.dcmread(results["thick"].folder / "text.dcm")
-    (line,) = [e.value for e in report.iterall() if e.VR == "UT" and "too thick" in e.value]
+    (line,) = [e.value for e in report.iterall() if e.VR == "UT" and "are too thick" in e.value]
     assert line.startswith("Lenses, optic nerves, medial recti, ")
 
 

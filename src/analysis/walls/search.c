@@ -1,0 +1,250 @@
+/* Two orbits that differ do not tell which is broken, and the training heads' shape is a loose fit
+ * for anyone. So a wall must depart from the mirror image and, the same way, from that shape; or
+ * far from the shape alone. */
+#include "search.h"
+
+#include "describe.h"
+#include "fit.h"
+#include "orbitd/base/parallel.h"
+#include "orbitd/volume/scan.h"
+#include "shape.h"
+#include "tissue.h"
+
+/* Only what lies further than this from the mirror image is scored. The shape alone is allowed its
+ * own spread besides. */
+#define TOLERANCE_MM 1.0F
+/* Beside the mirror image, the shape need only agree by so much less. */
+#define AGREEMENT_MM 0.5F
+/* A patch that was found is measured out to here. */
+#define EDGE_MM 0.75
+
+/* Against the mirror image: 1.5 times the highest score of a healthy training head with either
+ * network for the orbit, and twice that on thick slices. Those heads made the shape and fit it too
+ * well, so its limit is half the usual score of their fractures of 2 mL.
+ * `python -m training evaluate --only walls` prints both. */
+static const WallScores THIN_LIMITS = {0.12, 0.4, 0.12}, THICK_LIMITS = {0.24, 0.4, NAN};
+
+/* On thicker slices the floor cannot be told from fluid under it. */
+#define THICKEST_MM 3.0
+
+/* The deepest cell of a patch that reached its limit. */
+typedef struct {
+    int cell;
+    float sign;
+} Seed;
+
+/* An orbit against one thing that it is compared with. */
+typedef struct {
+    Chart chart;
+    float expected[CHART_CELLS], excess[CHART_CELLS];
+    Seed seeds[MOST_DISPLACEMENTS];
+    int seed_count;
+} Comparison;
+
+typedef struct {
+    const Drawing *drawing; /* NULL if it was not seen whole */
+    Chart outline;          /* as the network drew it */
+    Comparison shape, other;
+} Orbit;
+
+typedef struct {
+    const Pose *pose;
+    bool thick, both;
+    Orbit orbits[SIDE_COUNT];
+} Search;
+
+static bool compare_with_shape(void *context, int side, G_GNUC_UNUSED GError **error)
+{
+    Search *search = context;
+    Orbit *orbit = &search->orbits[side];
+    if (orbit->drawing == NULL)
+        return true;
+    Comparison *shape = &orbit->shape;
+    orbit->outline.frame = chart_frame(orbit->drawing->region, search->pose, side);
+    fit_to_shape(&orbit->outline, orbit->drawing->region, shape->expected);
+    shape->chart = orbit->outline;
+    tissue_follow(&shape->chart, orbit->drawing->image);
+    patch_excess(shape->chart.radius, shape->expected, shape->excess);
+    return true;
+}
+
+/* One fit serves both sides. */
+static void compare_with_each_other(Orbit *right, Orbit *left)
+{
+    right->other.chart = right->shape.chart;
+    left->other.chart = left->outline;
+    fit_to_other(&left->other.chart, left->drawing->region, &right->outline);
+    tissue_follow(&left->other.chart, left->drawing->image);
+    patch_excess(left->other.chart.radius, right->other.chart.radius, left->other.excess);
+    for (int cell = 0; cell < CHART_CELLS; cell++) {
+        right->other.expected[cell] = left->other.chart.radius[cell];
+        left->other.expected[cell] = right->other.chart.radius[cell];
+        right->other.excess[cell] = -left->other.excess[cell];
+    }
+}
+
+/* Gas or a mass also pushes an outline inwards, so bone must lie there. On thick slices a network
+ * follows fluid into a sinus, so fat must. */
+static bool image_agrees(const Search *search, const Orbit *orbit, const Comparison *with, int cell,
+                         float sign)
+{
+    const double was = with->expected[cell] + sign * TOLERANCE_MM, is = with->chart.radius[cell];
+    const Volume *image = orbit->drawing->image;
+    return sign < 0 ? tissue_lies_between(&with->chart, image, cell, is, was, TISSUE_BONE)
+                    : !search->thick ||
+                          tissue_lies_between(&with->chart, image, cell, was, is, TISSUE_FAT);
+}
+
+/* Whether it is this orbit, more than the other, that departs from the shape in a patch. */
+static bool is_the_odd_one(const Search *search, const Patch *patch, float sign)
+{
+    double sum = 0;
+    for (int i = 0; i < patch->count; i++)
+        for (Side side = 0; side < SIDE_COUNT; side++) {
+            const float excess = search->orbits[side].shape.excess[patch->cells[i]];
+            sum += isnan(excess) ? 0 : excess;
+        }
+    return sign * sum > 0;
+}
+
+/* Gives the score of the largest patch, outwards for a `sign` of 1 or inwards for -1, and leaves a
+ * seed in each that reaches the limit. */
+static double score(const Search *search, const Orbit *orbit, Comparison *with, float sign,
+                    double limit)
+{
+    const bool mirrored = with == &orbit->other;
+    float departure[CHART_CELLS], unvisited[CHART_CELLS];
+    for (int cell = 0; cell < CHART_CELLS; cell++) {
+        const float agreed =
+            sign * orbit->shape.excess[cell] + (mirrored ? AGREEMENT_MM : -shape_spread(cell));
+        const float mm = isnan(agreed) ? NAN : MIN(agreed, sign * with->excess[cell]);
+        departure[cell] = unvisited[cell] =
+            mm > TOLERANCE_MM && image_agrees(search, orbit, with, cell, sign) ? mm : 0;
+    }
+    double largest = 0;
+    Patch patch;
+    for (int first = 0; first < CHART_CELLS; first++) {
+        patch_take(unvisited, first, TOLERANCE_MM, &patch);
+        Seed seed = {first, sign};
+        double ml = 0;
+        for (int i = 0; i < patch.count; i++) {
+            const int cell = patch.cells[i];
+            ml += sign * patch_cell_ml(&with->chart, with->expected[cell] + sign * TOLERANCE_MM,
+                                       with->expected[cell] + sign * departure[cell]);
+            seed.cell = departure[cell] > departure[seed.cell] ? cell : seed.cell;
+        }
+        if (mirrored && !is_the_odd_one(search, &patch, sign))
+            continue;
+        largest = fmax(largest, ml);
+        if (ml >= limit && with->seed_count < MOST_DISPLACEMENTS)
+            with->seeds[with->seed_count++] = seed;
+    }
+    return findings_round(largest, 2);
+}
+
+static WallScores judge(const Search *search, Orbit *orbit)
+{
+    const WallScores *limits = search->thick ? &THICK_LIMITS : &THIN_LIMITS;
+    WallScores scores = {NAN, NAN, NAN};
+    if (search->both)
+        scores.beyond_other_ml = score(search, orbit, &orbit->other, 1, limits->beyond_other_ml);
+    scores.beyond_shape_ml = score(search, orbit, &orbit->shape, 1, limits->beyond_shape_ml);
+    if (search->both && !search->thick)
+        scores.within_other_ml = score(search, orbit, &orbit->other, -1, limits->within_other_ml);
+    return scores;
+}
+
+/* A seed that lies in a patch which is `measured` already gives no other. */
+static void measure(const Comparison *with, bool mirrored, bool measured[CHART_CELLS],
+                    Findings *findings, Side side)
+{
+    Walls *walls = &findings->walls[side];
+    for (int i = 0; i < with->seed_count && walls->count < MOST_DISPLACEMENTS; i++) {
+        const Seed seed = with->seeds[i];
+        if (measured[seed.cell])
+            continue;
+        float unvisited[CHART_CELLS];
+        for (int cell = 0; cell < CHART_CELLS; cell++)
+            unvisited[cell] = measured[cell] ? NAN : seed.sign * with->excess[cell];
+        Patch patch;
+        patch_take(unvisited, seed.cell, EDGE_MM, &patch);
+        for (int n = 0; n < patch.count; n++)
+            measured[patch.cells[n]] = true;
+        Displacement *found = &walls->displaced[walls->count++];
+        *found = describe_patch(&with->chart, with->expected, with->excess, &patch, findings, side);
+        found->from_mirror = mirrored;
+    }
+}
+
+/* The other orbit's grid, carried from its frame into this one's. */
+static Grid mirror_grid(const Orbit *orbit, const Orbit *other)
+{
+    const Grid *from = &other->other.chart.frame, *to = &orbit->other.chart.frame;
+    Grid grid = other->drawing->region->grid;
+    const Vec3 origin = grid_index(from, grid.origin);
+    grid.origin = grid_point(to, origin.x, origin.y, origin.z);
+    for (int axis = 0; axis < 3; axis++) {
+        const Vec3 step = grid_shift(from, grid.step[axis]);
+        grid.step[axis] = vec3_sub(grid_point(to, step.x, step.y, step.z), to->origin);
+    }
+    return grid;
+}
+
+static double mean_distance(const Comparison *with)
+{
+    double sum = 0, count = 0;
+    for (int cell = 0; cell < CHART_CELLS; cell++)
+        if (!isnan(with->excess[cell]))
+            sum += fabsf(with->excess[cell]), count++;
+    return findings_round(sum / count * chart_scale(&with->chart), 1);
+}
+
+/* The shape alone counts only where the other orbit is no guide. */
+static void report(const Search *search, Findings *findings, Side side)
+{
+    const Orbit *orbit = &search->orbits[side], *other = &search->orbits[SIDE_LEFT - side];
+    const bool by_shape = !search->both || other->shape.seed_count > 0;
+    bool measured[CHART_CELLS] = {0};
+    if (by_shape)
+        measure(&orbit->shape, false, measured, findings, side);
+    measure(&orbit->other, true, measured, findings, side);
+    findings->walls[side].searched = true;
+    /* A large fracture is still flagged on thick slices, but its absence says little. */
+    findings_sought(findings, WALLS_FLAG, side, search->thick ? UNSOUGHT_THICK : NULL);
+    describe_raise(findings, side);
+}
+
+static void offer_mirror(const Search *search, Walls walls[SIDE_COUNT], Side side)
+{
+    const Orbit *orbit = &search->orbits[side], *other = &search->orbits[SIDE_LEFT - side];
+    walls[side].mirrored = other->drawing != NULL && walls[SIDE_LEFT - side].count == 0;
+    walls[side].mirror_mm = search->both ? mean_distance(&orbit->other) : NAN;
+    if (walls[side].mirrored)
+        walls[side].mirror = mirror_grid(orbit, other);
+}
+
+void walls_search(Findings *findings, const Drawing orbits[SIDE_COUNT], bool moved)
+{
+    g_autofree Search *search = g_new0(Search, 1);
+    search->pose = &findings->pose;
+    search->thick = findings->slices_mm > THICKEST_MM + SCAN_ROUNDING_MM;
+    for (Side side = 0; side < SIDE_COUNT; side++)
+        if (findings_outline(findings, catalog_subject(OF_ORBITS), side)->reason == NULL)
+            search->orbits[side].drawing = &orbits[side];
+        else
+            findings_sought(findings, WALLS_FLAG, side, moved ? UNSOUGHT_MOVED : UNSOUGHT_UNSEEN);
+    Orbit *right = &search->orbits[SIDE_RIGHT], *left = &search->orbits[SIDE_LEFT];
+    search->both = right->drawing != NULL && left->drawing != NULL;
+    parallel_for(SIDE_COUNT, compare_with_shape, search, NULL);
+    if (search->both)
+        compare_with_each_other(right, left);
+    for (Side side = 0; side < SIDE_COUNT; side++)
+        if (search->orbits[side].drawing != NULL)
+            findings->walls[side].scores = judge(search, &search->orbits[side]);
+    for (Side side = 0; side < SIDE_COUNT; side++)
+        if (search->orbits[side].drawing != NULL)
+            report(search, findings, side);
+    for (Side side = 0; side < SIDE_COUNT; side++)
+        if (search->orbits[side].drawing != NULL)
+            offer_mirror(search, findings->walls, side);
+}
