@@ -7,7 +7,13 @@ from training.data import LeftOut
 from training.networks.manifest import read_manifest
 from training.site import report
 from training.site.cases import Case, check_enough, read_cases
-from training.site.figures import Figures, detection_figures, diagnosis_figures, outline_figures
+from training.site.figures import (
+    Figures,
+    detection_figures,
+    diagnosis_figures,
+    outline_figures,
+    pattern_figures,
+)
 from training.site.folders import Models
 from training.site.node import Node
 from training.site.patients import is_held_out
@@ -33,7 +39,8 @@ def evaluate(options: Namespace, node: Node) -> None:
         record = {"diagnosis": diagnosis | {"segmenter_sha256": checksums["mass"]}}
         _record(node.models, role, checksums, record, _diagnosis_text(diagnosis))
 
-    lines = [*report.summary(outlines | detection | diagnosis), *left_out]
+    patterns = pattern_figures(trials) if structure == "mass" else {}
+    lines = [*report.summary(outlines | detection | diagnosis | patterns), *left_out]
     if diagnosis:
         lines += [f"No diagnosis: {trial.case.scan}" for trial in trials if not trial.case.kind]
     lines += node.verdicts_on_records(measured, min(trials, key=lambda trial: trial.note).case.scan)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from training.evaluate import estimates
 from training.site.diagnoses import BENIGN, MALIGNANT
-from training.site.trials import Trial
+from training.site.trials import PATTERNS, Trial
 
 # Training weighs both classes alike, so nothing is fitted: least of all to the evaluation.
 THRESHOLD = 0.5
@@ -55,6 +55,17 @@ def diagnosis_figures(trials: list[Trial]) -> Figures:
         "sensitivity": estimates.share(list(malignant >= THRESHOLD)),
         "specificity": estimates.share(list(benign < THRESHOLD)),
     }
+
+
+def pattern_figures(trials: list[Trial]) -> Figures:
+    """For each class that has patients. A mass that was missed or has no pattern is wrong."""
+    figures: Figures = {}
+    for kind, right in ((MALIGNANT, ("malignant", "mixed")), (BENIGN, ("benign",))):
+        if patterns := [trial.pattern for trial in trials if trial.case.kind == kind]:
+            counts = [f"{patterns.count(name)} {name or 'none'}" for name in (*PATTERNS, "")]
+            figures[f"{kind}_patterns"] = ", ".join(counts)
+            figures[f"{kind}_pattern_right"] = estimates.share([p in right for p in patterns])
+    return figures
 
 
 def scores(trials: list[Trial]) -> tuple[NDArray, NDArray]:

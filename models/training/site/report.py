@@ -26,6 +26,10 @@ ROWS = {
     "auc": ("AUC", ".3f"),
     "sensitivity": (f"Sensitivity at a score of {THRESHOLD}", ".0%"),
     "specificity": (f"Specificity at a score of {THRESHOLD}", ".0%"),
+    "malignant_patterns": ("Patterns of the malignant patients", ""),
+    "malignant_pattern_right": ("… a malignant or mixed one", ".0%"),
+    "benign_patterns": ("Patterns of the benign patients", ""),
+    "benign_pattern_right": ("… a benign one", ".0%"),
 }
 
 
@@ -39,7 +43,7 @@ def write_patients(path: Path, trials: list[Trial]) -> None:
     headings = "patient_id series_uid diagnosis class dice hd95_mm drawn_ml measured_ml"
     with path.open("w", newline="", encoding="utf-8-sig") as file:
         table = csv.writer(file)
-        table.writerow([*headings.split(), "score", "false_mass", "note"])
+        table.writerow([*headings.split(), "score", "false_mass", "note", "pattern"])
         for trial in trials:
             scan, diagnosis = trial.case.scan, trial.case.diagnosis
             cells = [scan.patient_id, scan.uid, diagnosis and diagnosis.name, trial.case.kind]
@@ -51,6 +55,7 @@ def write_patients(path: Path, trials: list[Trial]) -> None:
                     *("" if np.isnan(number) else f"{number:.3f}" for number in numbers),
                     "yes" if trial.false_mass else "",
                     _text(trial.note),
+                    trial.pattern,
                 ]
             )
 

@@ -10,6 +10,7 @@ from training.site.checks import check_guesses, check_not_own
 from training.site.node import Answer
 from training.site.solids import Solid, by_side
 
+PATTERNS = ("malignant", "mixed", "benign")  # from the most worrying down
 LEAST_OVERLAP = 0.2  # of the smaller of a reported mass and the drawn ones
 
 
@@ -33,6 +34,7 @@ class Trial:
     found: bool = False
     false_mass: bool = False
     score: float = np.nan  # the highest of the reported masses that meet a drawn one
+    pattern: str = ""  # the most worrying of theirs, if any has one
 
     def mean(self, figure: str) -> float:
         """Of "dice", "hd95_mm" or "volume_error", over the pairs that have it."""
@@ -66,6 +68,7 @@ def _compare_masses(case: Case, answer: Answer) -> Trial:
     notes = [answer.reason("masses"), *(mass["reason"] for mass in true)]
     trial = Trial(case, " ".join(filter(None, notes)), [], bool(true), len(true) < len(reported))
     trial.score = max(scores, default=np.nan)
+    trial.pattern = next((p for p in PATTERNS if any(m["pattern"] == p for m in true)), "")
     if drawn.ml:
         volume = sum(mass["volume_ml"] or np.nan for mass in true) or np.nan
         trial.pairs.append(_pair(drawn, answer.all_masses(), volume))

@@ -9,6 +9,7 @@
 #define DISPLACED_MM 2.5
 #define SECTION_MM 3.0
 #define BEYOND_MM 3.0 /* more than two healthy orbits differ */
+#define FRONT_MM 6.0 /* behind the eye's centre, and before the orbit's */
 #define LEAST_BEYOND_ML 0.2
 
 static const char *const NEIGHBOURS[MOST_NEIGHBOURS] = {
@@ -64,17 +65,17 @@ static Sign displacement(const Setting *setting, const Body *body, const Structu
     return sign_of(vec3_dot(vec3_sub(centres[0], centres[1]), away) >= DISPLACED_MM);
 }
 
-/* A model may carry the orbit's outline around a mass, so the other orbit gives the wall. */
+/* A model may carry the orbit's outline around a mass, so the other orbit gives the wall. The front
+ * does not count, where a mass may leave by the entrance. */
 static double beyond_orbit_ml(const Setting *setting, const Body *body)
 {
     const Vec3 middle = region_centre(setting->other.orbit);
+    const double front = setting_local(setting, setting_mirrored(setting, middle)).y - FRONT_MM;
     double beyond = 0;
     EACH_IN (Vec3, point, body->inside) {
         const Vec3 mirrored = setting_mirrored(setting, *point);
         const Vec3 inward = vec3_unit(vec3_sub(middle, mirrored));
-        beyond += setting_local(setting, *point).y > setting->globe_radius_mm / 2 &&
-                  vec3_dot(vec3_sub(*point, setting_mirrored(setting, middle)), setting->back) >
-                      -setting->globe_radius_mm / 2 &&
+        beyond += setting_local(setting, *point).y > fmax(front, FRONT_MM) &&
                   !region_contains(setting->other.orbit, vec3_step(mirrored, inward, BEYOND_MM));
     }
     return beyond * grid_voxel_mm3(&body->region->grid) / 1000;

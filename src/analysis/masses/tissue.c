@@ -8,6 +8,7 @@
 #define GAS_HU (-200.0)
 #define LEAST_FAT_SHARE 0.25 /* an infiltrating mass may enclose some of the orbit's own fat */
 #define CALCIUM_HU 250.0     /* over what contrast gives */
+#define METAL_HU 2000.0
 #define BONE_HU 120.0
 #define LEAST_CALCIUM_MM3 3.0
 
@@ -80,14 +81,17 @@ static void judge_contents(const Setting *setting, const Body *body, const Volum
     g_autoptr(GArray) points = setting_points(core);
     if (points->len == 0)
         return;
-    double fat = 0, calcium = 0;
+    double fat = 0, calcium = 0, metal = 0;
     EACH_IN (Vec3, point, points) {
         const float hu = tissue_at(image, *point);
+        metal += hu > METAL_HU;
         fat += hu < FAT_HU && hu > GAS_HU;
         calcium +=
             hu > CALCIUM_HU && region_contains(setting->own.orbit, *point) &&
             !(mirrored != NULL && tissue_at(mirrored, setting_mirrored(setting, *point)) > BONE_HU);
     }
+    if (metal > 0) /* its streaks pass for both */
+        return;
     description->features[FEATURE_FAT] = fat / points->len;
     description->fat = sign_of(fat >= LEAST_FAT_SHARE * points->len);
     description->calcium = sign_of(calcium * grid_voxel_mm3(&core->grid) >= LEAST_CALCIUM_MM3);

@@ -1,11 +1,14 @@
 """Masses, by the shipped models: on phantoms, and on one real head."""
 
+import dataclasses
+
 import numpy as np
 import pydicom
 import pytest
 
 import batch
 import dicom_checks
+import small_models
 from training.data.dicom_writer import write_series
 from training.data.images import Image
 from training.data.phantom import Eye, Head, Mass
@@ -13,7 +16,8 @@ from training.data.scans import list_labelled
 from training.evaluate.mass_scans import Subject
 from training.evaluate.mass_truth import longest_mm
 from training.evaluate.planted import Growth, plant
-from training.evaluate.runs import SIDES, Program, overlap
+from training.evaluate.runs import AS_MR, SIDES, Program, overlap
+from training.networks.inputs import Window
 
 IN_CONE = Mass()
 SMALL = Mass((22, -49, -3), (6, 8, 6), hu=95)
@@ -169,6 +173,35 @@ def test_a_mass_is_described_in_the_json_and_in_the_report(results):
     assert len(result.json["masses"]["notes"]) == 2
     assert "does not exclude cancer" in result.json["masses"]["notes"][1]
     assert "pattern" not in result.json["summary"]
+
+
+class T1:
+    def hu(self, points):
+        return np.interp(Head().hu(points), (-1000, -90, 10, 55, 500), (20, 1000, 130, 350, 50))
+
+
+def test_mri_is_searched_by_a_model_for_it_and_a_mass_in_the_globe_is_measured(orbitd, tmp_path):
+    spec = small_models.coarse_input("mass", 32, 1.5)
+    spec = dataclasses.replace(spec, windows=(Window("MR", 0, 1),))
+    ball_in_the_eye = small_models.Threshold(spec, (0, 3, 0), (7, 7, 7), level_hu=-1)
+    small_models.write_small_model(tmp_path / "model", "mass", ball_in_the_eye, spec)
+    (tmp_path / "config.yaml").write_text(f"analysis: {{models: {{others: [{tmp_path}/model]}}}}")
+    for step in (3, 5):
+        write_series(tmp_path / "in" / str(step), T1(), step_mm=step, **AS_MR)
+    options = "--out", tmp_path / "out", "--config", tmp_path / "config.yaml"
+    batch.run(orbitd, tmp_path / "in", *options, check=True)
+    results = {result.source.name: result.json for result in batch.read_results(tmp_path / "out")}
+    thin, thick = results["3"]["masses"], results["5"]["masses"]
+    assert thick["status"] == "not_attempted" and "too thick" in thick["reason"]
+    assert results["5"]["globes"]["left_ml"] > 0
+    assert thin["status"] == "done" and [mass["side"] for mass in thin["found"]] == list(SIDES)
+    for mass in thin["found"]:
+        assert mass["volume_ml"] == pytest.approx(4 / 3 * np.pi * 0.7**3, rel=0.1)
+        assert (mass["compartment"], mass["pattern_reasons"]) == (
+            "intraocular",
+            ["inside the globe"],
+        )
+        assert [mass[key] for key in ("pattern", "mean_hu", "score", "fat")] == [None] * 4
 
 
 def test_a_real_head_with_a_planted_mass_and_without(orbitd, data, tmp_path):

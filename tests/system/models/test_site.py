@@ -4,6 +4,7 @@ import contextlib
 import csv
 import io
 import json
+import re
 import shutil
 from types import SimpleNamespace
 
@@ -155,6 +156,21 @@ def test_a_missed_mass_counts_against_every_figure(site, evaluated):
         assert float(row["drawn_ml"]) == pytest.approx(4.189e-3 * patient.radius**3, rel=0.03)
         assert float(row["dice"]) > 0.7 if patient.visible else row["dice"] == "0.000"
     assert (folder / "roc.png").exists() and (folder / "bland-altman.png").exists()
+
+
+def test_the_evaluation_tells_how_the_pattern_did(site, evaluated):
+    with open(
+        site.root / "site-work/classifier/evaluation/patients.csv", encoding="utf-8-sig"
+    ) as f:
+        rows = list(csv.DictReader(f))
+    for kind in ("benign", "malignant"):
+        patterns = [row["pattern"] for row in rows if row["class"] == kind]
+        counts = re.search(rf"Patterns of the {kind} patients +(.*)", evaluated)[1].split(", ")
+        names = "malignant", "mixed", "benign", ""
+        assert [int(count.split()[0]) for count in counts] == list(map(patterns.count, names))
+        assert patterns.count("") == (kind == "malignant"), "only the mass that was missed has none"
+        right = patterns.count("benign") if kind == "benign" else 19 - patterns.count("benign")
+        assert re.search(rf"… a {kind}.* one +{right / 20:.0%} ", evaluated)
 
 
 def test_too_few_patients_unlock_nothing_and_the_site_is_told(site, trained):

@@ -17,8 +17,8 @@ static const Vec3 APEX = {-10, 42, 0};
 
 typedef struct {
     Field solid;
-    double hu, edge_mm, wall_mm;
-    bool erodes, calcified, bilateral, child, mr, no_parts, cut;
+    double hu, core_hu, edge_mm, wall_mm;
+    bool erodes, bilateral, child, mr, no_parts, cut;
     const char *flag;
     Side side, flag_side;
     Vec3 nerve_shift;
@@ -142,7 +142,7 @@ static double head_hu(Vec3 point)
     if (!affected || (within > 0 && !now.erodes))
         return hu;
     const double distance = now.solid(p);
-    return mixed(hu, now.calcified && distance < -3.5 ? 600 : now.hu, distance, now.edge_mm ?: 1);
+    return mixed(hu, now.core_hu > 0 && distance < -3.5 ? now.core_hu : now.hu, distance, now.edge_mm ?: 1);
 }
 
 /* Of a solid, or with NULL of that part. */
@@ -254,10 +254,16 @@ static void a_lymphoma_is_malignant_by_its_moulding(void **state G_GNUC_UNUSED)
 
 static void a_carcinoma_is_malignant_by_the_bone(void **state G_GNUC_UNUSED)
 {
-    const Description mass = described((Case){carcinoma, 60, .erodes = true, .calcified = true});
+    const Description mass = described((Case){carcinoma, 60, .erodes = true, .core_hu = 600});
     assert_pattern(&mass, PATTERN_MALIGNANT,
                    "irregular; eroded bone; reaches beyond the orbit; calcium or thickened bone at "
                    "the lacrimal gland");
+}
+
+static void metal_is_not_taken_for_calcium(void **state G_GNUC_UNUSED)
+{
+    assert_int_equal(described((Case){cavernous, 55, .core_hu = 600}).calcium, SIGN_PRESENT);
+    assert_int_equal(described((Case){cavernous, 55, .core_hu = 3000}).calcium, SIGN_UNKNOWN);
 }
 
 static void features_of_both_kinds_are_mixed(void **state G_GNUC_UNUSED)
@@ -328,6 +334,7 @@ int main(void)
         cmocka_unit_test(a_dermoid_is_benign_by_its_fat),
         cmocka_unit_test(a_lymphoma_is_malignant_by_its_moulding),
         cmocka_unit_test(a_carcinoma_is_malignant_by_the_bone),
+        cmocka_unit_test(metal_is_not_taken_for_calcium),
         cmocka_unit_test(features_of_both_kinds_are_mixed),
         cmocka_unit_test(where_shape_misleads_there_is_no_pattern),
         cmocka_unit_test(a_haematoma_beside_an_injury_has_no_pattern),
