@@ -168,6 +168,9 @@ static json_t *cells_of(const FoundSeries *series, bool identifiers)
     add(cells, list_of(json_object_get(result, "flags"), "code"), "flags", NULL);
     add_columns(cells, result, LATER_COLUMNS);
     add(cells, versions_of(json_object_get(result, "models")), "models", NULL);
+    const json_t *masses = json_object_get(json_object_get(result, "masses"), "found");
+    add(cells, each_of(masses, "compartment"), "mass_compartments", NULL);
+    add(cells, each_of(masses, "pattern"), "mass_patterns", NULL);
     EACH_ROW (measure, MEASURES)
         if (catalog_structure(measure->structure)->paired)
             add_pair(cells, result, measure);

@@ -9,7 +9,7 @@
 #define DISPLACED_MM 2.5
 #define SECTION_MM 3.0
 #define BEYOND_MM 3.0 /* more than two healthy orbits differ */
-#define FRONT_MM 6.0 /* behind the eye's centre, and before the orbit's */
+#define FRONT_MM 6.0  /* behind the eye's centre, and before the orbit's */
 #define LEAST_BEYOND_ML 0.2
 
 static const char *const NEIGHBOURS[MOST_NEIGHBOURS] = {

@@ -83,6 +83,11 @@ def test_a_row_has_the_study_the_versions_and_every_measurement(out):
     assert row["models"].split() == [f"{m['name']}:{m['version']}" for m in result["models"]]
     paired = [found for found in result["measurements"] if found["structure"] != "mass"]
     assert len(paired) >= 4 and float(row["mass_volumes_ml"]) > 0
+    (mass,) = result["masses"]["found"]
+    assert (row["mass_compartments"], row["mass_patterns"]) == (
+        mass["compartment"],
+        mass["pattern"],
+    )
     for found in paired:
         what = f"{found['structure']}_{found['measure']}".removesuffix("_volume")
         unit = found["unit"].lower()

@@ -142,7 +142,8 @@ static double head_hu(Vec3 point)
     if (!affected || (within > 0 && !now.erodes))
         return hu;
     const double distance = now.solid(p);
-    return mixed(hu, now.core_hu > 0 && distance < -3.5 ? now.core_hu : now.hu, distance, now.edge_mm ?: 1);
+    return mixed(hu, now.core_hu > 0 && distance < -3.5 ? now.core_hu : now.hu, distance,
+                 now.edge_mm ?: 1);
 }
 
 /* Of a solid, or with NULL of that part. */
