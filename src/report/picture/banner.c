@@ -64,13 +64,16 @@ double banner_draw(cairo_t *cr, const Report *report, double width, double margi
     x = pen_text(cr, (Style){32, ink, ALIGN_LEFT, NULL}, x, BASELINE, headline) + margin;
     pen_text(cr, (Style){20, ink, ALIGN_RIGHT, NULL}, width - margin, BASELINE, date);
 
-    g_autofree char *subhead = wording_subhead(report->findings);
+    g_auto(GStrv) subhead = wording_subhead(report->findings);
     const Style style = {22, ink, ALIGN_LEFT, NULL};
     const double room = width - margin - DATE_WIDTH - x;
-    const double lines = pen_height(cr, style, room, subhead);
+    double lines = 0;
+    for (GStrv line = subhead; *line != NULL; line++)
+        lines += pen_height(cr, style, room, *line);
     const double height = fmax(LEAST_HEIGHT, lines + PADDING);
     pen_box(cr, paper, 0, LEAST_HEIGHT, width, height - LEAST_HEIGHT);
-    pen_paragraph(cr, style, x, fmin(BASELINE - style.size, height - lines - PADDING), room,
-                  subhead);
+    double top = fmin(BASELINE - style.size, height - lines - PADDING);
+    for (GStrv line = subhead; *line != NULL; line++)
+        top = pen_paragraph(cr, style, x, top, room, *line);
     return height;
 }

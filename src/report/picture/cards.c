@@ -29,12 +29,13 @@ typedef struct {
     int columns;
     int view_width;
     double per_mm, text_size;
+    double numbers_size; /* 0 leaves the numbers to the table */
 } Format;
 
 static Format format_for(guint cards)
 {
-    static const Format FORMATS[] = {{2, 500, 4, 30}, {2, 500, 4, 24}, {3, 500, 4, 22}};
-    return cards <= G_N_ELEMENTS(FORMATS) ? FORMATS[cards - 1] : (Format){4, 372, 3, 19};
+    static const Format FORMATS[] = {{2, 500, 4, 30, 22}, {2, 500, 4, 22, 16}, {3, 500, 4, 22, 16}};
+    return cards <= G_N_ELEMENTS(FORMATS) ? FORMATS[cards - 1] : (Format){4, 372, 3, 19, 0};
 }
 
 static int card_width(Format format)
@@ -165,7 +166,7 @@ static double draw_words(cairo_t *cr, double top, const Card *card, Format forma
     if (card->mass != NULL)
         return mass_panel_draw(cr, top, width, format.text_size, findings, card->mass);
     const Style sentence = {format.text_size, WHITE, ALIGN_LEFT, NULL};
-    const Style numbers = {round(0.8 * format.text_size), LIGHT_GREY, ALIGN_LEFT, NULL};
+    const Style numbers = {format.numbers_size, LIGHT_GREY, ALIGN_LEFT, NULL};
     g_autoptr(GPtrArray) behind = g_ptr_array_new();
     EACH (const Flag, flag, card->flags) {
         top = pen_paragraph(cr, sentence, 0, top, width, flag->text) + TEXT_GAP;
@@ -173,7 +174,7 @@ static double draw_words(cairo_t *cr, double top, const Card *card, Format forma
     }
     EACH (const Measurement, found, behind) {
         g_autofree char *line = wording_measurement(found);
-        if (line != NULL)
+        if (line != NULL && numbers.size > 0)
             top = pen_paragraph(cr, numbers, 0, top, width, line);
     }
     return top;

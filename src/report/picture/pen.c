@@ -104,9 +104,11 @@ static double part_width(cairo_t *cr, Style style, const char *text, const char 
     return text_width(cr, style, part);
 }
 
+/* A number keeps the next word, which is most often its unit. */
 static const char *after_word(const char *text)
 {
-    return strchrnul(g_utf8_next_char(text), ' ');
+    const char *end = strchrnul(g_utf8_next_char(text), ' ');
+    return *end != '\0' && g_ascii_isdigit(end[-1]) ? strchrnul(end + 1, ' ') : end;
 }
 
 static const char *after_character(const char *text)

@@ -43,7 +43,8 @@ static void draw_values(cairo_t *cr, Style style, const double x[SIDE_COUNT], do
     for (Side side = 0; side < SIDE_COUNT; side++) {
         Style own = style;
         EACH (Flag, flag, findings->flags)
-            if (flag->side == side && findings_behind(findings, flag) == found)
+            if (flag->side == side && (findings_behind(findings, flag) == found ||
+                                       g_strcmp0(found->measure->flag, flag->row->name) == 0))
                 own.rgb = BLACK, own.paper = ALERT_YELLOW;
         g_autofree char *value =
             g_strdup_printf("%.*f", found->measure->unit->places, found->value[side]);

@@ -51,10 +51,9 @@ const char *wording_headline(Verdict verdict)
     return HEADLINES[verdict];
 }
 
-char *wording_subhead(const Findings *findings)
+/* What the headline leaves out. */
+static char *caveats(const Findings *findings)
 {
-    if (findings == NULL)
-        return g_strdup("nothing was measured");
     g_autoptr(GStrvBuilder) parts = g_strv_builder_new();
     const Verdict verdict = wording_verdict(findings);
     const char *why_incomplete = findings->completion[OF_GLOBES].reason;
@@ -65,8 +64,6 @@ char *wording_subhead(const Findings *findings)
         wording_append_clause(clause, why_incomplete);
         g_strv_builder_take(parts, g_string_free_and_steal(clause));
     }
-    g_auto(GStrv) flags = flags_brief(findings);
-    g_strv_builder_addv(parts, (const char **)flags);
     /* A headline of "none found" would reassure more than it may. */
     if (findings->completion[OF_MASSES].status != STATUS_DONE)
         g_strv_builder_take(parts, mass_count(findings) > 0 ? g_strdup("search incomplete")
@@ -77,6 +74,17 @@ char *wording_subhead(const Findings *findings)
         g_strv_builder_add(parts, "globes not compared");
     g_auto(GStrv) list = g_strv_builder_end(parts);
     return g_strjoinv("; ", list);
+}
+
+GStrv wording_subhead(const Findings *findings)
+{
+    if (findings == NULL)
+        return g_strdupv((char *[]){"nothing was measured", NULL});
+    GStrvBuilder *lines = g_strv_builder_new();
+    g_auto(GStrv) flags = flags_brief(findings);
+    g_strv_builder_addv(lines, (const char **)flags);
+    g_strv_builder_take(lines, caveats(findings));
+    return g_strv_builder_unref_to_strv(lines);
 }
 
 char *wording_title(const Measure *measure)

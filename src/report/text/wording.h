@@ -19,8 +19,9 @@ Verdict wording_verdict(const Findings *findings);
 Verdict wording_globe_verdict(const Findings *findings);
 const char *wording_headline(Verdict verdict);
 
-/* A few words that name each flag, and what the headline leaves out. */
-char *wording_subhead(const Findings *findings);
+/* A line that names the flags of each side that has any, and one that says what the headline
+ * leaves out, which may be empty. */
+GStrv wording_subhead(const Findings *findings);
 
 /* "Globe volume, left minus right -0.07 mL" */
 char *wording_difference(const Measurement *measurement);
