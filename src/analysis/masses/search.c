@@ -48,13 +48,6 @@ static char *why_unmeasured(const Search *search, const Drawing *drawing, double
                : NULL;
 }
 
-/* The two searches overlap at the nose, and each keeps to its own half of the head. */
-static Side side_of(const Pose *pose, Vec3 point)
-{
-    Vec3 middle = vec3_scale(vec3_add(pose->eye[SIDE_RIGHT], pose->eye[SIDE_LEFT]), 0.5);
-    return vec3_dot(vec3_sub(point, middle), pose->left) > 0 ? SIDE_LEFT : SIDE_RIGHT;
-}
-
 static bool split_side(void *context, int side, G_GNUC_UNUSED GError **error)
 {
     Search *search = context;
@@ -71,11 +64,12 @@ static bool is_inside(const Volume *lump, const Outline *globe, const Scan *scan
            mask_subtract(whole, globe->mask) > MOST_SHARE_IN_GLOBE;
 }
 
-/* Unless the lump is the other side's, or lies where the scan has no data. */
+/* The two searches overlap at the nose. A lump is left out if it is the other side's, or lies where
+ * the scan has no data. */
 static void add_outline(const Search *search, Side side, const Volume *lump)
 {
     Findings *findings = search->findings;
-    if (side_of(&findings->pose, region_inner_centre(lump)) != side ||
+    if (pose_side(&findings->pose, region_inner_centre(lump)) != side ||
         !lumps_is_seen(lump, search->maps[side].image))
         return;
     const Outline *globe = findings_outline(findings, catalog_subject(OF_GLOBES), side);

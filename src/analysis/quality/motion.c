@@ -61,7 +61,7 @@ typedef struct {
 static Grid plane_grid(const Pose *pose, Vec3 axis, double height, double depth)
 {
     Vec3 across = vec3_unit(vec3_step(pose->left, axis, -vec3_dot(pose->left, axis)));
-    Vec3 centre = vec3_scale(vec3_add(pose->eye[SIDE_RIGHT], pose->eye[SIDE_LEFT]), 0.5);
+    Vec3 centre = pose_middle(pose);
     centre = vec3_step(centre, pose->back, 25);
     centre = vec3_step(centre, axis, height - vec3_dot(centre, axis));
     const Vec3 steps[3] = {vec3_scale(across, PIXEL_MM),

@@ -99,11 +99,8 @@ static json_t *slices_json(const Scan *scan, const Findings *findings)
     double thickness = NAN, step = NAN;
     if (scan->count > 0) {
         int slice = scan->count / 2;
-        if (findings != NULL) {
-            const Vec3 both =
-                vec3_add(findings->pose.eye[SIDE_RIGHT], findings->pose.eye[SIDE_LEFT]);
-            slice = scan_slice_below(scan, vec3_dot(both, scan->normal) / 2);
-        }
+        if (findings != NULL)
+            slice = scan_slice_below(scan, vec3_dot(pose_middle(&findings->pose), scan->normal));
         double low = 0, high = 0;
         scan_slab(scan, slice, &low, &high);
         thickness = scan->slices[slice].thickness > 0 ? scan->slices[slice].thickness : NAN;

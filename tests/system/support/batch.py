@@ -50,7 +50,9 @@ class Result:
 
     def _parts(self) -> tuple[np.ndarray, np.ndarray]:
         """What lies above and below the rule that crosses the picture."""
-        body = self.picture[224:, 20:-20].astype(int)
+        picture = self.picture.astype(int)
+        under_banner = 140 + np.argmax((picture[140:, 0] == 0).all(axis=-1))
+        body = picture[under_banner + 20 :, 20:-20]
         rule = np.argmax((body == 62).all(axis=(1, 2)))
         return body[:rule], body[rule + 16 :]
 
