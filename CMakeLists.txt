@@ -66,7 +66,7 @@ orbitd_module(analysis orbitd_catalog orbitd_model)
 orbitd_module(report orbitd_catalog orbitd_series PkgConfig::CAIRO PkgConfig::PNG)
 orbitd_module(pipeline orbitd_report orbitd_analysis orbitd_proc)
 orbitd_module(select orbitd_config orbitd_series)
-orbitd_module(store orbitd_select orbitd_proc PkgConfig::SQLITE)
+orbitd_module(store orbitd_select orbitd_catalog orbitd_proc PkgConfig::SQLITE)
 orbitd_module(node orbitd_store orbitd_catalog orbitd_series PkgConfig::HTTPD PkgConfig::XXHASH
               PkgConfig::CURL)
 orbitd_module(batch orbitd_catalog orbitd_config orbitd_series orbitd_proc)

@@ -119,6 +119,7 @@ CREATE UNIQUE INDEX jobs_one_at_a_time ON jobs (case_id) WHERE state IN ('queued
 CREATE INDEX jobs_queue ON jobs (priority DESC, id) WHERE state = 'queued';
 CREATE INDEX jobs_by_accession ON jobs (accession COLLATE NOCASE);
 CREATE INDEX jobs_by_state ON jobs (state);
+CREATE INDEX jobs_flagged ON jobs (case_id) WHERE flagged;
 CREATE INDEX jobs_of_case ON jobs (case_id);
 CREATE INDEX jobs_of_series ON jobs (series_id);
 CREATE INDEX jobs_of_result ON jobs (result_id);
@@ -278,6 +279,59 @@ CREATE TRIGGER job_moved AFTER UPDATE OF state ON jobs BEGIN
 END;
 CREATE TRIGGER job_deleted AFTER DELETE ON jobs BEGIN
     UPDATE job_counts SET count = count - 1 WHERE state = OLD.state;
+END;
+
+-- How many current results have each flag, and looked for it. The row with no code counts those
+-- that have any flag, and all.
+CREATE TABLE flag_counts (
+    code TEXT PRIMARY KEY,
+    raised INTEGER NOT NULL,
+    looked_for INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+-- A row that is inserted here adds a job's findings to those counts, or takes them off.
+CREATE VIEW counting (job_id, step) AS SELECT 0, 0 WHERE false;
+CREATE TRIGGER count_flags INSTEAD OF INSERT ON counting BEGIN
+    INSERT INTO flag_counts SELECT code, NEW.step * max(raised), NEW.step * max(looked_for) FROM (
+        WITH job AS (SELECT * FROM jobs WHERE id = NEW.job_id AND state = 'analysed')
+        SELECT '' AS code, flagged IS 1 AS raised, 1 AS looked_for FROM job
+        UNION SELECT value ->> 'code', 1, 0 FROM job, json_each(findings, '$.flags')
+        UNION SELECT value, 1, 0 FROM job, json_each(findings, '$.globes.flag_reasons')
+        UNION SELECT value ->> 'code', 0, 1 FROM job, json_each(findings, '$.looked_for'))
+    WHERE code NOT NULL GROUP BY code ON CONFLICT DO UPDATE
+    SET raised = raised + excluded.raised, looked_for = looked_for + excluded.looked_for;
+END;
+CREATE TRIGGER result_added AFTER INSERT ON results WHEN NEW.state = 'current' BEGIN
+    INSERT INTO counting VALUES (NEW.job_id, 1);
+END;
+CREATE TRIGGER result_moved AFTER UPDATE OF state ON results WHEN NEW.state != OLD.state BEGIN
+    INSERT INTO counting VALUES (NEW.job_id, iif(NEW.state = 'current', 1, -1));
+END;
+CREATE TRIGGER result_deleted AFTER DELETE ON results WHEN OLD.state = 'current' BEGIN
+    INSERT INTO counting VALUES (OLD.job_id, -1);
+END;
+
+-- Under a case's id, its patient ID and each accession number that its series have had, in lower
+-- case and followed by two spaces. Only SQLite 3.42 or later can read it.
+CREATE VIRTUAL TABLE names USING fts5 (text, tokenize = 'trigram case_sensitive 1', columnsize = 0);
+INSERT INTO names (names, rank) VALUES ('secure-delete', 1);
+CREATE VIRTUAL TABLE trigrams USING fts5vocab (names, instance);
+-- A row that is inserted here adds an accession number to those of a case.
+CREATE VIEW naming (case_id, accession) AS SELECT 0, '' WHERE false;
+CREATE TRIGGER add_name INSTEAD OF INSERT ON naming BEGIN
+    INSERT INTO names (rowid, text) SELECT id, lower(patient_id || '  ' || NEW.accession || '  ')
+    FROM cases WHERE id = NEW.case_id AND NOT EXISTS (SELECT 1 FROM names WHERE rowid = id);
+    UPDATE names SET text = text || lower(NEW.accession) || '  '
+    WHERE rowid = NEW.case_id AND NOT instr(text, lower(NEW.accession));
+END;
+CREATE TRIGGER candidate_added AFTER INSERT ON candidates BEGIN
+    INSERT INTO naming SELECT NEW.case_id, accession FROM series WHERE id = NEW.series_id;
+END;
+CREATE TRIGGER series_renumbered AFTER UPDATE OF accession ON series
+    WHEN NEW.accession != OLD.accession BEGIN
+    INSERT INTO naming SELECT case_id, NEW.accession FROM candidates WHERE series_id = NEW.id;
+END;
+CREATE TRIGGER case_deleted AFTER DELETE ON cases BEGIN
+    DELETE FROM names WHERE rowid = OLD.id;
 END;
 
 -- The kinds of object that a destination does not take, from the config.

@@ -1,7 +1,9 @@
 #include "orbitd/store/queries.h"
 
 #include "folder.h"
+#include "orbitd/catalog/catalog.h"
 #include "orbitd/config/config.h"
+#include "search.h"
 
 #include <inttypes.h>
 
@@ -45,6 +47,25 @@ static json_t *count_jobs(Store *store)
     return counts;
 }
 
+/* Zeros if no result has told of it. */
+static json_t *count_flag(Store *store, const char *code)
+{
+    return db_row(store,
+                  "SELECT ?1 AS code, ifnull(sum(raised), 0) AS raised,"
+                  " ifnull(sum(looked_for), 0) AS looked_for FROM flag_counts WHERE code = ?1",
+                  DB_TEXT(code));
+}
+
+static json_t *count_results(Store *store)
+{
+    g_autoptr(json_t) all = count_flag(store, "");
+    json_t *flags = json_array();
+    EACH_ROW (flag, FLAGS)
+        json_array_append_new(flags, count_flag(store, flag->name));
+    return json_pack("{sO? sO? so}", "analysed", json_object_get(all, "looked_for"), "flagged",
+                     json_object_get(all, "raised"), "flags", flags);
+}
+
 json_t *store_query_status(Store *store, const json_t *request)
 {
     int64_t receiving = db_int(store, "SELECT count(*) FROM series WHERE state = 'receiving'");
@@ -69,9 +90,10 @@ json_t *store_query_status(Store *store, const json_t *request)
                                 " WHERE last_at > date('now', '-7 days')"
                                 " ORDER BY id DESC LIMIT ?",
                                 DB_MEMBER(request, "incidents"));
-    return json_pack("{sI so so so so?}", "series_receiving", (json_int_t)receiving, "jobs",
-                     count_jobs(store), "destinations", destinations, "incidents", incidents,
-                     "cpu_fallback", db_row(store, "SELECT cause, since FROM fallback"));
+    return json_pack("{sI so so so so so?}", "series_receiving", (json_int_t)receiving, "jobs",
+                     count_jobs(store), "results", count_results(store), "destinations",
+                     destinations, "incidents", incidents, "cpu_fallback",
+                     db_row(store, "SELECT cause, since FROM fallback"));
 }
 
 /* Gives back their JSON types to the columns that SQLite holds as a number and as text. */
@@ -171,27 +193,26 @@ json_t *store_query_picture(Store *store, const json_t *request)
     return json_string(path);
 }
 
-json_t *store_query_studies(Store *store, const json_t *request)
+static json_t *describe_case(Store *store, const json_t *study)
 {
-    json_t *studies = db_rows(
+    return db_row(
         store,
-        "SELECT c.id, c.patient_id, c.study_uid, c.study_date, c.modality, c.fetched,"
+        "SELECT c.patient_id, c.study_uid, c.study_date, c.modality, c.fetched,"
         " iif(c.only_series_uid = '', 'auto', 'manual') AS mode, max(s.accession) AS accession,"
         " count(*) AS series, sum(s.state = 'receiving') AS arriving,"
-        " (SELECT received_at FROM instances WHERE series_id = max_id ORDER BY id DESC LIMIT 1)"
+        " (SELECT received_at FROM instances WHERE series_id ="
+        "  (SELECT max(series_id) FROM candidates WHERE case_id = c.id) ORDER BY id DESC LIMIT 1)"
         "  AS received_at"
-        " FROM (SELECT *, (SELECT max(series_id) FROM candidates WHERE case_id = cases.id) AS "
-        "max_id"
-        "  FROM cases WHERE EXISTS (SELECT 1 FROM candidates a JOIN series s ON s.id = a.series_id"
-        "   WHERE a.case_id = cases.id AND (?1 IS NULL OR ?1 IN (study_uid, series_uid)"
-        "   OR instr(lower(patient_id), lower(?1)) OR instr(lower(s.accession), lower(?1))))"
-        "  AND (?3 IS NOT true OR EXISTS (SELECT 1 FROM results r JOIN jobs j ON j.result_id = r.id"
-        "   WHERE r.case_id = cases.id AND j.flagged AND " RESULT_STATE " = 'current'))"
-        "  ORDER BY id DESC LIMIT ?2) c"
-        " JOIN candidates a ON a.case_id = c.id JOIN series s ON s.id = a.series_id"
-        " GROUP BY c.id ORDER BY c.id DESC",
-        DB_MEMBER(request, "search"), DB_MEMBER(request, "limit"), DB_MEMBER(request, "flagged"));
+        " FROM cases c JOIN candidates a ON a.case_id = c.id JOIN series s ON s.id = a.series_id"
+        " WHERE c.id = :id",
+        DB_MEMBERS(study));
+}
+
+json_t *store_query_studies(Store *store, const json_t *request)
+{
+    json_t *studies = search_cases(store, request);
     EACH_JSON (study, studies) {
+        json_object_update_new(study, describe_case(store, study));
         json_t *job = find_main_job(store, study);
         g_autofree char *picture = find_picture(store, json_member_int(job, "id"));
         json_object_update_new(study,

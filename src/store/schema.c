@@ -342,6 +342,59 @@ CREATE TABLE baselines (
 ) STRICT;
 CREATE INDEX baselines_of_prior ON baselines (prior_id) WHERE prior_id NOT NULL;
 CREATE INDEX baselines_of_id ON baselines (id_digest, taken);
+)sql", R"sql(
+CREATE TABLE flag_counts (
+    code TEXT PRIMARY KEY,
+    raised INTEGER NOT NULL,
+    looked_for INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+CREATE VIEW counting (job_id, step) AS SELECT 0, 0 WHERE false;
+CREATE TRIGGER count_flags INSTEAD OF INSERT ON counting BEGIN
+    INSERT INTO flag_counts SELECT code, NEW.step * max(raised), NEW.step * max(looked_for) FROM (
+        WITH job AS (SELECT * FROM jobs WHERE id = NEW.job_id AND state = 'analysed')
+        SELECT '' AS code, flagged IS 1 AS raised, 1 AS looked_for FROM job
+        UNION SELECT value ->> 'code', 1, 0 FROM job, json_each(findings, '$.flags')
+        UNION SELECT value, 1, 0 FROM job, json_each(findings, '$.globes.flag_reasons')
+        UNION SELECT value ->> 'code', 0, 1 FROM job, json_each(findings, '$.looked_for'))
+    WHERE code NOT NULL GROUP BY code ON CONFLICT DO UPDATE
+    SET raised = raised + excluded.raised, looked_for = looked_for + excluded.looked_for;
+END;
+CREATE TRIGGER result_added AFTER INSERT ON results WHEN NEW.state = 'current' BEGIN
+    INSERT INTO counting VALUES (NEW.job_id, 1);
+END;
+CREATE TRIGGER result_moved AFTER UPDATE OF state ON results WHEN NEW.state != OLD.state BEGIN
+    INSERT INTO counting VALUES (NEW.job_id, iif(NEW.state = 'current', 1, -1));
+END;
+CREATE TRIGGER result_deleted AFTER DELETE ON results WHEN OLD.state = 'current' BEGIN
+    INSERT INTO counting VALUES (OLD.job_id, -1);
+END;
+INSERT INTO counting SELECT job_id, 1 FROM results WHERE state = 'current';
+)sql", R"sql(
+CREATE INDEX jobs_flagged ON jobs (case_id) WHERE flagged;
+CREATE VIRTUAL TABLE names USING fts5 (text, tokenize = 'trigram case_sensitive 1', columnsize = 0);
+INSERT INTO names (names, rank) VALUES ('secure-delete', 1);
+CREATE VIRTUAL TABLE trigrams USING fts5vocab (names, instance);
+CREATE VIEW naming (case_id, accession) AS SELECT 0, '' WHERE false;
+CREATE TRIGGER add_name INSTEAD OF INSERT ON naming BEGIN
+    INSERT INTO names (rowid, text) SELECT id, lower(patient_id || '  ' || NEW.accession || '  ')
+    FROM cases WHERE id = NEW.case_id AND NOT EXISTS (SELECT 1 FROM names WHERE rowid = id);
+    UPDATE names SET text = text || lower(NEW.accession) || '  '
+    WHERE rowid = NEW.case_id AND NOT instr(text, lower(NEW.accession));
+END;
+CREATE TRIGGER candidate_added AFTER INSERT ON candidates BEGIN
+    INSERT INTO naming SELECT NEW.case_id, accession FROM series WHERE id = NEW.series_id;
+END;
+CREATE TRIGGER series_renumbered AFTER UPDATE OF accession ON series
+    WHEN NEW.accession != OLD.accession BEGIN
+    INSERT INTO naming SELECT case_id, NEW.accession FROM candidates WHERE series_id = NEW.id;
+END;
+CREATE TRIGGER case_deleted AFTER DELETE ON cases BEGIN
+    DELETE FROM names WHERE rowid = OLD.id;
+END;
+INSERT INTO names (rowid, text)
+    SELECT c.id, lower(patient_id) || '  ' || lower(group_concat(DISTINCT accession)) || '  '
+    FROM cases c CROSS JOIN candidates a ON a.case_id = c.id
+    CROSS JOIN series s ON s.id = a.series_id GROUP BY c.id;
 )sql"};
 
 /* In the writer's memory: the tables of early.c, and views that name what several statements ask.

@@ -25,7 +25,15 @@ from node_support import (
 )
 
 JOBS = int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000
-MOST_RATIO = 2
+MOST_RATIO, MOST_SEARCH_MS = 2, 50
+SEARCHES = {
+    "an old accession number": "10000011",
+    "part of an ID": "7919",
+    "a study's UID": "1.2.826.0.1.3680043.8.498.1000000000000000011.1",
+    "what all studies have": "a1",
+    "what none has": "A1000000Z",
+    "a letter that none has": "z",
+}
 RUNS, ROUNDS, STUDIES = 15, 5, 12
 Measure = Callable[[Node], float]
 
@@ -125,13 +133,24 @@ def compare_listings(nodes: list[Node]) -> list[Row]:
     return found
 
 
+def time_searches(node: Node) -> list[Row]:
+    assert [s["accession"] for s in node.ask("why", "a10000011")["studies"]] == ["A10000011"]
+    measures = {"page, flagged only": page("/?flagged=1&q=a10")}
+    for name, text in SEARCHES.items():
+        measures |= {f"why, {name}": command("why", text), f"page, {name}": page(f"/?q={text}")}
+    return [
+        Row(f"{name}, ms", [measure(node) for _ in range(RUNS)], most=MOST_SEARCH_MS)
+        for name, measure in measures.items()
+    ]
+
+
 def compare_all(nodes: list[Node], pacs: Pacs) -> list[Row]:
     found = compare("start", start, nodes, runs=2) + compare_listings(nodes)
     found += compare_scheduling("scheduling a study", nodes, pacs, MOST_RATIO)
     found += compare("show", command("show", "20"), nodes)
     found += compare("/metrics", page("/metrics"), nodes)
     found += compare("status page", page("/"), nodes)
-    found += compare("why, with a search", command("why", "10000011"), nodes, runs=2)
+    found += time_searches(nodes[1])
     found += compare("/healthz during a search", health_during_search, nodes, runs=2)
     for node in nodes:
         node.settings["retention"] = {"images_days": 0.5, "records_days": 0.5}

@@ -4,8 +4,8 @@
 
 #include "orbitd/store/store.h"
 
-/* {destinations: [name], incidents: how many} → counts, the state of each outbox, and the latest
- * incidents. Holds no patient's data. */
+/* {destinations: [name], incidents: how many} → counts of jobs and flags, the state of each outbox,
+ * and the latest incidents. Holds no patient's data. */
 json_t *store_query_status(Store *store, const json_t *request);
 
 /* {limit, and any of: state, accession, since, until (days in UTC), fetched}

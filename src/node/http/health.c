@@ -40,6 +40,27 @@ static void add_outbox_metric(GString *text, const json_t *status, const char *m
     }
 }
 
+static void add_flag_metric(GString *text, const json_t *results, const char *member,
+                            const char *name, const char *help)
+{
+    describe_metric(text, name, help);
+    EACH_JSON (flag, json_object_get(results, "flags"))
+        g_string_append_printf(text, "orbitd_%s{flag=\"%s\"} %lld\n", name,
+                               json_member_text(flag, "code"),
+                               (long long)json_member_int(flag, member));
+}
+
+static void add_result_metrics(GString *text, const json_t *results)
+{
+    add_metric(text, "results", "Current results with findings.",
+               json_member_int(results, "analysed"));
+    add_metric(text, "results_flagged", "Those with any flag.",
+               json_member_int(results, "flagged"));
+    add_flag_metric(text, results, "raised", "flag_raised", "Current results with this flag.");
+    add_flag_metric(text, results, "looked_for", "flag_looked_for",
+                    "Current results that looked for it.");
+}
+
 char *health_metrics(const Vitals *vitals, const json_t *status)
 {
     GString *text = g_string_new(NULL);
@@ -70,6 +91,7 @@ char *health_metrics(const Vitals *vitals, const json_t *status)
         g_string_append_printf(text, "orbitd_jobs{state=\"%s\"} %lld\n", state,
                                json_integer_value(count));
 
+    add_result_metrics(text, json_object_get(status, "results"));
     add_outbox_metric(text, status, "pending", "deliveries_pending", "Objects still to be sent.");
     add_outbox_metric(text, status, "held", "deliveries_held", "Objects that wait for a retry.");
     add_outbox_metric(text, status, "failing", "destination_failing", "1 if the last try failed.");

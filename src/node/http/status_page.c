@@ -117,6 +117,22 @@ static void add_destinations(GString *html, const json_t *destinations)
     add(html, "</table></section>\n");
 }
 
+static void add_flags(GString *html, const json_t *results)
+{
+    const long long all = number(results, "analysed"), flagged = number(results, "flagged");
+    if (all == 0)
+        return;
+    add(html,
+        "<section><h2>Flags</h2><p>Of the results on record, %lld of %lld (%.1f%%) have a flag."
+        "<table><tr><th>flag<th>raised in<th>share of all results<th>looked for in\n",
+        flagged, all, 100.0 * (double)flagged / (double)all);
+    EACH_JSON (row, json_object_get(results, "flags"))
+        add(html, "<tr><td>%s<td>%lld<td>%.1f%%<td>%lld\n", text(row, "code"),
+            number(row, "raised"), 100.0 * (double)number(row, "raised") / (double)all,
+            number(row, "looked_for"));
+    add(html, "</table></section>\n");
+}
+
 static void add_study(GString *html, const json_t *study)
 {
     const json_t *job = json_object_get(study, "job");
@@ -198,6 +214,7 @@ char *status_page_write(const Vitals *vitals, const json_t *status, const json_t
     } else {
         add(html, "<p>Studies are shown only on loopback, or with node.http_password_file.\n");
     }
+    add_flags(html, json_object_get(status, "results"));
     add(html, "<p><small>For research use only. Results are automatic and unverified, and equal "
               "volumes do not exclude an open globe.</small>\n");
     return g_string_free_and_steal(html);

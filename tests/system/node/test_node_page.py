@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 import pytest
 
-from node_support import fetch, free_port, make_series
+from node_support import BY_HAND, fetch, free_port, make_series, wait_for
 
 PASSWORD = "sesam: öffne dich"
 MARKUP = '"><img src=x id=planted>&amp;'
@@ -102,3 +102,33 @@ def test_the_page_has_each_studys_date_and_can_show_the_flagged_alone(node):
     assert "<time>2024-02-29</time>" in flagged and "FLAGGED" in flagged
     assert "MENDED" not in flagged and " checked" in flagged
     assert "No study fits" in fetch(node, "/?q=MENDED&flagged=1")[1]
+
+
+def test_page_and_metrics_count_each_flag_in_the_results_that_stand(node):
+    def counts():
+        metrics = fetch(node, "/metrics")[1]
+        found = re.findall(r"^orbitd_((?:results|flag_)\S*) ([1-9-]\d*)$", metrics, re.MULTILINE)
+        return {name: int(count) for name, count in found}
+
+    node.settings["sources"][0]["reply_to"] = []
+    node.start(http=f"127.0.0.1:{free_port()}", quiet_seconds=0.1)
+    assert 'orbitd_flag_raised{flag="gas_inside"} 0\n' in fetch(node, "/metrics")[1]
+    mended = make_series(1, fate="one globe")
+    notice = make_series(1, fate="skip", BodyPartExamined="HEAD")
+    node.process_study(mended + notice + make_series(1) + make_series(1, fate="one globe"))
+    node.process_study(make_series(1, fate="two globes and a mass"), **BY_HAND)
+    node.process_study(make_series(1, like=mended))
+    assert counts() == {
+        "results": 4,
+        "results_flagged": 2,
+        'flag_raised{flag="globe_not_found"}': 1,
+        'flag_raised{flag="mass_found"}': 1,
+        'flag_looked_for{flag="globe_not_found"}': 4,
+        'flag_looked_for{flag="mass_found"}': 1,
+    }
+    page = fetch(node, "/")[1]
+    assert "2 of 4 (50.0%) have a flag" in page and "<td>mass_found<td>1<td>25.0%<td>1\n" in page
+    node.stop()
+    node.settings["retention"] = {"images_days": 1e-6, "records_days": 1e-6}
+    node.start()
+    wait_for(lambda: counts() == {})

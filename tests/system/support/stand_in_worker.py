@@ -91,6 +91,9 @@ def analyse(job, images):
                 "left_ml": 7.8 if globes == 2 else None,
                 "flagged": collapsed,
             },
+            "flags": [{"code": "globe_not_found"}] * collapsed
+            + [{"code": "mass_found"}] * 2 * bool(term),
+            "looked_for": [{"code": "globe_not_found"}] + [{"code": "mass_found"}] * job["masses"],
             "masses": {"found": [{}] * bool(term), "term": term},
         },
     }

@@ -75,6 +75,9 @@ static void note_queries(World *world, json_t *steps)
                "{\"destinations\": [\"pacs\"], \"incidents\": 5}");
     note_query(world, steps, store_query_studies, "{\"limit\": 5, \"search\": null}");
     note_query(world, steps, store_query_studies, "{\"limit\": 5, \"search\": \"\"}");
+    note_query(world, steps, store_query_studies, "{\"limit\": 5, \"search\": \"none\"}");
+    note_query(world, steps, store_query_studies, "{\"limit\": 5, \"search\": \"z\"}");
+    note_query(world, steps, store_query_studies, "{\"limit\": 5, \"flagged\": true}");
     note_query(world, steps, store_query_job, "{\"job\": 2}");
     note_query(world, steps, store_query_picture, "{\"job\": 3}");
     note_query(world, steps, store_decline_objects, "{\"declined\": {\"pacs\": [\"seg\"]}}");
@@ -93,6 +96,8 @@ static json_t *measure(int count)
     /* A start looks up each file, and reads the whole of a database as small as this. */
     json_object_del(json_object_get(steps, "start"), "SELECT id FROM instances WHERE file = ?");
     json_object_del(json_object_get(steps, "start"), "PRAGMA quick_check(1)");
+    json_object_del(json_object_get(steps, "start"),
+                    "SELECT T.'rowid', T.c0 FROM 'main'.'names_content' AS T");
     note_queries(world, steps);
     answer_study(world, number++, true);
     note_steps(world, steps, "an early answer");
@@ -103,6 +108,10 @@ static json_t *measure(int count)
     json_decref(count_steps(world));
     assert_true(expire(world, true));
     note_steps(world, steps, "forgetting records");
+    /* A name is sought in each segment of the search's index. Their number rises and falls. */
+    json_object_del(
+        json_object_get(steps, "forgetting records"),
+        "SELECT pgno FROM 'main'.'names_idx' WHERE segid=? AND term<=? ORDER BY term DESC LIMIT 1");
     for (int i = 0; i < count; i++)
         call(world, store_mark_quiet, receive_study(world, number++, 0));
     json_decref(count_steps(world));
