@@ -55,7 +55,8 @@ def try_scan(scan: Labelled, turn: int, program: Program, with_signs: bool) -> I
         cases += signs(orbits, turn) if with_signs else []
     if scan.modality == "CT":
         kind = KINDS[series.thickness > THIN_CT_MM]
-        cases += look_alikes(orbits, turn)
+        # A label that is too small would put a buckle inside the globe.
+        cases += look_alikes(orbits, turn) if scan.globe_label != "poor" else []
     outcomes += run_cases(cases[1:], scan.modality, program)
     for case, outcome in zip(cases, outcomes, strict=True):
         flags = {(flag["code"], flag["side"]) for flag in outcome.result["flags"]}

@@ -23,6 +23,7 @@
 #define THIN_MM (3 + SCAN_ROUNDING_MM)
 #define LEAST_OTHER_ML 0.08
 #define LEAST_OTHER_ML_IF_BLURRED 0.3
+#define BEHIND_DEG 125.0 /* where a loose lens falls, and no bone is near */
 #define TEAR_MM 0.5
 
 static bool is_like_a_lens(const Opacity *opacity)
@@ -47,7 +48,7 @@ LensReading lenses_read(const Opacities *opacities, bool blurred)
             front = opacity;
     }
     if (front == NULL && other != NULL && is_like_a_lens(other) && other->ml <= MOST_LENS_ML &&
-        other->width_mm <= WIDEST_LENS_MM)
+        other->width_mm <= WIDEST_LENS_MM && (!blurred || other->aside_deg > BEHIND_DEG))
         return (LensReading){LENS_AWAY, other, NULL};
     if (!limit_reached("dense patch in the globe, mL", other != NULL ? other->ml : 0,
                        blurred ? LEAST_OTHER_ML_IF_BLURRED : LEAST_OTHER_ML))

@@ -16,11 +16,11 @@ static const double PROTRUSION_SEVERE_MM[] = {25.0, 26.0};
 #define LONGER_EYE_MM 1.5
 
 /* A myopic eye is pointed too, but its centre has not been pushed forward. */
-#define TENTED_DEG 129.0
+#define TENTED_DEG 126.0
 #define PUSHED_FURTHER_MM 4.0
 #define PUSHED_PAST_RIMS_MM 12.0
 
-#define CHAMBERS_DIFFER_MM 0.8
+#define CHAMBERS_DIFFER_MM 1.0
 #define USUAL_CHAMBER_MM 3.0
 
 #define OR_ENGULFED "(or engulfed)"
@@ -37,10 +37,10 @@ enum {
 };
 
 static const SizeLimit MUSCLES_MM[] = {
-    {"medial_rectus", 6.6, 1.6},  {"inferior_rectus", 6.6, 1.6},  {"lateral_rectus", 6.0, 1.6},
-    {"superior_group", 6.6, 2.0}, {"superior_oblique", 5.2, 1.6},
+    {"medial_rectus", 6.5, 1.4},  {"inferior_rectus", 6.6, 1.4},  {"lateral_rectus", 6.1, 1.4},
+    {"superior_group", 6.3, 1.4}, {"superior_oblique", 5.0, 1.4},
 };
-static const SizeLimit GLAND_ML = {"lacrimal_gland", 1.1, 0.35};
+static const SizeLimit GLAND_ML = {"lacrimal_gland", 1.0, 0.25};
 
 static const Measurement *measurement_of(const Findings *findings, const char *structure,
                                          const char *measure)

@@ -6,7 +6,7 @@
 #include "orbitd/volume/statistics.h"
 
 /* Fat stays above the first, and a vein in an angiogram below the second. */
-#define GAS_HU (-280.0)
+#define GAS_HU (-330.0)
 #define DENSE_HU 420.0
 #define SURE_GAS_HU (-750.0)
 #define TISSUE_HU 100.0
