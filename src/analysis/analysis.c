@@ -324,7 +324,8 @@ static bool look_for_signs(Work *work, G_GNUC_UNUSED GError **error)
     if (scan->modality == MODALITY_CT && work->request.wanted[OF_ORBITS])
         judge_orbits(scan, drawn(work, OF_ORBITS), drawn(work, OF_GLOBES), work->unseen,
                      work->orbits_moved, work->findings);
-    judge_sizes(work->findings, drawn(work, OF_GLOBES), scan->modality, work->slices_mm);
+    judge_sizes(work->findings, drawn(work, OF_GLOBES), drawn(work, OF_ORBITS), scan->modality,
+                work->slices_mm);
     return true;
 }
 

@@ -20,6 +20,7 @@ from training.evaluate.sign_cases import SIGNS, Case, look_alikes, orbits_of, si
 from training.evaluate.tables import print_table, rate
 
 INTACT, THIN_CT_MM = "as it is", 3
+OPERATED = "invesalius-0051"  # its right orbit lacks part of its roof, so it is not counted healthy
 KINDS = ("CT to 3 mm", "Thicker CT", "MRI")
 
 
@@ -86,7 +87,8 @@ def print_limits(scans: list[Labelled], program: Program) -> None:
 
 
 def print_false_flags(trials: list[Trial]) -> None:
-    healthy = [trial for trial in trials if not trial.case.flags]
+    unedited = [trial for trial in trials if not trial.case.flags]
+    healthy = [trial for trial in unedited if trial.scan != OPERATED]
     intact = [trial for trial in healthy if trial.case.name == INTACT]
     rows = [
         [name, rate([bool(trial.flags) for trial in some])]
@@ -94,8 +96,8 @@ def print_false_flags(trials: list[Trial]) -> None:
     ]
     rows += [
         [f"{t.scan}, {t.case.name}", ", ".join(" ".join(flag) for flag in sorted(t.flags))]
-        for t in healthy
-        if t.flags
+        for t in unedited
+        if t.flags and (t.scan != OPERATED or t.case.name == INTACT)
     ]
     print_table(["Healthy scans", "Flagged"], rows)
 

@@ -1,5 +1,6 @@
 #include "sizes.h"
 
+#include "measure/bellies.h"
 #include "measure/chamber.h"
 #include "measure/limit.h"
 #include "measure/tenting.h"
@@ -13,6 +14,7 @@ static const double PROTRUSION_SEVERE_MM[] = {25.0, 26.0};
 /* The eye that lies further back is the one named if it has shrunk, or if its orbit is larger, as
  * after a fracture or an operation. */
 #define LARGER_ORBIT_ML 1.5
+#define HIGHEST_USUAL_MM 21.0 /* an eye that stands further out has moved itself */
 #define LONGER_EYE_MM 1.5
 
 /* A myopic eye is pointed too, but its centre has not been pushed forward. */
@@ -25,22 +27,26 @@ static const double PROTRUSION_SEVERE_MM[] = {25.0, 26.0};
 
 #define OR_ENGULFED "(or engulfed)"
 
-/* A part is enlarged if it reaches the first limit, or exceeds its fellow by the second. */
+/* A part is enlarged if it reaches the first limit, or exceeds its fellow by the second and reaches
+ * the third: the fellow may have wasted, or be drawn too small. */
 typedef struct {
     const char *structure;
-    double from, differs_by;
+    double from, differs_by, differs_from;
 } SizeLimit;
 
-/* The flag counts as looked for if the first three are measured, as they are on slices to 3 mm. */
+/* The first three lie in fat, so the image shows their edges. The flag counts as looked for if they
+ * are measured, as they are on slices to 3 mm. */
 enum {
     RECTI = 3
 };
 
 static const SizeLimit MUSCLES_MM[] = {
-    {"medial_rectus", 6.5, 1.4},  {"inferior_rectus", 6.6, 1.4},  {"lateral_rectus", 6.1, 1.4},
-    {"superior_group", 6.3, 1.4}, {"superior_oblique", 5.0, 1.4},
+    {"medial_rectus", 6.5, 1.4, 5.5},    {"inferior_rectus", 6.6, 1.4, 5.3},
+    {"lateral_rectus", 6.1, 1.4, 4.9},   {"superior_group", 6.3, 1.4, 5.2},
+    {"superior_oblique", 5.0, 1.4, 3.6},
 };
-static const SizeLimit GLAND_ML = {"lacrimal_gland", 1.0, 0.25};
+static const SizeLimit GLAND_ML = {"lacrimal_gland", 1.0, 0.25, 0.67};
+#define SWOLLEN_BELLY_MM 7.0
 
 static const Measurement *measurement_of(const Findings *findings, const char *structure,
                                          const char *measure)
@@ -99,7 +105,8 @@ static void judge_protrusions(Findings *findings, bool thick)
     const double longer = excess(measurement_of(findings, "globe", "diameter"), ahead);
     const bool is_longer = longer >= fmax(LONGER_EYE_MM, excess(protrusion, ahead) / 2);
     const bool sunken =
-        excess(measurement_of(findings, "orbit", "volume"), behind) >= LARGER_ORBIT_ML ||
+        (excess(measurement_of(findings, "orbit", "volume"), behind) >= LARGER_ORBIT_ML &&
+         protrusion->value[ahead] < HIGHEST_USUAL_MM) ||
         (is_longer && findings_has(findings, "volumes_differ", behind));
     g_autofree char *mm = g_strdup_printf("%.1f", excess(protrusion, ahead));
     g_autofree char *why =
@@ -125,10 +132,12 @@ static void judge_tenting(Findings *findings, const Drawing *globe, Side side)
     }
     if (!seek(findings, "globe_tented", side, ahead))
         return;
-    const Tent tent = tenting_measure(
-        globe, measurement_of(findings, "globe", "density")->value[side], &findings->pose);
     const bool pushed = ahead >= PUSHED_PAST_RIMS_MM ||
                         ahead - centre_past_rims(findings, SIDE_LEFT - side) >= PUSHED_FURTHER_MM;
+    if (!pushed && !limits_are_logged())
+        return;
+    const Tent tent = tenting_measure(
+        globe, measurement_of(findings, "globe", "density")->value[side], &findings->pose);
     if (!limit_reached("back of the globe, degrees under 180", 180 - tent.degrees,
                        180 - TENTED_DEG) ||
         !pushed)
@@ -169,7 +178,8 @@ static bool is_enlarged(const Measurement *size, const SizeLimit *limit, Side si
     g_autofree char *own = g_strdup_printf("%s, %s", noun, unit);
     g_autofree char *over = g_strdup_printf("%s over its fellow, %s", noun, unit);
     return limit_reached(own, size->value[side], limit->from) ||
-           limit_reached(over, excess(size, side), limit->differs_by);
+           (limit_reached(over, excess(size, side), limit->differs_by) &&
+            size->value[side] >= limit->differs_from);
 }
 
 /* A part that is much enlarged is found as a mass around its own middle, and has no size. */
@@ -183,8 +193,20 @@ static bool is_lost_in_mass(const Findings *findings, const char *structure, Sid
     return false;
 }
 
+/* Then its outline is too thin, and the thickness of that is withheld. */
+static bool is_swollen(Findings *findings, const Outline *muscle, const Drawing *orbit)
+{
+    if (!limit_reached("a rectus by the image, mm", bellies_thickness(findings, muscle, orbit),
+                       SWOLLEN_BELLY_MM))
+        return false;
+    Measurement *thickness = findings_measurement(findings, muscle, "thickness");
+    thickness->value[muscle->side] = NAN;
+    g_set_str(&thickness->reason, "The muscle is thicker than its outline.");
+    return true;
+}
+
 /* The view goes through the muscle that is furthest past its limit. */
-static void judge_muscles(Findings *findings, Side side)
+static void judge_muscles(Findings *findings, const Drawing *orbits, Side side)
 {
     g_autoptr(GString) named = g_string_new(NULL);
     const Structure *worst = NULL;
@@ -194,17 +216,22 @@ static void judge_muscles(Findings *findings, Side side)
          limit++) {
         const Measurement *size = measurement_of(findings, limit->structure, "thickness");
         const Structure *muscle = catalog_structure(limit->structure);
-        measured += limit < MUSCLES_MM + RECTI && !isnan(size->value[side]);
+        const bool is_rectus = limit < MUSCLES_MM + RECTI;
+        measured += is_rectus && !isnan(size->value[side]);
         const bool lost = is_lost_in_mass(findings, limit->structure, side);
-        if (!lost && !is_enlarged(size, limit, side))
+        const bool thick = is_enlarged(size, limit, side);
+        if (!lost && !thick &&
+            !(is_rectus && orbits != NULL &&
+              is_swollen(findings, findings_outline(findings, muscle, side), &orbits[side])))
             continue;
         g_string_append_printf(named, "%s%s ", named->len > 0 ? ", " : "", muscle->noun);
-        if (lost)
+        if (!thick)
             g_string_append(named, OR_ENGULFED);
         else
             g_string_append_printf(named, "%.1f mm", size->value[side]);
-        if (worst == NULL || size->value[side] - limit->from > most)
-            most = size->value[side] - limit->from, worst = muscle;
+        const double past = thick ? size->value[side] - limit->from : INFINITY;
+        if (past > most)
+            most = past, worst = muscle;
     }
     if (worst != NULL)
         findings_raise(findings, "muscle_enlarged", side, named->str, NULL)->structure = worst;
@@ -224,13 +251,14 @@ static void judge_gland(Findings *findings, Side side)
         findings_sought(findings, "gland_enlarged", side, NULL);
 }
 
-void judge_sizes(Findings *findings, const Drawing *globes, Modality modality, double slices_mm)
+void judge_sizes(Findings *findings, const Drawing *globes, const Drawing *orbits,
+                 Modality modality, double slices_mm)
 {
     judge_protrusions(findings, slices_mm > THIN_MM);
     judge_chambers(findings, modality, slices_mm);
     for (Side side = 0; side < SIDE_COUNT; side++) {
         judge_tenting(findings, &globes[side], side);
-        judge_muscles(findings, side);
+        judge_muscles(findings, orbits, side);
         judge_gland(findings, side);
     }
 }

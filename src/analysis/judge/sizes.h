@@ -5,5 +5,6 @@
 #include "segment/segmenter.h"
 
 /* After all has been measured, and what lies in a mass withheld. `slices_mm` is their thickness or
- * step. */
-void judge_sizes(Findings *findings, const Drawing *globes, Modality modality, double slices_mm);
+ * step. `orbits` is NULL if none were drawn. */
+void judge_sizes(Findings *findings, const Drawing *globes, const Drawing *orbits,
+                 Modality modality, double slices_mm);

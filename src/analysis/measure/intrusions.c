@@ -27,7 +27,7 @@ static const Margin ON_GLOBE = {2.5, 0.5}, BY_GLOBE = {4.5, 0.5}, GLOBE_WALL = {
 /* The trochlea lies this far above the globe's centre and towards the nose, or further. */
 #define TROCHLEA_MM 6.0
 
-#define ALIKE 0.5
+#define ALIKE 0.7 /* of a peak; a gap of a millimetre from the wall dips below it */
 
 enum {
     WAYS = 27

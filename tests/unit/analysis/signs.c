@@ -2,6 +2,7 @@
 #include "../volume/solids.h"
 #include "analysis/judge/lenses.h"
 #include "analysis/judge/sizes.h"
+#include "analysis/measure/bellies.h"
 #include "analysis/measure/intrusions.h"
 
 #include <cmocka.h>
@@ -100,7 +101,7 @@ static void expect_texts(Findings *findings, double tip_mm, const char *texts)
     paint_ball(globe, (Vec3){0, 7 + tip_mm, 0}, 5, 1);
     const Drawing drawing = {globe, globe, true, 7};
     findings->pose = POSE;
-    judge_sizes(findings, (Drawing[]){drawing, drawing}, MODALITY_CT, 1);
+    judge_sizes(findings, (Drawing[]){drawing, drawing}, NULL, MODALITY_CT, 1);
     g_autoptr(GString) raised = g_string_new(NULL);
     EACH (Flag, flag, findings->flags)
         g_string_append(raised, flag->text);
@@ -142,7 +143,7 @@ static void sizes_are_judged_alone_and_against_the_fellow(void **state G_GNUC_UN
     Findings *findings = findings_new();
     measured(findings, "medial_rectus", "thickness", 7, 7.2);
     measured(findings, "lateral_rectus", "thickness", 3, 5);
-    measured(findings, "inferior_rectus", "thickness", 5.5, 4.8);
+    measured(findings, "inferior_rectus", "thickness", 4.8, 3);
     measured(findings, "lacrimal_gland", "volume", 1.2, NAN);
     measured(findings, "globe", "chamber_depth", 1.8, 3);
     expect_texts(
@@ -153,13 +154,37 @@ static void sizes_are_judged_alone_and_against_the_fellow(void **state G_GNUC_UN
         "Muscle is enlarged in the left orbit: medial rectus 7.2 mm, lateral rectus 5.0 mm.");
 }
 
+static Volume *outlined(Findings *findings, const char *structure, Vec3 centre, Vec3 radii)
+{
+    const Grid grid = cube_grid(1, 64);
+    Outline *outline = findings_outline(findings, catalog_structure(structure), SIDE_RIGHT);
+    paint(outline->surface = volume_new(&grid), centre, FLAT, radii, 1);
+    return outline->surface;
+}
+
+static void a_muscle_that_is_drawn_too_thin_is_measured_by_the_image(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Findings) findings = findings_new();
+    findings->pose = POSE;
+    outlined(findings, "globe", (Vec3){0}, (Vec3){12, 12, 12});
+    outlined(findings, "optic_nerve", (Vec3){0, 20, 0}, (Vec3){8, 2, 2});
+    outlined(findings, "medial_rectus", (Vec3){10, 18, 0}, (Vec3){10, 2, 3});
+    Volume *orbit = outlined(findings, "fat", (Vec3){0, 8, 0}, (Vec3){23, 23, 23});
+    g_autoptr(Volume) image = volume_new(&orbit->grid);
+    add_solid(image, (Vec3){10, 18, 0}, FLAT, (Vec3){12, 4.5, 6}, 130);
+    const Outline *muscle =
+        findings_outline(findings, catalog_structure("medial_rectus"), SIDE_RIGHT);
+    assert_double_equal(bellies_thickness(findings, muscle, &(Drawing){image, orbit, true, 50}), 9,
+                        0.6);
+}
+
 static void what_was_not_measured_was_not_looked_for(void **state G_GNUC_UNUSED)
 {
     g_autoptr(Findings) findings = findings_new();
     measured(findings, "globe", "protrusion", 17, NAN);
     measured(findings, "globe", "chamber_depth", 3, NAN);
     measured(findings, "medial_rectus", "thickness", 4, 4);
-    judge_sizes(findings, (Drawing[SIDE_COUNT]){0}, MODALITY_CT, 1);
+    judge_sizes(findings, (Drawing[SIDE_COUNT]){0}, NULL, MODALITY_CT, 1);
     EACH_ROW (row, FLAGS)
         for (Side side = 0; side < SIDE_COUNT; side++)
             assert_int_equal(findings_search(findings, row, side)->done,
@@ -174,6 +199,7 @@ int main(void)
         cmocka_unit_test(protrusion_names_the_side_that_moved),
         cmocka_unit_test(a_pointed_globe_is_tented_only_if_it_is_pushed),
         cmocka_unit_test(sizes_are_judged_alone_and_against_the_fellow),
+        cmocka_unit_test(a_muscle_that_is_drawn_too_thin_is_measured_by_the_image),
         cmocka_unit_test(what_was_not_measured_was_not_looked_for),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
