@@ -78,7 +78,7 @@ Displacement describe_patch(const Chart *chart, const float *expected, const flo
 
 static void raise_one(Findings *findings, Side side, const Displacement *found)
 {
-    const bool outwards = found->depth_mm > 0;
+    const bool outwards = found->added_ml > 0;
     g_autofree char *walls = g_strjoinv(" and ", (char **)found->walls);
     g_autoptr(GString) how = g_string_new(NULL);
     g_string_printf(how, "%s displaced %s by up to %.0f mm over %.1f cm2, %s about %.1f mL",

@@ -3,8 +3,8 @@
  * far from the shape alone. */
 #include "search.h"
 
+#include "compare.h"
 #include "describe.h"
-#include "fit.h"
 #include "orbitd/base/parallel.h"
 #include "orbitd/volume/scan.h"
 #include "shape.h"
@@ -27,60 +27,26 @@ static const WallScores THIN_LIMITS = {0.12, 0.4, 0.12}, THICK_LIMITS = {0.24, 0
 /* On thicker slices the floor cannot be told from fluid under it. */
 #define THICKEST_MM 3.0
 
-/* The deepest cell of a patch that reached its limit. */
 typedef struct {
-    int cell;
-    float sign;
-} Seed;
-
-/* An orbit against one thing that it is compared with. */
-typedef struct {
-    Chart chart;
-    float expected[CHART_CELLS], excess[CHART_CELLS];
-    Seed seeds[MOST_DISPLACEMENTS];
-    int seed_count;
-} Comparison;
-
-typedef struct {
-    const Drawing *drawing; /* NULL if it was not seen whole */
-    Chart outline;          /* as the network drew it */
-    Comparison shape, other;
-} Orbit;
-
-typedef struct {
-    const Pose *pose;
-    bool thick, both;
+    Findings *findings;
+    const Drawing *drawings;
+    bool moved, thick, both;
     Orbit orbits[SIDE_COUNT];
 } Search;
 
-static bool compare_with_shape(void *context, int side, G_GNUC_UNUSED GError **error)
+static bool take_orbit(void *context, int side, G_GNUC_UNUSED GError **error)
 {
     Search *search = context;
+    Findings *findings = search->findings;
     Orbit *orbit = &search->orbits[side];
-    if (orbit->drawing == NULL)
-        return true;
-    Comparison *shape = &orbit->shape;
-    orbit->outline.frame = chart_frame(orbit->drawing->region, search->pose, side);
-    fit_to_shape(&orbit->outline, orbit->drawing->region, shape->expected);
-    shape->chart = orbit->outline;
-    tissue_follow(&shape->chart, orbit->drawing->image);
-    patch_excess(shape->chart.radius, shape->expected, shape->excess);
-    return true;
-}
-
-/* One fit serves both sides. */
-static void compare_with_each_other(Orbit *right, Orbit *left)
-{
-    right->other.chart = right->shape.chart;
-    left->other.chart = left->outline;
-    fit_to_other(&left->other.chart, left->drawing->region, &right->outline);
-    tissue_follow(&left->other.chart, left->drawing->image);
-    patch_excess(left->other.chart.radius, right->other.chart.radius, left->other.excess);
-    for (int cell = 0; cell < CHART_CELLS; cell++) {
-        right->other.expected[cell] = left->other.chart.radius[cell];
-        left->other.expected[cell] = right->other.chart.radius[cell];
-        right->other.excess[cell] = -left->other.excess[cell];
+    const bool seen = findings_outline(findings, catalog_subject(OF_ORBITS), side)->reason == NULL;
+    orbit->drawing = &search->drawings[side];
+    if (!seen || !compare_with_shape(orbit, &findings->pose, side)) {
+        orbit->drawing = NULL;
+        findings_sought(findings, WALLS_FLAG, side,
+                        search->moved ? UNSOUGHT_MOVED : UNSOUGHT_UNSEEN);
     }
+    return true;
 }
 
 /* Gas or a mass also pushes an outline inwards, so bone must lie there. On thick slices a network
@@ -176,32 +142,10 @@ static void measure(const Comparison *with, bool mirrored, bool measured[CHART_C
     }
 }
 
-/* The other orbit's grid, carried from its frame into this one's. */
-static Grid mirror_grid(const Orbit *orbit, const Orbit *other)
-{
-    const Grid *from = &other->other.chart.frame, *to = &orbit->other.chart.frame;
-    Grid grid = other->drawing->region->grid;
-    const Vec3 origin = grid_index(from, grid.origin);
-    grid.origin = grid_point(to, origin.x, origin.y, origin.z);
-    for (int axis = 0; axis < 3; axis++) {
-        const Vec3 step = grid_shift(from, grid.step[axis]);
-        grid.step[axis] = vec3_sub(grid_point(to, step.x, step.y, step.z), to->origin);
-    }
-    return grid;
-}
-
-static double mean_distance(const Comparison *with)
-{
-    double sum = 0, count = 0;
-    for (int cell = 0; cell < CHART_CELLS; cell++)
-        if (!isnan(with->excess[cell]))
-            sum += fabsf(with->excess[cell]), count++;
-    return findings_round(sum / count * chart_scale(&with->chart), 1);
-}
-
 /* The shape alone counts only where the other orbit is no guide. */
-static void report(const Search *search, Findings *findings, Side side)
+static void report(const Search *search, Side side)
 {
+    Findings *findings = search->findings;
     const Orbit *orbit = &search->orbits[side], *other = &search->orbits[SIDE_LEFT - side];
     const bool by_shape = !search->both || other->shape.seed_count > 0;
     bool measured[CHART_CELLS] = {0};
@@ -218,24 +162,19 @@ static void offer_mirror(const Search *search, Walls walls[SIDE_COUNT], Side sid
 {
     const Orbit *orbit = &search->orbits[side], *other = &search->orbits[SIDE_LEFT - side];
     walls[side].mirrored = other->drawing != NULL && walls[SIDE_LEFT - side].count == 0;
-    walls[side].mirror_mm = search->both ? mean_distance(&orbit->other) : NAN;
+    walls[side].mirror_mm = search->both ? compare_mean_distance(&orbit->other) : NAN;
     if (walls[side].mirrored)
-        walls[side].mirror = mirror_grid(orbit, other);
+        walls[side].mirror = compare_mirror_grid(orbit, other);
 }
 
 void walls_search(Findings *findings, const Drawing orbits[SIDE_COUNT], bool moved)
 {
     g_autofree Search *search = g_new0(Search, 1);
-    search->pose = &findings->pose;
+    search->findings = findings, search->drawings = orbits, search->moved = moved;
     search->thick = findings->slices_mm > THICKEST_MM + SCAN_ROUNDING_MM;
-    for (Side side = 0; side < SIDE_COUNT; side++)
-        if (findings_outline(findings, catalog_subject(OF_ORBITS), side)->reason == NULL)
-            search->orbits[side].drawing = &orbits[side];
-        else
-            findings_sought(findings, WALLS_FLAG, side, moved ? UNSOUGHT_MOVED : UNSOUGHT_UNSEEN);
+    parallel_for(SIDE_COUNT, take_orbit, search, NULL);
     Orbit *right = &search->orbits[SIDE_RIGHT], *left = &search->orbits[SIDE_LEFT];
     search->both = right->drawing != NULL && left->drawing != NULL;
-    parallel_for(SIDE_COUNT, compare_with_shape, search, NULL);
     if (search->both)
         compare_with_each_other(right, left);
     for (Side side = 0; side < SIDE_COUNT; side++)
@@ -243,7 +182,7 @@ void walls_search(Findings *findings, const Drawing orbits[SIDE_COUNT], bool mov
             findings->walls[side].scores = judge(search, &search->orbits[side]);
     for (Side side = 0; side < SIDE_COUNT; side++)
         if (search->orbits[side].drawing != NULL)
-            report(search, findings, side);
+            report(search, side);
     for (Side side = 0; side < SIDE_COUNT; side++)
         if (search->orbits[side].drawing != NULL)
             offer_mirror(search, findings->walls, side);

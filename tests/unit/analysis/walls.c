@@ -149,6 +149,17 @@ static void a_dent_needs_bone_and_is_not_blamed_on_the_other_side(void **state G
     assert_true(was_sought(gas, SIDE_RIGHT) && was_sought(gas, SIDE_LEFT));
 }
 
+static void an_outline_that_is_no_orbit_is_not_said_to_be_searched(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Findings) findings = findings_new();
+    findings->pose = (Pose){.left = {1, 0, 0}, .back = {0, 1, 0}, .up = {0, 0, 1}};
+    g_autoptr(Volume) shell = ball_region((Vec3){0}, 18);
+    paint_ball(shell, (Vec3){0}, 14, -1);
+    const Drawing drawing = {shell, shell, true, NAN};
+    walls_search(findings, (Drawing[]){drawing, drawing}, false);
+    assert_false(was_sought(findings, SIDE_LEFT) || findings->walls[SIDE_LEFT].mirrored);
+}
+
 static void on_thick_slices_only_fat_in_the_gap_counts(void **state G_GNUC_UNUSED)
 {
     const Made whole = {.around_hu = 30}, fluid = {FLOOR, 8, .around_hu = 30, .within_hu = 30};
@@ -168,6 +179,7 @@ int main(void)
         cmocka_unit_test(a_muscle_in_the_gap_is_named),
         cmocka_unit_test(the_shape_stands_in_for_an_orbit_that_is_broken_or_cut),
         cmocka_unit_test(a_dent_needs_bone_and_is_not_blamed_on_the_other_side),
+        cmocka_unit_test(an_outline_that_is_no_orbit_is_not_said_to_be_searched),
         cmocka_unit_test(on_thick_slices_only_fat_in_the_gap_counts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
