@@ -19,7 +19,7 @@ from training.train.recipes import RECIPES
 
 def run_train(options: argparse.Namespace) -> None:
     prepare(options.data, options.work / "sources")
-    if any(RECIPES[role].needs_parts for role in options.roles or RECIPES):
+    if any(RECIPES[role].whole_orbit for role in options.roles or RECIPES):
         prepare_parts(options.data, options.work / stages.PARTS_FOLDER)
     stages.train(options)
 

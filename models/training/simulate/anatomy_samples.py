@@ -11,10 +11,10 @@ from training.simulate import (
     acquisition,
     fractures,
     injuries,
-    lesions,
     painting,
     pushes,
     treatments,
+    tumours,
 )
 from training.simulate.bank import Bank
 from training.simulate.draw import Draw, blur, inside, mix
@@ -34,6 +34,8 @@ class Orbit:
     points: Tensor  # where each voxel lay in the intact orbit
     parts: Tensor  # [B, Z, Y, X, part]
     known: Tensor  # [B, part]
+    mass: Tensor  # its share of each voxel
+    tumour: tumours.Tumour | None = None  # one that has pushed the rest aside
 
     def copy(self) -> "Orbit":
         return replace(
@@ -46,24 +48,25 @@ class Orbit:
 
 
 def simulate_anatomy(bank: Bank, draw: Draw, spec: Input) -> tuple[Tensor, Tensor]:
-    """The network's input, and the shares of the globe, the orbit and each part: for a batch of
-    orbits, and then for the same ones after a change. On CT that is mostly disease or treatment,
-    and on MRI another sequence. A label that a scan lacks is UNKNOWN in its first voxel."""
-    on_ct, seeds = bank.modality == "CT", bank.rng.integers(1 << 62, size=5).tolist()
+    """The network's input, and the shares of the globe, the orbit, each part and any mass: for a
+    batch of orbits, and then for the same ones after a change. On CT that is mostly disease or
+    treatment, and on MRI another sequence; a mass changes into another. A label that a scan lacks
+    is UNKNOWN in its first voxel."""
+    on_ct, seeds = bank.modality == "CT", bank.rng.integers(1 << 62, size=7).tolist()
+    with_mass, sick, rescanned = draw.happens(0.32), draw.happens(0.8), draw.happens(0.25)
     moved, broken = draw.happens(0.35 if on_ct else 0.15), draw.happens(0.3 if on_ct else 0.04)
-    shift = pushes.plan_shift(draw, moved)
+    shift = pushes.plan_shift(draw, moved or with_mass) * (0.6 if with_mass else 1)
     eyes = Eyes(bank, draw.coarser, spec, shift * draw.uniform(0.4, 1)[..., None])
     usable = torch.stack([draw.constant(entry.source.globe_usable) for entry in eyes.entries])
-    with_mass, sick, rescanned = draw.happens(0.06), draw.happens(0.8), draw.happens(0.25)
 
     def built(changed: bool) -> Orbit:
-        torch.manual_seed(seeds[0])
+        torch.manual_seed(seeds[5 if with_mass and changed else 0])
         if with_mass:
             return _with_mass(eyes, draw)
         return _deformed(eyes, draw, shift * changed, broken and changed)
 
     before = built(False)
-    pair = before, built(True) if (moved or broken) and not with_mass else before.copy()
+    pair = before, built(True) if moved or broken or with_mass else before.copy()
     inputs = []
     for changed, orbit in enumerate(pair):
         torch.manual_seed(seeds[1 + (changed and not on_ct)])
@@ -71,8 +74,13 @@ def simulate_anatomy(bank: Bank, draw: Draw, spec: Input) -> tuple[Tensor, Tenso
             _vary_mr(draw, orbit)
         if draw.happens(0.2 if on_ct else 0.55):
             _repaint_globe(eyes, draw, orbit, usable)
-        if changed and sick:
+        if changed and sick and (not with_mass or draw.happens(0.3)):
             _disturb(draw, bank.modality, orbit)
+        if orbit.tumour:
+            torch.manual_seed(seeds[6] + changed)
+            orbit.patch.image, distance = tumours.paint(eyes, draw, orbit.tumour, orbit.patch)
+            orbit.mass = inside(distance, 1.5 * spec.spacing_mm)
+            orbit.hide(orbit.mass)
         torch.manual_seed(seeds[3 + (changed and (rescanned or not on_ct))])
         inputs.append(_scanned(eyes, draw, orbit))
     return torch.cat(inputs), _truth(pair, usable, spec)
@@ -80,12 +88,13 @@ def simulate_anatomy(bank: Bank, draw: Draw, spec: Input) -> tuple[Tensor, Tenso
 
 def _truth(pair: tuple[Orbit, Orbit], usable: Tensor, spec: Input) -> Tensor:
     batch, shape = len(usable), pair[0].parts.shape
-    truth = usable.new_empty(2 * batch, *shape[1:-1], 2 + shape[-1])
+    truth = usable.new_empty(2 * batch, *shape[1:-1], 3 + shape[-1])
     for own, orbit in zip(truth.split(batch), pair, strict=True):
         own[..., 0] = inside(orbit.patch.globe, 2 * spec.spacing_mm)
         own[..., 1] = inside(orbit.patch.orbit, 2 * spec.spacing_mm)
-        own[..., 2:] = orbit.parts
-        known = torch.cat([usable, torch.ones_like(usable), orbit.known], 1)
+        own[..., 2:-1], own[..., -1] = orbit.parts, orbit.mass
+        always = torch.ones_like(usable)
+        known = torch.cat([usable, always, orbit.known, always], 1)
         own[:, 0, 0, 0] = torch.where(known > 0, own[:, 0, 0, 0], UNKNOWN)
     return truth.movedim(-1, 1)
 
@@ -97,12 +106,12 @@ def _read(eyes: Eyes, draw: Draw, source: Tensor, bone_source: Tensor) -> Orbit:
     parts = read_parts(eyes.parts, points)
     known = torch.stack([orbit.known for orbit in eyes.parts])
     if draw.happens(0.2 if eyes.bank.modality == "CT" else 0.45):
-        sketched = torch.stack([orbit.sketched for orbit in eyes.parts])[:, None]
+        sketched = known[:, FAT, None].clone()
         tissues, chosen = TISSUES[eyes.bank.modality], sketched[..., None, None]
         patch.image = painting.paint_contents(draw, tissues, patch, points, parts, chosen)
         known[:, TUBES] = sketched
     patch.orbit = eyes.orbit_at(draw.enlarged(bone_source))
-    return Orbit(patch, covered, points, parts, known)
+    return Orbit(patch, covered, points, parts, known, torch.zeros_like(covered))
 
 
 def _deformed(eyes: Eyes, draw: Draw, shift: Tensor, broken: bool) -> Orbit:
@@ -130,15 +139,8 @@ def _deformed(eyes: Eyes, draw: Draw, shift: Tensor, broken: bool) -> Orbit:
 
 
 def _with_mass(eyes: Eyes, draw: Draw) -> Orbit:
-    tissues = TISSUES[eyes.bank.modality]
-    growth = lesions.plan_growth(eyes.draw, eyes.points, eyes.intact, eyes.radius)
-    orbit = _read(eyes, draw, growth.source, eyes.points)
-    growth = replace(growth, shape=draw.enlarged(growth.shape))
-    mass = inside(lesions.outline(draw, growth, draw.enlarged(eyes.points), orbit.patch), 1.2)
-    level = draw.uniform(*tissues.soft) + tissues.mottle * (draw.white() + draw.smooth(6))
-    orbit.patch.image = mix(orbit.patch.image, level, mass)
-    orbit.hide(mass)
-    return orbit
+    tumour = tumours.plan(eyes)
+    return replace(_read(eyes, draw, tumour.growth.source, eyes.points), tumour=tumour)
 
 
 def _vary_mr(draw: Draw, orbit: Orbit) -> None:
@@ -204,7 +206,7 @@ def _softened(draw: Draw, intact: Tensor, painted: Tensor) -> Tensor:
 def _scanned(eyes: Eyes, draw: Draw, orbit: Orbit) -> Tensor:
     """Thick slices are mostly axial, on MRI too. The small parts are not reported on them."""
     modality = eyes.bank.modality
-    if thick := draw.happens(0.17 if modality == "CT" else 0.35):
+    if thick := draw.happens(0.17 if modality == "CT" else 0 if orbit.tumour else 0.35):
         orbit.known[:, :FAT] = 0
     normal = acquisition.slice_normal(draw, "CT" if thick else modality)
     slices = THICK_MM[modality] if thick else THIN_MM if draw.happens(0.35) else None

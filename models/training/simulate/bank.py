@@ -44,7 +44,7 @@ class Bank:
 
     def __init__(self, sources: list[Source], modality: str, device: str, seed: int):
         self.modality, self.device = modality, device
-        self.rng = np.random.default_rng(seed)
+        self.rng = np.random.default_rng([seed, modality == "MR"])
         chosen = [s for s in sources if s.modality in (modality, "CT")]
         self.entries = [self._entry(source) for source in chosen]
         self.weights = _weights(chosen, modality)

@@ -28,8 +28,23 @@ class Growth:
     source: Tensor  # where to read the intact scan
 
 
+@dataclass
+class Seat:
+    """An oval that takes the place of a pattern's own site and size."""
+
+    centre: Tensor
+    radius: Tensor
+    axis: Tensor
+    elongation: Tensor  # along that axis
+
+
 def plan_growth(
-    draw: Draw, points: Tensor, intact: Patch, globe_radius: Tensor, lymphoma_share: float = 0.5
+    draw: Draw,
+    points: Tensor,
+    intact: Patch,
+    globe_radius: Tensor,
+    lymphoma_share: float = 0.5,
+    seat: Seat | None = None,
 ) -> Growth:
     lymphoma = draw.chance(lymphoma_share)
     extraconal = mix(draw.chance(0.135), draw.chance(0.71), lymphoma)
@@ -39,16 +54,22 @@ def plan_growth(
     radius = mix(draw.uniform(5.5, 12), draw.uniform(2.5, 16), draw.chance(0.35))
     radius = mix(radius, 2.5 + 0.8 * radius, extraconal)  # the wall will cut part of it away
     reach = mix(radius * (1 + 0.25 * diffuse), 6 + radius * draw.uniform(0.7, 1.2), sheet)
+    if seat:
+        radius, reach, sheet = seat.radius, seat.radius, 0 * sheet
+        diffuse = diffuse * draw.chance(0.5)
     swelling = draw.chance(0.5) * draw.uniform(0, 10)  # of the fat behind the globe
     proptosis = radius**3 / 300 * draw.uniform(0.3, 0.9) + swelling
     proptosis = proptosis.clamp(max=MOST_PROPTOSIS_MM) * pushing
     gap = mix((radius - proptosis).clamp(max=11), radius * draw.uniform(0.1, 0.6), diffuse)
-    centre = _site(draw, points, intact, lymphoma, extraconal, gap, sheet)
+    centre = seat.centre if seat else _site(draw, points, intact, lymphoma, extraconal, gap, sheet)
 
     offset = points - centre
     turn = draw.vector(0.4) * (1 + 4 * draw.chance(0.4))[..., None] + draw.constant(0, 0, 0.35)
     stretch = (draw.vector(0.13) + draw.constant(0.06, -0.12, 0.06)).exp()
     level = (transform(offset, draw.rotation(turn)) * stretch).norm(dim=-1)
+    if seat:
+        shortened = dot(offset, seat.axis) ** 2 * (1 - seat.elongation**-2)
+        level = (dot(offset, offset) - shortened).clamp(min=0).sqrt()
     lobes = mix(draw.uniform(-0.04, 0.08).clamp(min=0), draw.uniform(0.04, 0.2), diffuse) * radius
     ragged = diffuse * draw.chance(0.5) * draw.uniform(0, 0.8)
     shape = level - reach + lobes * draw.smooth(14)
@@ -147,8 +168,12 @@ def _site(
         - dot(across, quadrant) / 2
         + 100 * ((intact.orbit > 0) | (intact.globe < 1) | (points[..., 0] > 22))
     )
-    best = misfit.flatten(1).argmin(1)[:, None, None].expand(-1, 1, 3)
-    return points.flatten(1, 3).gather(1, best)[:, None, None]
+    return best(points, misfit)
+
+
+def best(points: Tensor, misfit: Tensor) -> Tensor:
+    least = misfit.flatten(1).argmin(1)[:, None, None].expand(-1, 1, 3)
+    return points.flatten(1, 3).gather(1, least)[:, None, None]
 
 
 def _room(points: Tensor, orbit: Tensor) -> Tensor:

@@ -27,7 +27,6 @@ class Parts:
         self.step = np.diag(source.parts_affine)[:3].tolist()
         self.origin = (source.parts_affine @ [*(low[::-1] - MARGIN), 1])[:3].tolist()
         self.known = torch.tensor(source.parts_known[side], dtype=torch.float32, device=device)
-        self.sketched = self.known[FAT]
 
     def at(self, points: Tensor) -> Tensor:
         """[Z, Y, X, part], from 0 to 255, of the nearest voxel."""

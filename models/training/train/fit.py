@@ -94,8 +94,10 @@ def fit(
     began = saved - state["seconds"]
     while True:
         # The statistics of a pair are those of one orbit, so they are fixed as soon as may be.
-        late = recipe.paired or state["progress"] >= FIX_NORMS_FROM
-        late = late and state["step"] >= (0 if recipe.paired and start else FIX_NORMS_AFTER_STEPS)
+        late = recipe.whole_orbit or state["progress"] >= FIX_NORMS_FROM
+        late = late and state["step"] >= (
+            0 if recipe.whole_orbit and start else FIX_NORMS_AFTER_STEPS
+        )
         _set_norms(network, fixed=late)
         inputs, truth = next(batches)
         with torch.autocast(device, torch.bfloat16, enabled=bfloat16):
@@ -163,7 +165,8 @@ def _batches(
     def simulate() -> list[list[tuple[Tensor, Tensor]]]:
         parts = [recipe.simulate(bank, draw, recipe.input) for bank in banks * batching.rounds]
         halves = [
-            [t.unflatten(0, (1 + recipe.paired, -1)).split(1, 1) for t in part] for part in parts
+            [t.unflatten(0, (1 + recipe.whole_orbit, -1)).split(1, 1) for t in part]
+            for part in parts
         ]
         samples = [sample for part in halves for sample in zip(*part, strict=True)]
         orders = [torch.randperm(len(samples)) for _ in range(batching.showings)]

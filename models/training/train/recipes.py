@@ -54,10 +54,9 @@ class Recipe:
     manifest: dict[str, float | bool] = field(default_factory=dict)  # further members
     # Added to the logits at export, so that volumes are unbiased on the training heads.
     shifts: dict[str, float] = field(default_factory=dict)
-    needs_parts: bool = False
-    paired: bool = (
-        False  # each half of a batch has the same orbits, and a pair counts as one sample
-    )
+    # It learns the parts, from pairs: each half of a batch has the same orbits, and a pair counts
+    # as one sample.
+    whole_orbit: bool = False
 
     @property
     def modalities(self) -> list[str]:
@@ -132,8 +131,8 @@ RECIPES = {
     "anatomy": Recipe(
         "3D U-Net that gives the globe, the bony orbit and all that lies in one orbit",
         Input("eye", 1.0, (64, 80, 64), (4, 19, -4), (SOFT, WIDE, MR), True),
-        ("globe", "orbit", *PARTS),
-        lambda spec: StridedUNet3D(spec.channels, (32, 64, 96), 2 + len(PARTS)),
+        ("globe", "orbit", *PARTS, "mass"),
+        lambda spec: StridedUNet3D(spec.channels, (32, 64, 96), 3 + len(PARTS)),
         simulate_anatomy,
         lambda source: source.parts.size > 0,
         {"cpu": Batching(1, 4, 1, 1, True), "cuda": Batching(2, 8, 1, 4)},
@@ -142,8 +141,7 @@ RECIPES = {
         anatomy_loss,
         manifest={"thickest_mr_mm": 7.25, "bare_fat": True},
         shifts={"globe": -0.2, "lens": 0.6, "optic_nerve": 0.35, "lacrimal_gland": 0.2},
-        needs_parts=True,
-        paired=True,
+        whole_orbit=True,
     ),
     "mass": Recipe(
         "3D U-Net that marks masses in one orbit",

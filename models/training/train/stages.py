@@ -57,7 +57,7 @@ def train(options: argparse.Namespace, guard: Callable[[Path], None] | None = No
     def sources_of(stage: str, role: str) -> list[Source]:
         used = (
             with_parts(sources, options.work / PARTS_FOLDER)
-            if RECIPES[role].needs_parts
+            if RECIPES[role].whole_orbit
             else sources
         )
         if not used:

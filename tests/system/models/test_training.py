@@ -233,7 +233,7 @@ def test_no_checkpoint_is_begun_that_could_not_travel(train, monkeypatch):
         visit("large")
 
 
-@pytest.mark.parametrize("role", [role for role in RECIPES if not RECIPES[role].needs_parts])
+@pytest.mark.parametrize("role", [role for role in RECIPES if not RECIPES[role].whole_orbit])
 def test_the_simulation_stays_on_the_device_and_never_waits_for_it(role, phantom):
     """PyTorch's meta device refuses a tensor of the CPU, and has no values to look at."""
     recipe = dataclasses.replace(RECIPES[role], batching={"meta": Batching(2, 1, 1, 2)})
