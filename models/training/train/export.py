@@ -36,7 +36,7 @@ def export(role: str, checkpoint: Path, folder: Path, shift: float = 0) -> None:
     }
     fields |= {"logit_shift": shift} if shift else {}
     fields |= {"logit_shifts": recipe.shifts} if recipe.shifts else {}
-    write_checkpoint(folder, recipe, state, fields)
+    write_checkpoint(folder, recipe, state, fields | recipe.manifest)
 
 
 def write_checkpoint(folder: Path, recipe: Recipe, state: State, fields: Manifest) -> None:
@@ -51,4 +51,4 @@ def write_checkpoint(folder: Path, recipe: Recipe, state: State, fields: Manifes
         "outputs": recipe.outputs,
         "provenance": made,
     }
-    write_model(folder, network, recipe.input, fields | own | recipe.manifest)
+    write_model(folder, network, recipe.input, fields | own)

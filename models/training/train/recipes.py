@@ -21,6 +21,7 @@ from training.train.losses import anatomy_loss, class_loss, mass_loss, region_lo
 SOFT, WIDE = Window("CT", -160, 200), Window("CT", -1000, 1400)
 DENSE = Window("CT", 0, 130)
 MR, MR_DARK = Window("MR", 0, 1.4), Window("MR", 0, 0.45)
+BY_THE_BONE: dict[str, float | bool] = {"bare_fat": True, "rim_entrance": True}
 AXES = [2, 3, 4]
 CONTEXT = [-6, -2, 0, 2, 6]
 
@@ -51,7 +52,7 @@ class Recipe:
     steps: int  # of the first stage
     parent: str | None = None  # the role whose weights it begins with, as far as they fit
     loss: Callable[[Tensor, Tensor], Tensor] = region_loss
-    manifest: dict[str, float | bool] = field(default_factory=dict)  # further members
+    manifest: dict[str, float | bool] = field(default_factory=dict)  # a site's models lack these
     # Added to the logits at export, so that volumes are unbiased on the training heads.
     shifts: dict[str, float] = field(default_factory=dict)
     # It learns the parts, from pairs: each half of a batch has the same orbits, and a pair counts
@@ -127,6 +128,7 @@ RECIPES = {
         lambda source: source.eyes.size > 0,
         {"cpu": Batching(1, 16, 2, 2), "cuda": Batching(16, 1, 1, 8)},
         5000,
+        manifest=BY_THE_BONE,
     ),
     "anatomy": Recipe(
         "3D U-Net that gives the globe, the bony orbit and all that lies in one orbit",
@@ -135,11 +137,11 @@ RECIPES = {
         lambda spec: StridedUNet3D(spec.channels, (32, 64, 96), 3 + len(PARTS)),
         simulate_anatomy,
         lambda source: source.parts.size > 0,
-        {"cpu": Batching(1, 4, 1, 1, True), "cuda": Batching(2, 8, 1, 4)},
+        {"cpu": Batching(1, 12, 2, 1, True), "cuda": Batching(2, 8, 1, 4)},
         16000,
         None,
         anatomy_loss,
-        manifest={"thickest_mr_mm": 7.25, "bare_fat": True},
+        manifest={"thickest_mr_mm": 7.25} | BY_THE_BONE,
         shifts={"globe": -0.2, "lens": 0.6, "optic_nerve": 0.35, "lacrimal_gland": 0.2},
         whole_orbit=True,
     ),
