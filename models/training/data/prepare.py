@@ -1,7 +1,7 @@
 """Turns the labelled scans, and phantoms, into sources for training."""
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -33,22 +33,29 @@ DEPTH_FROM_MM = 22.0
 PHANTOMS = 6
 WITHOUT_ORBITS = {"ct-chest": "CT", "mr-lumbar": "MR"}
 
-type Makers = dict[str, tuple[str, Callable[[], Source]]]
+type Makers[Made] = dict[str, tuple[str, Callable[[], Made]]]
 
 
 def prepare(data: Path, folder: Path) -> None:
     """Leaves in `folder` a source for each scan as it is now, and no other."""
-    makers, code = list_makers(data), code_digest(__name__)
+    for path, made_from, source in make_missing(list_makers(data), code_digest(__name__), folder):
+        save_source(replace(source, made_from=made_from), path)
+
+
+def make_missing[Made](
+    makers: Makers[Made], code: str, folder: Path
+) -> Iterator[tuple[Path, str, Made]]:
+    """Each file that the folder lacks, its digest, and what belongs in it. Others are removed."""
     paths = keep_only(folder, (digest(code, made_from) for made_from in makers))
     for path, (made_from, (name, make)) in zip(paths, makers.items(), strict=True):
         if not path.exists():
             print("preparing", name, flush=True)
-            save_source(replace(make(), made_from=made_from), path)
+            yield path, made_from, make()
 
 
-def list_makers(data: Path) -> Makers:
+def list_makers(data: Path) -> Makers[Source]:
     """The name of each source and what makes it, by the digest of what it is made from."""
-    makers: Makers = {}
+    makers: Makers[Source] = {}
     for seed in range(PHANTOMS):
         makers[digest(seed)] = f"phantom-{seed}", partial(from_phantom, seed)
     for scan in list_labelled(data):

@@ -20,18 +20,15 @@ from training.data.digests import digest
 DISTANCE_STEPS_PER_MM = 8
 FINE_DISTANCE_MM = 1.5  # further from a surface, distances are stored in whole mm
 MR_WHITE = 64  # MR is stored so that its bright tissue has about this value
-PARTS = (
-    "lens",
-    "optic_nerve",
+MUSCLES = (
     "medial_rectus",
     "lateral_rectus",
     "inferior_rectus",
     "superior_group",
     "superior_oblique",
-    "lacrimal_gland",
-    "fat",
-    "wall",  # the bone beside the orbit: it is learned as a help, and never reported
 )
+# The wall is the bone beside the orbit: it is learned as a help, and never reported.
+PARTS = ("lens", "optic_nerve", *MUSCLES, "lacrimal_gland", "fat", "wall")
 
 
 def _empty() -> NDArray:

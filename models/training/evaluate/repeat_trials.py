@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from training.data.dicom_writer import AXIAL, CORONAL, SAGITTAL
 from training.data.images import AIR_HU, Series
 from training.data.scans import Labelled, read_nifti_series
 from training.evaluate import alterations as alter
@@ -14,7 +15,6 @@ from training.evaluate.part_trials import PROTRUSION, THICKNESSES, series_of
 from training.evaluate.runs import Outcome, Program
 from training.evaluate.tables import Column, flag, number, numbers
 
-AXIAL, CORONAL, SAGITTAL = (1, 0, 0, 0, 1, 0), (1, 0, 0, 0, 0, -1), (0, 1, 0, 0, 0, -1)
 SLICES_MM = {"CT": (2, 2.5, 3, 4, 5), "MR": (2, 3, 4, 5, 6, 7)}
 VOLUMES = [(name, "volume") for name in ("globe", "orbit", *STRUCTURES)]
 

@@ -6,14 +6,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from training.data.sources import MUSCLES
+
 SIDES = ("right", "left")
-MUSCLES = (
-    "medial_rectus",
-    "lateral_rectus",
-    "inferior_rectus",
-    "superior_group",
-    "superior_oblique",
-)
 NAMES = ("other", "air", "bone", "fat", "globe", "lens", "optic_nerve", *MUSCLES, "lacrimal_gland")
 VALUES = {name: value for value, name in enumerate(NAMES)}
 OUTSIDE = 254  # air, bone or other, but none of the orbit's structures

@@ -1,7 +1,6 @@
 """What the network of the whole orbit learns from the label maps: each orbit's parts, in files
 that are small enough to travel. `with_parts` of `data/sources.py` joins them to the sources."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -11,9 +10,16 @@ from scipy import ndimage
 
 from training.data.digests import code_digest, digest
 from training.data.images import Image, affine_of, apply_affine
-from training.data.prepare import PHANTOMS, phantom_head, phantom_source, scan_digest
+from training.data.prepare import (
+    PHANTOMS,
+    Makers,
+    make_missing,
+    phantom_head,
+    phantom_source,
+    scan_digest,
+)
 from training.data.scans import Labelled, list_labelled
-from training.data.sources import PARTS, keep_only, save_arrays
+from training.data.sources import PARTS, save_arrays
 from training.labels.command import label_scan
 from training.labels.crops import GRID, SHAPE, STEP_MM
 from training.labels.maps import VALUES, LabelMap
@@ -26,19 +32,15 @@ type Orbit = tuple[NDArray, list[bool]]  # an index into PARTS, from 1, and whic
 
 def prepare_parts(data: Path, folder: Path) -> None:
     """Leaves in `folder` a file for each labelled scan as it is now, and no other."""
-    makers: dict[str, tuple[str, Callable[[], list[Orbit]]]] = {
+    makers: Makers[list[Orbit]] = {
         digest(seed): (f"phantom-{seed}", partial(_of_phantom, seed)) for seed in range(PHANTOMS)
     }
     makers |= {scan_digest(s): (s.name, partial(_of_scan, s)) for s in list_labelled(data)}
-    code = code_digest(__name__)
-    paths = keep_only(folder, (digest(code, made_from) for made_from in makers))
-    for path, (made_from, (name, make)) in zip(paths, makers.items(), strict=True):
-        if not path.exists():
-            print("labelling", name, flush=True)
-            parts, known = zip(*make(), strict=True)
-            mirrored = affine_of(np.diag([-1, 1, 1]), np.zeros(3)) @ GRID
-            arrays = {"parts": parts, "parts_known": known, "parts_affine": mirrored}
-            save_arrays(arrays | {"made_from": made_from}, path)
+    mirrored = affine_of(np.diag([-1, 1, 1]), np.zeros(3)) @ GRID
+    for path, made_from, orbits in make_missing(makers, code_digest(__name__), folder):
+        parts, known = zip(*orbits, strict=True)
+        arrays = {"parts": parts, "parts_known": known, "parts_affine": mirrored}
+        save_arrays(arrays | {"made_from": made_from}, path)
 
 
 def _of_scan(scan: Labelled) -> list[Orbit]:

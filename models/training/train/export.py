@@ -13,11 +13,10 @@ from training.train.recipes import RECIPES, Recipe
 def export(role: str, checkpoint: Path, folder: Path, shift: float = 0) -> None:
     """`shift` is added to a mass segmenter's logits."""
     state = load_checkpoint(checkpoint)
-    if shift:
-        state["network"]["layers.2.bias"] += shift
     recipe = RECIPES[role]
-    for label, own in recipe.shifts.items():
-        state["network"]["layers.4.bias"][recipe.outputs.index(label)] += own
+    *_, last_bias = state["network"].values()
+    for label, own in (recipe.shifts | ({"mass": shift} if shift else {})).items():
+        last_bias[recipe.outputs.index(label)] += own
     heads = state["heads"]
     count = Counter((modality, origin) for modality, origin in heads.values())
     real = [f"{n} {m} heads" for m in ("CT", "MR") if (n := count[m, "model-labelled"])]

@@ -5,19 +5,20 @@
 #include <float.h>
 
 #define BONE_HU 180.0F
+#define PLATE_HU 2600.0F
 #define EDGE_SHARE 0.55F /* of the bone's own density, so that the kernel matters little */
 
 /* The rim is where a line that comes from within the opening and from the front meets bone. */
 #define APPROACH (55 * G_PI / 180)
 #define STEP_MM 0.5
 
-/* The nose leaves no crest to stop that line, which comes to rest this far before the lacrimal one.
- * Thick slices smear the rim forward. Both were measured on the training heads. */
-#define NASAL_SETBACK_MM 2.5
+/* That line comes to rest before the lacrimal crest, on the nose, and behind the front of the
+ * lateral rim. Thick slices smear the rim forward. Both were measured on the training heads. */
+#define NASAL_SETBACK_MM 1.5
 #define SMEAR_FROM_MM 2.5
 #define SMEAR_PER_MM 0.15
 
-#define OUTLIER_MM 1.5  /* a point so far off counts half: a notch, a fragment or a plate */
+#define OUTLIER_MM 1.5  /* a point so far off counts half: a notch or a fragment */
 #define FURTHEST_MM 8.0 /* that the network's entrance is carried forward */
 
 enum {
@@ -34,7 +35,7 @@ enum {
 
 /* The entrance is a tilted saddle, which is what a film on the rim would be. Its bend is held near
  * that of the training heads. All are in units of the rim's radius. */
-static const double USUAL[TERMS] = {0, -0.32, -0.16, 0.2, 0.075}, HOLD[TERMS] = {0, 0, 0, 10, 10};
+static const double USUAL[TERMS] = {0, -0.32, -0.16, 0.2, 0.075}, HOLD[TERMS] = {0, 0, 0, 2, 2};
 
 /* Lengths are in voxels, and x and z count from the orbit's axis. */
 typedef struct {
@@ -99,6 +100,8 @@ static bool find_rim(const Volume *image, const Entrance *entrance, Vec3 outward
         return false;
     for (int s = first; s < first + DEPTH_STEPS; s++)
         peak = fmaxf(peak, most[s]);
+    if (peak > PLATE_HU)
+        return false;
     const float level = fmaxf(BONE_HU, EDGE_SHARE * peak);
     const int edge = first_above(most, level);
     double sum = 0, total = 0;
@@ -163,7 +166,7 @@ static bool find(const Volume *image, double slices_mm, const Volume *orbit, Ent
         const Vec3 outward = {cos(angle_of(d)), 0, sin(angle_of(d))};
         Vec3 rim = corner_of(orbit, entrance, outward, centre.y);
         const bool found = find_rim(image, entrance, outward, &rim);
-        const double setback = smear + NASAL_SETBACK_MM * fmax(outward.x, 0);
+        const double setback = smear + NASAL_SETBACK_MM * outward.x;
         entrance->depth[d] = found ? rim.y + setback / entrance->mm : NAN;
         entrance->reach[d] = rim.x;
         entrance->radius += rim.x / DIRECTIONS;

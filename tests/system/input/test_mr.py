@@ -90,7 +90,8 @@ def test_mri_has_protrusion_but_no_z_score_density_or_masses(results):
     ]
     groups = dicom_checks.read_measurements(results["T1"].folder / "sr.dcm")
     for label, segment in results["T1"].segments().items():
-        assert segment.volume_ml == pytest.approx(groups[label]["Volume"], rel=0.02, abs=0.02)
+        # The SR rounds to 0.01 mL, which is over 1% of a small part.
+        assert segment.volume_ml == pytest.approx(groups[label]["Volume"], rel=0.01, abs=0.02)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import torch
 from training.data import prepare
 from training.data.sources import PARTS, with_parts
 from training.labels import parts
-from training.simulate import pushes
+from training.simulate import pushes, tumours
 from training.simulate.bank import Bank
 from training.simulate.draw import Draw, length
 from training.simulate.eye_samples import Eyes
@@ -67,6 +67,23 @@ def test_a_pushed_globe_keeps_its_size_and_the_bone_stays(sources, draw):
         assert length(source - eyes.points)[wall].max() < 0.1
 
 
+@pytest.mark.parametrize("modality", ["CT", "MR"])
+@pytest.mark.parametrize("site", tumours.SITES)
+def test_a_mass_lies_at_its_site_and_shows(sources, draw, monkeypatch, site, modality):
+    monkeypatch.setattr(tumours, "SITES", {site: 1.0})
+    bank = Bank(sources, modality, "cpu", 0)
+    for _ in range(4):
+        eyes = Eyes(bank, draw.coarser, COARSE)
+        tumour = tumours.plan(eyes)
+        patch, _ = eyes.patch(draw.enlarged(tumour.growth.source))
+        image, distance = tumours.paint(eyes, draw, tumour, patch)
+        mass = distance < 0
+        assert (mass & (patch.orbit < 0)).any() or site == "globe"
+        assert mass.any() and ((patch.globe[mass] < 0) == (site == "globe")).all()
+        assert (image - patch.image)[mass].abs().mean() > (10 if modality == "CT" else 0.05)
+        assert torch.equal(image[distance > 8], patch.image[distance > 8])
+
+
 def test_samples_are_seeded_and_hold_shares(sources):
     recipe = replace(RECIPE, input=COARSE, batching={"cpu": Batching(1, 8, 1, 16, ahead=True)})
     (inputs, truth), again = (next(fit._batches(recipe, sources, "cpu", 3)) for _ in range(2))
@@ -85,7 +102,7 @@ def test_the_loss_weighs_what_a_change_does_and_passes_over_unknown_labels():
         anatomy_loss(logits.requires_grad_(), truth).backward()
         return logits.grad
 
-    logits, truth = torch.zeros(2, 12, 3, 4, 5), torch.zeros(2, 12, 3, 4, 5)
+    logits, truth = torch.zeros(2, 2, len(RECIPE.outputs), 3, 4, 5)
     alike = slope(logits.clone(), truth)
     assert (alike > 0).all()
     logits[0, 0], truth[1, 4, 0, 0, 0] = -30, -1
