@@ -45,11 +45,9 @@ def test_the_shipped_models_meet_the_targets_on_a_real_head(orbitd, data):
 
 
 def test_disease_and_treatment_raise_their_flags_and_move_little_else(orbitd, data):
-    """With `anatomy` for the orbits. These are guards at the measured figures; docs/accuracy.md
-    gives the aims, which are closer."""
+    """The limit for the globe is a guard at the measured figure; the aim is 0.2 mL."""
     (scan,) = [scan for scan in list_labelled(data) if scan.name == "medimodel"]
-    models = {role: ROOT / "models" / role for role in ("anatomy", "globe")}
-    outcomes = Program(orbitd, models).analyse(edited(scan))
+    outcomes = Program(orbitd, {}).analyse(edited(scan))
     intact = outcomes.pop("as it is")
     assert "glare of eye shields" in outcomes.pop("strong shields").result["reason"]
     shielded = outcomes.pop("shields")
@@ -63,7 +61,7 @@ def test_disease_and_treatment_raise_their_flags_and_move_little_else(orbitd, da
             continue
         assert flags == ({"dense_inside"} if name in ("blood", "silicone oil") else set()), name
         assert abs(globe) <= 0.35, name
-        assert abs(orbit - BLOW_OUT_ML * name.startswith("blow-out")) <= 0.7, name
+        assert abs(orbit - BLOW_OUT_ML * name.startswith("blow-out")) <= 0.3, name
 
 
 def test_a_chest_has_no_orbits(orbitd, data, tmp_path):

@@ -6,11 +6,11 @@
 enum {
     SIDE = 40,
     FLOOR = 10, /* air lies below this plane */
-    DRAWN = 13, /* the outline ends at this one */
+    DRAWN = 14, /* the outline ends at this one */
 };
 
 /* The lowest plane of the outline, in a row, over a floor of this density. */
-static int lowest_plane(float floor_hu, float below_hu, int row)
+static int lowest_plane(float floor_hu, float below_hu, int row, int drawn)
 {
     const Vec3 steps[3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
     const Grid grid = grid_centred((Vec3){0}, steps, (const int[]){SIDE, SIDE, SIDE});
@@ -19,7 +19,7 @@ static int lowest_plane(float floor_hu, float below_hu, int row)
     for (size_t i = 0; i < grid_count(&grid); i++) {
         const int plane = (int)(i / SIDE / SIDE);
         image->voxels[i] = plane <= FLOOR ? below_hu : plane == FLOOR + 1 ? floor_hu : -90;
-        orbit->voxels[i] = plane >= DRAWN ? 1 : 0;
+        orbit->voxels[i] = plane >= drawn ? 1 : 0;
     }
     hernia_include(image, orbit);
     int plane = 0;
@@ -30,11 +30,13 @@ static int lowest_plane(float floor_hu, float below_hu, int row)
 
 static void only_bare_fat_beside_a_sinus_is_added(void **state G_GNUC_UNUSED)
 {
-    assert_int_equal(lowest_plane(-300, -1000, SIDE / 2), FLOOR + 1);
-    assert_int_equal(lowest_plane(50, -1000, SIDE / 2), FLOOR + 2);
-    assert_int_equal(lowest_plane(-90, -90, SIDE / 2), DRAWN);
-    assert_int_equal(lowest_plane(-90, NAN, SIDE / 2), DRAWN);
-    assert_int_equal(lowest_plane(-300, -1000, 5), DRAWN);
+    assert_int_equal(lowest_plane(-300, -1000, SIDE / 2, DRAWN), FLOOR + 1);
+    assert_int_equal(lowest_plane(50, -1000, SIDE / 2, DRAWN), FLOOR + 2);
+    assert_int_equal(lowest_plane(-90, -90, SIDE / 2, DRAWN), DRAWN);
+    assert_int_equal(lowest_plane(-90, NAN, SIDE / 2, DRAWN), DRAWN);
+    assert_int_equal(lowest_plane(-300, -1000, 5, DRAWN), DRAWN);
+    /* A wall too thin to see, just beyond a sound outline. */
+    assert_int_equal(lowest_plane(-120, -1000, SIDE / 2, FLOOR + 2), FLOOR + 2);
 }
 
 int main(void)
