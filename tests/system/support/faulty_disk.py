@@ -156,6 +156,8 @@ def find_loss(tree, promised, attempts):
     `attempts` is the folder of results as the workers wrote it.
     """
     data = tree.get("data", {})
+    if data.get("patients.key") == b"":
+        return "the key is empty, and the node would not start"
     try:
         with database_in(data) as database:
             if database.execute("PRAGMA integrity_check").fetchall() != [("ok",)]:
