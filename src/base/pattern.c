@@ -9,7 +9,7 @@ static const GRegex *compile_once(const char *pattern, bool as_words)
     GRegex *regex = g_hash_table_lookup(kept[as_words], pattern);
     if (regex != NULL)
         return regex;
-    g_autofree char *words = g_strdup_printf("(?<![A-Z])(%s)(?![A-Z])", pattern);
+    g_autofree char *words = g_strdup_printf(PATTERN_WORD("%s"), pattern);
     regex = as_words ? g_regex_new(words, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL)
                      : g_regex_new(pattern, G_REGEX_CASELESS, 0, NULL);
     g_hash_table_insert(kept[as_words], (void *)pattern, regex);

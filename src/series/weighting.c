@@ -13,13 +13,11 @@ enum {
     TAG_MR_MODIFIER_SEQUENCE = 0x00189115,
 };
 
-#define WORD(alternatives) "(?<![A-Z])(" alternatives ")(?![A-Z])"
-
 #define UNENHANCED                                                                                 \
-    WORD("NON|NO|WO|W/O|WITHOUT|PRE|SANS|SIN|OHNE")                                                \
-    ".?(CON|GAD|GD|IV|KM|$)|NONCON|PRECON|NATIV|" WORD("VNC|NONE")
+    PATTERN_WORD("NON|NO|WO|W/O|WITHOUT|PRE|SANS|SIN|OHNE")                                        \
+    ".?(CON|GAD|GD|IV|KM|$)|NONCON|PRECON|NATIV|" PATTERN_WORD("VNC|NONE")
 #define ENHANCED                                                                                   \
-    "CONTRAST|ANGIO|ARTERI|VENOUS|\\+ ?C(?![A-Z])|" WORD("C\\+|CE|KM|GAD|GD|POST|CT[AV]")
+    "CONTRAST|ANGIO|ARTERI|VENOUS|\\+ ?C(?![A-Z])|" PATTERN_WORD("C\\+|CE|KM|GAD|GD|POST|CT[AV]")
 
 bool weighting_is_enhanced(const char *description, const char *contrast_agent)
 {
@@ -39,7 +37,7 @@ static const char *kind_by_name(const char *description)
         {"T2*", "T2.?(\\*|STAR)|SWI|SWAN"},
         {"steady state", "CISS|FIESTA|TRUFI|B-?FFE"},
         {"T2", "T2(?!\\d)"},
-        {"PD", WORD("PDW?")},
+        {"PD", PATTERN_WORD("PDW?")},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(KINDS); i++)
         if (pattern_matches(KINDS[i][1], description))

@@ -5,6 +5,9 @@
 #include <glib.h>
 #include <stdbool.h>
 
+/* A part of a pattern that no letter precedes or follows. */
+#define PATTERN_WORD(alternatives) "(?<![A-Z])(" alternatives ")(?![A-Z])"
+
 /* For valid UTF-8. No pattern matches a text that is NULL. */
 const GRegex *pattern_compiled(const char *pattern);
 bool pattern_matches(const char *pattern, const char *text);
