@@ -41,15 +41,14 @@ static void draw_values(cairo_t *cr, Style style, const double x[SIDE_COUNT], do
                         const Findings *findings, const Measurement *found)
 {
     for (Side side = 0; side < SIDE_COUNT; side++) {
-        Style own = style;
+        Style own = isnan(found->value[side]) ? ASIDE : style;
         EACH (Flag, flag, findings->flags)
             if (flag->side == side && (findings_behind(findings, flag) == found ||
                                        g_strcmp0(found->measure->flag, flag->row->name) == 0))
                 own.rgb = BLACK, own.paper = ALERT_YELLOW;
         g_autofree char *value =
             g_strdup_printf("%.*f", found->measure->unit->places, found->value[side]);
-        pen_text(cr, isnan(found->value[side]) ? ASIDE : own, x[side], baseline,
-                 isnan(found->value[side]) ? "–" : value);
+        pen_text(cr, own, x[side], baseline, isnan(found->value[side]) ? "–" : value);
     }
     g_autofree char *range = wording_range(found);
     if (range != NULL)
