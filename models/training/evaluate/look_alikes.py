@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from training.data.images import Series
 from training.evaluate import alterations as alter
-from training.evaluate.orbit_space import OrbitSpace, signed_depth
+from training.evaluate.orbit_space import PERIOSTEUM_MM, OrbitSpace, signed_depth
 from training.evaluate.orbit_trials import FRACTURES
 from training.evaluate.repaint import raised, repaint
 from training.labels.maps import MUSCLES
@@ -74,9 +74,16 @@ def bloody_sinus(series: Series, space: OrbitSpace, rng: np.random.Generator) ->
     if space.is_ct:
         filled = raised(series, space, 1050 * ndimage.binary_dilation(air).astype(np.float32))
         blood = 55 + 8 * rng.standard_normal(series.pixels.shape, np.float32)
+        blood = raised(replace(series, pixels=blood), space, _thin_wall(space)).pixels
         return replace(series, pixels=np.minimum(filled.pixels, np.maximum(series.pixels, blood)))
     wall = ndimage.binary_dilation(space.from_wall > 0)
     return repaint(series, space, rng, signed_depth(air & ~wall), 1.3 * space.tones.muscle)
+
+
+def _thin_wall(space: OrbitSpace) -> NDArray:
+    """What a wall of 0.3 mm adds on CT. Beside air it is lost in the blur, and beside blood not."""
+    beyond = -signed_depth(space.from_wall > -PERIOSTEUM_MM / 2)
+    return 150 * np.clip(1 - np.abs(beyond - 0.8) / 1.5, 0, 1)
 
 
 def _in_globe(space: OrbitSpace) -> NDArray:

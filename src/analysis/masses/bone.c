@@ -35,18 +35,18 @@ static Crossing cross(const Volume *image, Vec3 middle, Vec3 wall)
 }
 
 /* The wall of a sinus may be too thin to read as bone. It is gone if the mass has crossed it. */
-static bool is_eroded(const Body *body, Vec3 beyond, Crossing own, Crossing other)
+static bool is_eroded(bool crossed, Crossing own, Crossing other)
 {
     return own.peak < NO_BONE_HU && own.least > AIR_HU &&
-           (other.peak > 2 * BONE_HU || ((other.peak > BONE_HU || other.least < AIR_HU) &&
-                                         region_contains(body->region, beyond)));
+           (other.peak > 2 * BONE_HU ||
+            (crossed && (other.peak > BONE_HU || other.least < AIR_HU)));
 }
 
 void bone_describe(const Setting *setting, const Body *body, const Volume *image,
                    const Volume *mirrored, Description *description)
 {
-    if (setting->slices_mm > THICKEST_SLICE_MM)
-        return;
+    /* Thick slices show that a stout wall is gone, and nothing less. */
+    const bool thin = setting->slices_mm <= THICKEST_SLICE_MM;
     g_auto(Body) healthy = body_of(setting->other.orbit);
     const Vec3 middle = setting_mirrored(setting, healthy.centre);
     g_autoptr(GArray) gains = g_array_new(FALSE, FALSE, sizeof(float));
@@ -60,14 +60,16 @@ void bone_describe(const Setting *setting, const Body *body, const Volume *image
             continue;
         const Crossing own = cross(image, middle, wall);
         const Crossing other = cross(mirrored, healthy.centre, patch->point);
-        eroded += is_eroded(body, vec3_step(wall, way, INWARDS_MM), own, other);
+        eroded += is_eroded(thin && region_contains(body->region, vec3_step(wall, way, INWARDS_MM)),
+                            own, other);
         g_array_append_vals(gains, &(float){(float)(own.bone_mm - other.bone_mm)}, 1);
     }
     double *features = description->features;
     features[FEATURE_ERODED] = eroded * healthy.patch_mm2;
-    if (gains->len * healthy.patch_mm2 >= LEAST_JUDGED_MM2)
+    if (thin && gains->len * healthy.patch_mm2 >= LEAST_JUDGED_MM2)
         features[FEATURE_THICKER] = statistics_quantile((float *)gains->data, gains->len, 0.5);
     description->bone = features[FEATURE_ERODED] >= LEAST_ERODED_MM2 ? BONE_ERODED
                         : features[FEATURE_THICKER] >= THICKENED_MM  ? BONE_THICKENED
-                                                                     : BONE_NO_CHANGE;
+                        : thin                                       ? BONE_NO_CHANGE
+                                                                     : BONE_UNKNOWN;
 }
