@@ -194,7 +194,7 @@ const FlagRow FLAGS[] = {
     {"wall_displaced", "orbit", "The {} of the {side} orbit {}.",
      .causes = "A displaced wall may be a new or an old fracture, surgery or erosion. Whether a "
                "muscle is trapped cannot be told from this result.",
-     .sought = "displaced wall", .ct_only = true,
+     .sought = "displaced wall", .ct_only = true, .injury = true,
      .plane = PLANE_CORONAL, .window = WINDOW_BONE},
     {"mass_found", "mass", "A {} lies in the {side} orbit.", .measure = "volume", .sought = "mass"},
     {NULL}, /* end of flags */

@@ -191,7 +191,7 @@ static Description described(Case given)
         assert_true(describe_mass(&setting, mass, NULL));
     }
     if (given.flag != NULL)
-        findings_raise(findings, given.flag, given.flag_side, NULL);
+        findings_raise(findings, given.flag, given.flag_side, "roof", "is displaced", NULL);
     findings_sought(findings, "mass_found", !given.side, NULL);
     pattern_judge(findings, given.child);
     return *result;
@@ -290,12 +290,12 @@ static void where_shape_misleads_there_is_no_pattern(void **state G_GNUC_UNUSED)
     assert_true(isnan(cut.across_mm) && cut.compartment == COMPARTMENT_INTRACONAL);
 }
 
-static void a_haematoma_beside_an_injury_has_no_pattern(void **state G_GNUC_UNUSED)
+static void a_haematoma_at_a_fracture_has_no_pattern(void **state G_GNUC_UNUSED)
 {
-    const Description beside = described((Case){under_the_roof, 65, .flag = "gas_inside"});
+    const Description beside = described((Case){under_the_roof, 65, .flag = "wall_displaced"});
     assert_pattern(&beside, PATTERN_NONE, "beside signs of injury");
     const Description apart =
-        described((Case){under_the_roof, 65, .flag = "gas_inside", .flag_side = SIDE_LEFT});
+        described((Case){under_the_roof, 65, .flag = "wall_displaced", .flag_side = SIDE_LEFT});
     assert_int_equal(apart.pattern, PATTERN_MALIGNANT);
 }
 
@@ -338,7 +338,7 @@ int main(void)
         cmocka_unit_test(metal_is_not_taken_for_calcium),
         cmocka_unit_test(features_of_both_kinds_are_mixed),
         cmocka_unit_test(where_shape_misleads_there_is_no_pattern),
-        cmocka_unit_test(a_haematoma_beside_an_injury_has_no_pattern),
+        cmocka_unit_test(a_haematoma_at_a_fracture_has_no_pattern),
         cmocka_unit_test(the_cone_is_the_same_without_the_muscles),
         cmocka_unit_test(a_blend_weighs_the_features_that_it_names),
     };
