@@ -1,12 +1,15 @@
 #include "describe.h"
 
 #include "orbitd/volume/region.h"
+#include "shape.h"
 
 /* A second wall is named if it has this share of the area. */
 #define SECOND_WALL_SHARE 0.3
 
-/* A muscle lies in the gap if this much of it is beyond where the wall was. */
-#define IN_GAP_ML 0.02
+/* A muscle lies in the gap if this much of it is so far beyond where the wall was. That place is an
+ * estimate, and a healthy muscle lies against it. */
+#define IN_GAP_ML 0.03
+#define IN_GAP_MM 1.0F
 
 static const char *const WALL_NAMES[WALL_COUNT] = {[WALL_MEDIAL] = "medial wall",
                                                    [WALL_ROOF] = "roof",
@@ -43,10 +46,12 @@ static double ml_in_gap(const Volume *muscle, const Chart *chart, const float *g
     return voxels * grid_voxel_mm3(&muscle->grid) / 1000;
 }
 
-Displacement describe_patch(const Chart *chart, const float *expected, const float *excess,
-                            const Patch *patch, const Findings *findings, Side side)
+Displacement describe_patch(const Comparison *with, bool mirrored, const Patch *patch,
+                            const Findings *findings, Side side)
 {
-    Displacement found = {0};
+    const Chart *chart = &with->chart;
+    const float *expected = with->expected, *excess = with->excess;
+    Displacement found = {.from_mirror = mirrored};
     double cm2[WALL_COUNT] = {0};
     float gap[CHART_CELLS];
     for (int cell = 0; cell < CHART_CELLS; cell++)
@@ -57,7 +62,7 @@ Displacement describe_patch(const Chart *chart, const float *expected, const flo
         const double area = patch_cell_cm2(chart, expected, cell);
         cm2[chart_wall(cell)] += area, found.area_cm2 += area;
         found.added_ml += patch_cell_ml(chart, expected[cell], expected[cell] + excess[cell]);
-        gap[cell] = expected[cell];
+        gap[cell] = expected[cell] + IN_GAP_MM + (mirrored ? 0 : shape_spread(cell));
         deepest = fabsf(excess[cell]) > fabsf(excess[deepest]) ? cell : deepest;
     }
     name_walls(&found, cm2);

@@ -18,9 +18,9 @@
 /* A patch that was found is measured out to here. */
 #define EDGE_MM 0.75
 
-/* Against the mirror image: 1.5 times the highest score of a healthy training head with either
- * network for the orbit, and twice that on thick slices. Those heads made the shape and fit it too
- * well, so its limit is half the usual score of their fractures of 2 mL.
+/* Against the mirror image, either way: 1.5 times the highest score of a healthy training head with
+ * either network for the orbit, and twice that on thick slices. Those heads made the shape and fit
+ * it too well, so its limit is a little over half the median score of their fractures of 2 mL.
  * `python -m training evaluate --only walls` prints both. */
 static const WallScores THIN_LIMITS = {0.12, 0.4, 0.12}, THICK_LIMITS = {0.24, 0.4, NAN};
 
@@ -136,9 +136,7 @@ static void measure(const Comparison *with, bool mirrored, bool measured[CHART_C
         patch_take(unvisited, seed.cell, EDGE_MM, &patch);
         for (int n = 0; n < patch.count; n++)
             measured[patch.cells[n]] = true;
-        Displacement *found = &walls->displaced[walls->count++];
-        *found = describe_patch(&with->chart, with->expected, with->excess, &patch, findings, side);
-        found->from_mirror = mirrored;
+        walls->displaced[walls->count++] = describe_patch(with, mirrored, &patch, findings, side);
     }
 }
 

@@ -119,6 +119,8 @@ static void a_dome_is_measured_on_its_own_side(void **state G_GNUC_UNUSED)
 
 static void a_muscle_in_the_gap_is_named(void **state G_GNUC_UNUSED)
 {
+    g_autoptr(Findings) touching = search((Made){FLOOR, 7, .muscle_mm = 2.5}, (Made){0}, 1);
+    assert_null(only(touching, SIDE_RIGHT, "floor")->muscles[0]);
     g_autoptr(Findings) findings = search((Made){FLOOR, 7, .muscle_mm = 5}, (Made){0}, 1);
     assert_ptr_equal(only(findings, SIDE_RIGHT, "floor")->muscles[0],
                      catalog_structure("inferior_rectus"));
