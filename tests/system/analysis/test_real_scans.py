@@ -15,6 +15,8 @@ REASONS = {
     "no-orbits/ct-enhanced": "localizer",
     "no-orbits/mr-lumbar": "No orbits",
 }
+# Its right orbit seems to have been operated on: the floor lies lower, and the eye is sunken.
+FLAGS = {"ct/invesalius-0051": {("wall_displaced", "right"), ("protrusion_differs", "right")}}
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +56,8 @@ def test_each_dicom_folder_is_measured_or_refused_for_its_known_fault(data, rows
             assert re.search(REASONS[name], result.json["reason"]), name
             continue
         assert result.json["outcome"] == "analysed", f"{name}: {result.json['reason']}"
-        assert not result.json["flags"], name
+        flags = {(flag["code"], flag["side"]) for flag in result.json["flags"]}
+        assert flags == FLAGS.get(name, set()), name
         assert result.json["approximate"] == name.startswith("mr-unlabelled"), name
         if rows[name]["head"]:
             assert_near_labels(result, rows[name], "globe")
