@@ -1,4 +1,4 @@
-/* The limits past which a globe's measurements are flagged. docs/models.md explains them. */
+/* The limits past which a globe's measurements are flagged. docs/flags.md explains them. */
 #pragma once
 
 #include "orbitd/catalog/findings.h"

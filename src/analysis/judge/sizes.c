@@ -126,10 +126,6 @@ static double centre_past_rims(const Findings *findings, Side side)
 static void judge_tenting(Findings *findings, const Drawing *globe, Side side)
 {
     const double ahead = centre_past_rims(findings, side);
-    if (findings->approximate) {
-        findings_sought(findings, "globe_tented", side, UNSOUGHT_THICK);
-        return;
-    }
     if (!seek(findings, "globe_tented", side, ahead))
         return;
     const bool pushed = ahead >= PUSHED_PAST_RIMS_MM ||
@@ -206,7 +202,7 @@ static bool is_swollen(Findings *findings, const Outline *muscle, const Drawing 
 }
 
 /* The view goes through the muscle that is furthest past its limit. */
-static void judge_muscles(Findings *findings, const Drawing *orbits, Side side)
+static void judge_muscles(Findings *findings, const Drawing *orbits, Modality modality, Side side)
 {
     g_autoptr(GString) named = g_string_new(NULL);
     const Structure *worst = NULL;
@@ -218,10 +214,13 @@ static void judge_muscles(Findings *findings, const Drawing *orbits, Side side)
         const Structure *muscle = catalog_structure(limit->structure);
         const bool is_rectus = limit < MUSCLES_MM + RECTI;
         measured += is_rectus && !isnan(size->value[side]);
+        /* On MRI the sinus below darkens the fat around the inferior rectus. */
+        const bool has_edges = is_rectus && (modality == MODALITY_CT ||
+                                             muscle != catalog_structure("inferior_rectus"));
         const bool lost = is_lost_in_mass(findings, limit->structure, side);
         const bool thick = is_enlarged(size, limit, side);
         if (!lost && !thick &&
-            !(is_rectus && orbits != NULL &&
+            !(has_edges && orbits != NULL &&
               is_swollen(findings, findings_outline(findings, muscle, side), &orbits[side])))
             continue;
         g_string_append_printf(named, "%s%s ", named->len > 0 ? ", " : "", muscle->noun);
@@ -257,8 +256,11 @@ void judge_sizes(Findings *findings, const Drawing *globes, const Drawing *orbit
     judge_protrusions(findings, slices_mm > THIN_MM);
     judge_chambers(findings, modality, slices_mm);
     for (Side side = 0; side < SIDE_COUNT; side++) {
-        judge_tenting(findings, &globes[side], side);
-        judge_muscles(findings, orbits, side);
+        if (modality == MODALITY_CT && slices_mm > THIN_MM)
+            findings_sought(findings, "globe_tented", side, UNSOUGHT_THICK);
+        else if (modality == MODALITY_CT)
+            judge_tenting(findings, &globes[side], side);
+        judge_muscles(findings, orbits, modality, side);
         judge_gland(findings, side);
     }
 }
