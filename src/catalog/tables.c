@@ -143,7 +143,8 @@ const FlagRow FLAGS[] = {
     {"globe_tented", "globe",
      "The {side} globe is pushed forward and its back is tented, which may be an emergency.",
      .causes = "Tenting suggests a stretched optic nerve, which is an emergency. A long myopic eye "
-               "can look alike.", .measure = "protrusion", .sought = "tented globe"},
+               "can look alike.", .measure = "protrusion", .sought = "tented globe",
+     .ct_only = true},
     {"volumes_differ", "globe", "The globe volumes differ; the {side} is {}.",
      EYE_CAUSES, .measure = "volume", .sought = "unequal globes"},
     {"volume_out_of_range", "globe", "The {side} globe is {} than expected for the age ({} mL).",
