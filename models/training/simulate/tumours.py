@@ -12,11 +12,11 @@ from training.simulate import lesions
 from training.simulate.draw import Draw, blur, inside, length, mix
 from training.simulate.eye_samples import Eyes
 from training.simulate.injuries import Patch
-from training.simulate.parts import NERVE, read_parts
+from training.simulate.parts import GLAND, NERVE, read_parts
 
-type Site = Literal["orbit", "nerve", "wall", "globe"]
+type Site = Literal["orbit", "nerve", "gland", "wall", "globe"]
 
-SITES: dict[Site, float] = {"orbit": 0.62, "nerve": 0.1, "wall": 0.14, "globe": 0.14}
+SITES: dict[Site, float] = {"orbit": 0.54, "nerve": 0.07, "gland": 0.1, "wall": 0.14, "globe": 0.15}
 LEAST_CONTRAST = 0.22  # on MRI, against the tissue whose place it takes
 
 
@@ -30,7 +30,7 @@ class Tumour:
 def plan(eyes: Eyes) -> Tumour:
     draw, points = eyes.draw, eyes.points
     site = list(SITES)[int(torch.tensor(list(SITES.values())).multinomial(1))]
-    seats = {"nerve": _on_nerve, "wall": _through_wall, "globe": _in_globe}
+    seats = {"nerve": _on_nerve, "gland": _in_gland, "wall": _through_wall, "globe": _in_globe}
     seat = seats[site](eyes) if site in seats else None
     growth = lesions.plan_growth(draw, points, eyes.intact, eyes.radius, seat=seat)
     if site == "globe":
@@ -62,13 +62,25 @@ def paint(eyes: Eyes, draw: Draw, tumour: Tumour, patch: Patch) -> tuple[Tensor,
 def _on_nerve(eyes: Eyes) -> lesions.Seat:
     """A spindle or a sleeve, as a glioma or a meningioma."""
     draw = eyes.draw
-    nerve = read_parts(eyes.parts, eyes.points)[..., NERVE, None]
-    usual = draw.constant(6, 24, 0)
-    total = (eyes.points * nerve).sum((1, 2, 3), True) + usual
-    centre = total / (nerve.sum((1, 2, 3), True) + 1)
+    centre = _centre_of(eyes, NERVE, draw.constant(6, 24, 0))
     axis = functional.normalize(centre - draw.constant(0.5, 6, 0) + draw.vector(0.8), dim=-1)
     centre = centre + axis * draw.uniform(-5, 3)[..., None] + draw.vector(0.6)
     return lesions.Seat(centre, draw.uniform(4.8, 10), axis, draw.uniform(1.3, 2.8))
+
+
+def _in_gland(eyes: Eyes) -> lesions.Seat:
+    """The whole gland, swollen along the wall."""
+    draw = eyes.draw
+    centre = _centre_of(eyes, GLAND, draw.constant(-12, 2, 9)) + draw.vector(1, 2, 1)
+    axis = functional.normalize(draw.constant(0.2, 1, 0) + draw.vector(0.5), dim=-1)
+    return lesions.Seat(centre, draw.uniform(8, 16), axis, draw.uniform(1, 1.5))
+
+
+def _centre_of(eyes: Eyes, part: int, usual: Tensor) -> Tensor:
+    """The usual place stands in where the part has no label."""
+    share = read_parts(eyes.parts, eyes.points)[..., part, None]
+    total = (eyes.points * share).sum((1, 2, 3), True) + usual
+    return total / (share.sum((1, 2, 3), True) + 1)
 
 
 def _through_wall(eyes: Eyes) -> lesions.Seat:

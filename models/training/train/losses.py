@@ -9,7 +9,8 @@ from torch.nn import functional
 # In voxels: a false mass of this size costs half of what missing a whole one does.
 FALSE_MASS_VOXELS = 100
 # The globe, the orbit, PARTS, then a mass. A small surface counts more, and so do the first two.
-ANATOMY_WEIGHTS = [w / 1000 for w in (2, 1.3, 9, 3.5, 3.5, 4.5, 4.5, 2.5, 3, 4, 0.2, 0.05, 3)]
+ANATOMY_WEIGHTS = [w / 1000 for w in (2, 1.3, 9, 3.5, 3.5, 4.5, 4.5, 2.5, 3, 4, 0.2, 0.05, 4)]
+USUAL_MASS_VOXELS = 3000  # a smaller one counts for more, up to twice
 CHANGE_WEIGHTS = [2.0, 1.0] + [0.15] * 10 + [0]  # as multiples of those
 
 
@@ -28,6 +29,8 @@ def anatomy_loss(logits: Tensor, truth: Tensor) -> Tensor:
     cross-entropy; the value is a squared error, which is faster to work out."""
     known = truth[..., :1, :1, :1] >= 0
     weights = known * logits.new_tensor(ANATOMY_WEIGHTS).view(-1, 1, 1, 1) / len(logits)
+    size = truth[:, -1].sum((1, 2, 3), keepdim=True)
+    weights[:, -1] *= torch.where(size > 0, (USUAL_MASS_VOXELS / size).sqrt().clamp(0.7, 2), 1)
     with torch.no_grad():
         error = logits.sigmoid().sub_(truth)
         slope = error * weights
