@@ -42,10 +42,11 @@ static GChecksum *digest_method(const WorkerOptions *options, GError **error)
     GChecksum *digest = g_checksum_new(G_CHECKSUM_SHA256);
     add_file(digest, paths_program("orbitd"));
     add_file(digest, paths_program("orbitd-worker"));
-    for (guint i = 0; i < shipped->len; i++) {
-        g_autofree char *role = g_path_get_basename(shipped->pdata[i]);
-        const char *model = json_member_text(options->models, role) ?: shipped->pdata[i];
-        add_file(digest, g_build_filename(model, "manifest.json", NULL));
+    for (guint i = 0; i < shipped->len; i++)
+        add_file(digest, g_build_filename(shipped->pdata[i], "manifest.json", NULL));
+    EACH_MEMBER (key, model, options->models) {
+        add_text(digest, key);
+        add_file(digest, g_build_filename(json_string_value(model), "manifest.json", NULL));
     }
     EACH_JSON (flag, options->flags_off)
         add_text(digest, json_string_value(flag));

@@ -127,11 +127,12 @@ def test_a_result_stands_without_a_seg_and_until_the_program_changes(built, tmp_
         assert worked_on(start(copy, archive, "0/1")) == [images[0].SeriesInstanceUID]
 
 
-def test_another_model_withdraws_the_shards_rows_and_no_others(orbitd, archive, tmp_path):
+@pytest.mark.parametrize("models", [{"globe": "model"}, {"others": ["model"]}])
+def test_another_model_withdraws_the_shards_rows_and_no_others(orbitd, archive, tmp_path, models):
     own, others = map(worked_on, [start(orbitd, archive, f"{i}/2") for i in (0, 1)])
     (tmp_path / "model").mkdir()
     (tmp_path / "model" / "manifest.json").write_text("{}")
-    (tmp_path / "config").write_text(json.dumps({"analysis": {"models": {"globe": "model"}}}))
+    (tmp_path / "config").write_text(json.dumps({"analysis": {"models": models}}))
     assert worked_on(start(orbitd, archive, "0/2", "--config", tmp_path / "config"), 1) == []
     assert own and listed(tmp_path / "out") == others
 
