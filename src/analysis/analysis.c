@@ -11,7 +11,6 @@
 #include "measure/methods.h"
 #include "measure/protrusion.h"
 #include "orbitd/base/parallel.h"
-#include "orbitd/volume/region.h"
 #include "orbitd/volume/scan_view.h"
 #include "quality/defacing.h"
 #include "quality/inspect.h"
@@ -181,7 +180,6 @@ static void judge_globes_and_motion(Work *work)
 
 static char *why_unmeasured(const Work *work, const Outline *outline, const Drawing *drawing)
 {
-    const char *side = findings_side_name(outline->side), *noun = outline->structure->noun;
     if (is_too_fine(work, outline->structure))
         return g_strdup(outline->structure->thickest_mm[work->scan->modality] == NO_SLICES
                             ? METHODS_CT_ONLY
@@ -190,12 +188,9 @@ static char *why_unmeasured(const Work *work, const Outline *outline, const Draw
         return g_strdup(METHODS_SHIELDED);
     if (drawing == NULL)
         return g_strdup("No model outlines it in this kind of scan.");
-    char *reason = work->orbits_moved || outline->structure == catalog_subject(OF_ORBITS)
-                       ? g_strdup(work->unseen[outline->side])
-                       : methods_why_unseen(outline, drawing, work->scan);
-    if (reason == NULL && region_touches_edge(drawing->region))
-        return g_strdup_printf("The outline of the %s %s could not be closed.", side, noun);
-    return reason;
+    return work->orbits_moved || outline->structure == catalog_subject(OF_ORBITS)
+               ? g_strdup(work->unseen[outline->side])
+               : methods_why_unseen(outline, drawing, work->scan);
 }
 
 /* A part keeps clear of the voxels that are `taken` by earlier ones, with which it shares a SEG. */
@@ -250,7 +245,6 @@ static bool measure(Work *work, GError **error)
     methods_explain(findings, work->scan->modality);
     parallel_for(SIDE_COUNT, measure_side, work, NULL);
     complete_orbits(work);
-    chamber_measure(findings, work->scan->modality, work->slices_mm);
     if (!protrusion_measure(work->scan, drawn(work, OF_ORBITS), findings, error))
         return false;
     norms_give_ranges(findings, work->scan->modality, work->request.age_years);
@@ -324,6 +318,7 @@ static bool look_for_signs(Work *work, G_GNUC_UNUSED GError **error)
     if (scan->modality == MODALITY_CT && work->request.wanted[OF_ORBITS])
         judge_orbits(scan, drawn(work, OF_ORBITS), drawn(work, OF_GLOBES), work->unseen,
                      work->orbits_moved, work->findings);
+    chamber_measure(work->findings, scan->modality, work->slices_mm);
     judge_sizes(work->findings, drawn(work, OF_GLOBES), drawn(work, OF_ORBITS), scan->modality,
                 work->slices_mm);
     return true;
@@ -338,13 +333,14 @@ static bool check_says_anything(const Findings *findings, GError **error)
            error_set(error, ERROR_UNSUITABLE, "%s", findings->completion[OF_GLOBES].reason);
 }
 
+/* A mass may withhold a part, so what rests on the parts comes after the masses. */
 static const struct {
     const char *name;
     bool (*run)(Work *work, GError **error);
 } stages[] = {
-    {"locating", locate},     {"checking", check_scan},    {"motion", look_for_motion},
-    {"globes", draw_globes},  {"orbits", draw_orbits},     {"measuring", measure},
-    {"walls", look_at_walls}, {"masses", look_for_masses}, {"signs", look_for_signs},
+    {"locating", locate},        {"checking", check_scan}, {"motion", look_for_motion},
+    {"globes", draw_globes},     {"orbits", draw_orbits},  {"measuring", measure},
+    {"masses", look_for_masses}, {"walls", look_at_walls}, {"signs", look_for_signs},
 };
 
 Findings *analysis_run(const Models *models, const Scan *scan, Request request, Checks *checks,

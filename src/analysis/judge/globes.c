@@ -193,7 +193,9 @@ static void record_searches(const Evidence *evidence, Side side, Doubt doubt, Fi
         {"globe_not_found", state == GLOBE_UNSEEN ? unseen : NULL},
         {"gas_inside", unseen},
         {"metal_inside", unseen},
-        {"dense_inside", unseen},
+        {"dense_inside", unseen
+                             ?: evidence->shielded && !both_outlined(evidence) ? "eye shields"
+                                                                               : NULL},
         {"contour_deformed", unsure},
         {"volume_out_of_range", unsure},
         {"globe_narrow", unsure},

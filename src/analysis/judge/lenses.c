@@ -100,7 +100,7 @@ static const char *why_unsought(const Search *search, Side side, const Findings 
         return "gas or metal in the globe";
     if (findings->approximate)
         return UNSOUGHT_THICK;
-    return isnan(search->gain) ? "no lens seen" : NULL;
+    return isnan(search->gain) ? "no lens outlined" : NULL;
 }
 
 static bool search_side(void *context, int side, G_GNUC_UNUSED GError **error)

@@ -25,7 +25,7 @@ static const double PROTRUSION_SEVERE_MM[] = {25.0, 26.0};
 #define CHAMBERS_DIFFER_MM 1.0
 #define USUAL_CHAMBER_MM 3.0
 
-#define OR_ENGULFED "(or engulfed)"
+#define OR_IN_MASS "(or it lies in the mass)"
 
 /* A part is enlarged if it reaches the first limit, or exceeds its fellow by the second and reaches
  * the third: the fellow may have wasted, or be drawn too small. */
@@ -162,10 +162,14 @@ static void judge_chambers(Findings *findings, Modality modality, double slices_
                        too_deep ? "deeper" : "shallower", NULL)
             ->point = findings_outline(findings, catalog_structure("lens"), side)->centre;
     }
-    for (Side side = 0; isnan(measurement_difference(depth)) && side < SIDE_COUNT; side++)
+    bool lens_lacking = false;
+    for (Side side = 0; side < SIDE_COUNT; side++)
+        lens_lacking |=
+            findings->lens_unseen[side] || findings_has(findings, "lens_displaced", side);
+    const bool thick = slices_mm > CHAMBER_THICKEST_MM;
+    for (Side side = 0; (thick || lens_lacking) && side < SIDE_COUNT; side++)
         findings_sought(findings, "chamber_depths_differ", side,
-                        slices_mm > CHAMBER_THICKEST_MM ? UNSOUGHT_THICK
-                                                        : "only with two natural lenses");
+                        thick ? UNSOUGHT_THICK : "only with two natural lenses");
 }
 
 static bool is_enlarged(const Measurement *size, const SizeLimit *limit, Side side)
@@ -190,19 +194,24 @@ static bool is_lost_in_mass(const Findings *findings, const char *structure, Sid
 }
 
 /* Then its outline is too thin, and the thickness of that is withheld. */
-static bool is_swollen(Findings *findings, const Outline *muscle, const Drawing *orbit)
+static bool is_swollen(Findings *findings, const SizeLimit *limit, const Drawing *orbit,
+                       Modality modality, Side side)
 {
-    if (!limit_reached("a rectus by the image, mm", bellies_thickness(findings, muscle, orbit),
+    const Outline *muscle = findings_outline(findings, catalog_structure(limit->structure), side);
+    /* On MRI the sinus below darkens the fat around the inferior rectus. */
+    if ((modality == MODALITY_MR && muscle->structure == catalog_structure("inferior_rectus")) ||
+        findings_value(findings, muscle, "thickness") >= limit->from ||
+        !limit_reached("a rectus by the image, mm", bellies_thickness(findings, muscle, orbit),
                        SWOLLEN_BELLY_MM))
         return false;
     Measurement *thickness = findings_measurement(findings, muscle, "thickness");
-    thickness->value[muscle->side] = NAN;
+    thickness->value[side] = NAN;
     g_set_str(&thickness->reason, "The muscle is thicker than its outline.");
     return true;
 }
 
 /* The view goes through the muscle that is furthest past its limit. */
-static void judge_muscles(Findings *findings, const Drawing *orbits, Modality modality, Side side)
+static void judge_muscles(Findings *findings, const bool swollen[RECTI], Side side)
 {
     g_autoptr(GString) named = g_string_new(NULL);
     const Structure *worst = NULL;
@@ -214,20 +223,15 @@ static void judge_muscles(Findings *findings, const Drawing *orbits, Modality mo
         const Structure *muscle = catalog_structure(limit->structure);
         const bool is_rectus = limit < MUSCLES_MM + RECTI;
         measured += is_rectus && !isnan(size->value[side]);
-        /* On MRI the sinus below darkens the fat around the inferior rectus. */
-        const bool has_edges = is_rectus && (modality == MODALITY_CT ||
-                                             muscle != catalog_structure("inferior_rectus"));
         const bool lost = is_lost_in_mass(findings, limit->structure, side);
         const bool thick = is_enlarged(size, limit, side);
-        if (!lost && !thick &&
-            !(has_edges && orbits != NULL &&
-              is_swollen(findings, findings_outline(findings, muscle, side), &orbits[side])))
+        if (!lost && !thick && !(is_rectus && swollen[limit - MUSCLES_MM]))
             continue;
-        g_string_append_printf(named, "%s%s ", named->len > 0 ? ", " : "", muscle->noun);
-        if (!thick)
-            g_string_append(named, OR_ENGULFED);
-        else
-            g_string_append_printf(named, "%.1f mm", size->value[side]);
+        g_string_append_printf(named, "%s%s", named->len > 0 ? ", " : "", muscle->noun);
+        if (thick)
+            g_string_append_printf(named, " %.1f mm", size->value[side]);
+        else if (lost)
+            g_string_append(named, " " OR_IN_MASS);
         const double past = thick ? size->value[side] - limit->from : INFINITY;
         if (past > most)
             most = past, worst = muscle;
@@ -243,7 +247,7 @@ static void judge_gland(Findings *findings, Side side)
 {
     const Measurement *size = measurement_of(findings, GLAND_ML.structure, "volume");
     if (is_lost_in_mass(findings, GLAND_ML.structure, side))
-        findings_raise(findings, "gland_enlarged", side, " " OR_ENGULFED, NULL);
+        findings_raise(findings, "gland_enlarged", side, " " OR_IN_MASS, NULL);
     else if (is_enlarged(size, &GLAND_ML, side))
         findings_raise(findings, "gland_enlarged", side, "", NULL);
     else if (!isnan(size->value[side]))
@@ -255,12 +259,17 @@ void judge_sizes(Findings *findings, const Drawing *globes, const Drawing *orbit
 {
     judge_protrusions(findings, slices_mm > THIN_MM);
     judge_chambers(findings, modality, slices_mm);
+    bool swollen[SIDE_COUNT][RECTI] = {
+        0}; /* known of both sides before one is held against the other */
+    for (Side side = 0; orbits != NULL && side < SIDE_COUNT; side++)
+        for (int i = 0; i < RECTI; i++)
+            swollen[side][i] = is_swollen(findings, &MUSCLES_MM[i], &orbits[side], modality, side);
     for (Side side = 0; side < SIDE_COUNT; side++) {
         if (modality == MODALITY_CT && slices_mm > THIN_MM)
             findings_sought(findings, "globe_tented", side, UNSOUGHT_THICK);
         else if (modality == MODALITY_CT)
             judge_tenting(findings, &globes[side], side);
-        judge_muscles(findings, orbits, modality, side);
+        judge_muscles(findings, swollen[side], side);
         judge_gland(findings, side);
     }
 }

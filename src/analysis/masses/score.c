@@ -56,6 +56,8 @@ bool score_mass(const Model *classifier, const Scan *scan, const Findings *findi
         return false;
     Measurement *score = findings_measurement(findings, mass, "score");
     measurement_set(score, mass->side, value);
+    if (isnan(value))
+        g_set_str(&score->reason, "It rests on a feature that could not be measured.");
     const DiagnosisRecord *diagnosis = findings->standing.diagnosis;
     if (diagnosis != NULL && !isnan(value))
         mass->class =

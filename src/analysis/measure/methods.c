@@ -15,7 +15,12 @@ char *methods_why_unseen(const Outline *outline, const Drawing *drawing, const S
         return g_strdup_printf("The %s %s could not be outlined.", side, structure->noun);
     Coverage coverage =
         coverage_of_region(scan, drawing->image, drawing->region, structure->spare_ml);
-    return coverage == COVERAGE_WHOLE ? NULL : coverage_reason(coverage, side, structure->noun);
+    if (coverage != COVERAGE_WHOLE)
+        return coverage_reason(coverage, side, structure->noun);
+    return region_touches_edge(drawing->region)
+               ? g_strdup_printf("The outline of the %s %s could not be closed.", side,
+                                 structure->noun)
+               : NULL;
 }
 
 double methods_breadth(const Volume *region, Vec3 centre, Vec3 direction)

@@ -16,7 +16,9 @@ static json_t *rounded(double value, int places)
 static json_t *neighbours_json(const Description *mass)
 {
     json_t *touches = json_array(), *displaces = json_array(), *unknown = json_array();
+    bool compared = false;
     EACH_NEIGHBOUR (neighbour, mass) {
+        compared |= neighbour->displaced != SIGN_UNKNOWN;
         g_autoptr(json_t) name = json_string(description_neighbour(neighbour));
         if (neighbour->touched != SIGN_ABSENT)
             json_array_append(neighbour->touched == SIGN_PRESENT ? touches : unknown, name);
@@ -25,6 +27,8 @@ static json_t *neighbours_json(const Description *mass)
     }
     json_t *members = json_pack("{so so so}", "touches", touches, "displaces", displaces,
                                 "contact_unknown", unknown);
+    if (!compared)
+        json_object_set_new(members, "displaces", json_null());
     if (mass->neighbours[0].structure == NULL)
         EACH_MEMBER (key, list, members)
             json_object_set_new(members, key, json_null());
