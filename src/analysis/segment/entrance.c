@@ -18,13 +18,15 @@
 #define SMEAR_FROM_MM 2.5
 #define SMEAR_PER_MM 0.15
 
-#define OUTLIER_MM 1.5  /* a point so far off counts half: a notch or a fragment */
+/* A point that is further off, as at a notch or a fragment, pulls no harder. It still pulls, so the
+ * fit has one solution, which moves little when a point comes or goes. */
+#define OUTLIER_MM 1.0
 #define FURTHEST_MM 8.0 /* that the network's entrance is carried forward */
 
 enum {
-    DIRECTIONS = 32,
-    LEAST_POINTS = 18,
-    LEAST_AGREEING = 9,
+    DIRECTIONS = 64,
+    LEAST_POINTS = 36,
+    LEAST_AGREEING = 18,
     STEPS_BEFORE = 12, /* of that line's way, before the corner of the network's outline */
     STEPS = 36,
     HALF_LINE = 10,
@@ -35,7 +37,7 @@ enum {
 
 /* The entrance is a tilted saddle, which is what a film on the rim would be. Its bend is held near
  * that of the training heads. All are in units of the rim's radius. */
-static const double USUAL[TERMS] = {0, -0.32, -0.16, 0.2, 0.075}, HOLD[TERMS] = {0, 0, 0, 2, 2};
+static const double USUAL[TERMS] = {0, -0.32, -0.16, 0.2, 0.075}, HOLD[TERMS] = {0, 0, 0, 4, 4};
 
 /* Lengths are in voxels, and x and z count from the orbit's axis. */
 typedef struct {
@@ -148,7 +150,7 @@ static double fit(Entrance *entrance)
             if (isnan(miss))
                 continue;
             const double off = round < TERMS ? 0 : miss * entrance->mm / OUTLIER_MM;
-            const double weight = 1 / (1 + off * off), shape = shapes[d][term];
+            const double weight = 1 / sqrt(1 + off * off), shape = shapes[d][term];
             pull += weight * shape * miss, stiffness += weight * shape * shape, agreeing += weight;
         }
         entrance->terms[term] += pull / stiffness;
