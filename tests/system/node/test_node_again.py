@@ -1,6 +1,8 @@
 """`orbitd resend` and `rerun`, and what is told of results that were replaced or are held."""
 
+import contextlib
 import json
+import sqlite3
 
 import pytest
 
@@ -179,8 +181,10 @@ def test_a_routed_result_that_one_sent_by_hand_replaced_is_marked(node, pacs, vi
     node.process_study(elsewhere, calling="VIEWER")
     assert [job["delivery"] for job in node.jobs()] == ["replaced"] + ["delivered"] * 4
 
-    assert "The result of job 2 has replaced this one." in node.command("rerun", 1).stdout
     # Where an earlier release made two results of the same findings, each case must keep its own.
+    with contextlib.closing(sqlite3.connect(node.data / "orbitd.db", autocommit=True)) as database:
+        database.execute("UPDATE jobs SET findings = json_remove(findings, '$.flags')")
+    assert "The result of job 2 has replaced this one." in node.command("rerun", 1).stdout
     orders = (node.folder / "jobs.jsonl").read_text().splitlines()[-2:]
     own = node.sql("SELECT fingerprint FROM jobs WHERE id <= 2 ORDER BY id DESC")
     assert [(next(iter(json.loads(order)["earlier"])),) for order in orders] == own
