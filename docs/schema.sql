@@ -19,6 +19,7 @@ CREATE TABLE cases (
     -- 1 once its images have gone, and 2 once only an unsent object keeps its records.
     emptied INTEGER NOT NULL DEFAULT 0,
     fetched INTEGER NOT NULL DEFAULT 0,         -- its latest work is for a fetch alone
+    disowned INTEGER NOT NULL DEFAULT 0,        -- the latest image of its study had another patient ID
     UNIQUE (study_uid, patient_id, modality, only_series_uid)
 ) STRICT;
 CREATE INDEX cases_of_whole ON cases (whole_id);

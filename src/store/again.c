@@ -12,9 +12,7 @@ static json_t *read_job(Store *store, const json_t *request)
         store,
         "SELECT j.id, j.state, j.case_id, j.series_id, j.result_id, c.whole_id, c.study_uid,"
         " r.state AS result_state, (SELECT job_id FROM replacements WHERE result_id = r.id)"
-        "  AS replaced_by, EXISTS (SELECT 1 FROM standing_results WHERE id = r.id) AS standing,"
-        " (SELECT prior_withdrawn FROM jobs a LEFT JOIN baselines ON job_id = a.id"
-        "  WHERE a.result_id = r.id ORDER BY a.id DESC LIMIT 1) AS prior_withdrawn"
+        "  AS replaced_by, EXISTS (SELECT 1 FROM standing_results WHERE id = r.id) AS standing"
         " FROM jobs j JOIN cases c ON c.id = j.case_id LEFT JOIN results r ON r.id = j.result_id"
         " WHERE j.id = :job",
         DB_MEMBERS(request));
@@ -33,6 +31,15 @@ static int64_t current_result(Store *store, const json_t *job)
 {
     return db_int(store, "SELECT id FROM results WHERE case_id = :case_id AND state = 'current'",
                   DB_MEMBERS(job));
+}
+
+#define VOID_COMPARISON                                                                            \
+    "has a result whose prior was corrected or withdrawn; 'orbitd why %s' tells how it is made "   \
+    "again"
+
+static bool has_void_comparison(Store *store, int64_t result)
+{
+    return db_int(store, "SELECT 1 FROM void_comparisons WHERE result_id = ?", DB_INT(result));
 }
 
 static int64_t count_waiting(Store *store, int64_t result)
@@ -70,9 +77,16 @@ json_t *store_retry(Store *store, const json_t *request)
     if (again)
         case_unmute(store, json_member_int(job, "case_id"));
     const int64_t result = current_result(store, job);
-    db_run(store, "UPDATE deliveries SET state = 'pending' WHERE result_id = ? AND state = 'held'",
-           DB_INT(result));
-    const int64_t waiting = count_waiting(store, result);
+    int64_t waiting = 0;
+    if (!has_void_comparison(store, result)) {
+        db_run(store,
+               "UPDATE deliveries SET state = 'pending' WHERE result_id = ? AND state = 'held'",
+               DB_INT(result));
+        waiting = count_waiting(store, result);
+    } else if (!again) {
+        return db_fail(store, "job %" PRId64 " " VOID_COMPARISON, json_member_int(job, "id"),
+                       json_member_text(job, "study_uid"));
+    }
     if (!again && !waiting)
         return db_fail(store,
                        "job %" PRId64 " has nothing to retry: its study needs no other analysis or "
@@ -118,10 +132,8 @@ static char *why_not_resent(Store *store, const json_t *job)
         return g_strdup_printf("has a result that is in doubt, since its series has changed; wait "
                                "for the new analysis, which 'orbitd why %s' shows",
                                study);
-    if (json_member_int(job, "prior_withdrawn"))
-        return g_strdup_printf("has a result whose prior was corrected or withdrawn; 'orbitd why "
-                               "%s' tells how it is made again",
-                               study);
+    if (has_void_comparison(store, json_member_int(job, "result_id")))
+        return g_strdup_printf(VOID_COMPARISON, study);
     if (lacks_objects(store, json_member_int(job, "result_id")))
         return g_strdup_printf("has lost objects from the data folder; 'orbitd rerun %" PRId64
                                "' makes and sends new ones",
@@ -165,9 +177,7 @@ json_t *store_resend(Store *store, const json_t *request)
     return json_pack("{so}", "objects", counts);
 }
 
-#define LACKS_IMAGES                                                                               \
-    "EXISTS (SELECT 1 FROM instances i WHERE i.series_id = a.series_id AND removed_in IS NULL"     \
-    " AND +file IS NULL)"
+#define LACKS_IMAGES "EXISTS (SELECT 1 FROM deleted_images WHERE series_id = a.series_id)"
 
 static bool may_rerun(Store *store, const json_t *job)
 {

@@ -136,6 +136,20 @@ static void note_reassignment(Store *store, const json_t *known, const json_t *i
         case_advance(store, json_member_int(known, "case_id"));
 }
 
+/* Under new UIDs throughout, a correction cannot be told from two patients who were given one study
+ * UID. So the other ID keeps its results, but they are no longer anyone's prior. */
+static void note_owner(Store *store, const json_t *instance)
+{
+    g_autoptr(json_t) changed =
+        db_rows(store,
+                "UPDATE cases SET disowned = NOT disowned WHERE study_uid = :study_uid"
+                " AND modality = :modality AND only_series_uid = ''"
+                " AND disowned = (patient_id = :patient_id) RETURNING id",
+                DB_MEMBERS(instance));
+    EACH_JSON (whole, changed)
+        case_review_citations(store, json_member_int(whole, "id"));
+}
+
 /* A dose page may be filed in the series of a CT, and must neither change nor spoil that. */
 static char *series_key(const json_t *instance)
 {
@@ -181,6 +195,7 @@ json_t *store_add_instance(Store *store, const json_t *arrival)
             json_array_append_new(receiving, mark_receiving(store, series));
     }
     add_request(store, whole, series, instance);
+    note_owner(store, instance);
     return json_pack("{sb so}", "duplicate", duplicate, "receiving", receiving);
 }
 

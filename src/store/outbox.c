@@ -4,7 +4,7 @@
 #define SENDABLE                                                                                   \
     " FROM deliveries d JOIN standing_results r ON r.id = d.result_id"                             \
     " JOIN objects o ON o.id = d.object_id WHERE d.state = 'pending' AND d.destination = "         \
-    ":destination"
+    ":destination AND NOT EXISTS (SELECT 1 FROM void_comparisons WHERE result_id = r.id)"
 
 json_t *store_decline_objects(Store *store, const json_t *request)
 {

@@ -108,9 +108,7 @@ static bool skip_scattered(Store *store, const json_t *job)
 
 static bool skip_incomplete(Store *store, const json_t *job)
 {
-    const int64_t gone = db_int(store,
-                                "SELECT count(*) FROM instances"
-                                " WHERE series_id = ? AND removed_in IS NULL AND +file IS NULL",
+    const int64_t gone = db_int(store, "SELECT count(*) FROM deleted_images WHERE series_id = ?",
                                 DB_MEMBER(job, "series_id"));
     if (gone == 0)
         return false;

@@ -112,6 +112,13 @@ int64_t priors_keep(Store *store, int64_t job, const json_t *result)
                       DB_INT(job), DB_TEXT(id), DB_MEMBERS(result)));
 }
 
+/* Each analysis draws new tracking UIDs. */
+#define VALUES_IN(baseline)                                                                        \
+    "(SELECT json_group_array(atom) FROM json_tree(" baseline ", '$.outlines')"                    \
+    " WHERE key != 'tracking_uid')"
+
+/* Other values from the very same images come of other models or more analyses, and do not make
+ * the cited ones wrong. */
 json_t *priors_review(Store *store, int64_t whole)
 {
     return db_rows(
@@ -120,8 +127,12 @@ json_t *priors_review(Store *store, int64_t whole)
         " (SELECT j.id FROM cases c CROSS JOIN jobs j ON j.case_id = c.id WHERE whole_id = ?1)"
         " AND prior_withdrawn = EXISTS (SELECT 1 FROM standing_baselines s WHERE whole_id = ?1"
         "  AND s.baseline ->> 'patient' = b.prior ->> 'patient'"
-        "  AND s.taken = b.prior ->> 'taken')"
-        " RETURNING (SELECT case_id FROM jobs WHERE id = job_id) AS case_id",
+        "  AND s.taken = b.prior ->> 'taken'"
+        "  AND s.baseline ->> 'series_uid' IS b.prior ->> 'series_uid'"
+        "  AND (s.revision = (SELECT revision FROM jobs WHERE id = b.prior_id)"
+        "   OR " VALUES_IN("s.baseline") " = " VALUES_IN(
+            "b.prior") "))"
+                       " RETURNING (SELECT case_id FROM jobs WHERE id = job_id) AS case_id",
         DB_INT(whole));
 }
 
@@ -129,7 +140,7 @@ bool priors_call_for_new_job(Store *store, int64_t job)
 {
     return db_int(store,
                   "SELECT 1 FROM baselines JOIN jobs j ON j.id = job_id WHERE job_id = ?"
-                  " AND prior_withdrawn AND NOT EXISTS (SELECT 1 FROM instances i"
-                  "  WHERE i.series_id = j.series_id AND removed_in IS NULL AND +file IS NULL)",
+                  " AND prior_withdrawn AND NOT EXISTS"
+                  " (SELECT 1 FROM deleted_images WHERE series_id = j.series_id)",
                   DB_INT(job));
 }

@@ -13,8 +13,9 @@ json_t *priors_offer(Store *store, int64_t whole);
 /* From a worker's "result" message. Returns the whole case of the prior that it cites, or 0. */
 int64_t priors_keep(Store *store, int64_t job, const json_t *result);
 
-/* Marks the jobs that cite a study of this whole case which no longer stands under that patient and
- * date, and unmarks them if it does again. → [{case_id}] of those that changed */
+/* Marks the jobs that cite a study of this whole case which no longer stands with that patient,
+ * date, series and values, and unmarks them if it does again. → [{case_id}] of those that changed
+ */
 json_t *priors_review(Store *store, int64_t whole);
 
 /* Whether the job is marked, and the images to make it again are there. */

@@ -342,6 +342,11 @@ CREATE TABLE baselines (
 ) STRICT;
 CREATE INDEX baselines_of_prior ON baselines (prior_id) WHERE prior_id NOT NULL;
 CREATE INDEX baselines_of_id ON baselines (id_digest, taken);
+
+ALTER TABLE cases ADD disowned INTEGER NOT NULL DEFAULT 0;
+UPDATE cases AS c SET disowned = 1 WHERE only_series_uid = '' AND EXISTS (SELECT 1 FROM cases
+    WHERE study_uid = c.study_uid AND modality = c.modality AND only_series_uid = ''
+    AND id > c.id AND NOT reassigned);
 )sql", R"sql(
 CREATE TABLE flag_counts (
     code TEXT PRIMARY KEY,
@@ -438,13 +443,27 @@ CREATE TEMP VIEW unsent_deliveries AS
     SELECT c.whole_id, d.state, d.turn FROM cases c CROSS JOIN results r ON r.case_id = c.id
     CROSS JOIN deliveries d ON d.result_id = r.id WHERE d.state NOT IN ('delivered', 'cancelled');
 
--- Those of the results that no other has replaced, and that a job found for the series as it is now.
+CREATE TEMP VIEW deleted_images AS
+    SELECT series_id FROM instances WHERE removed_in IS NULL AND +file IS NULL;
+
+-- Those of the results that no other has replaced. A result may be kept though its series has
+-- changed; it then counts only if no image has come with other labels than those it was made from.
 CREATE TEMP VIEW standing_baselines AS
-    SELECT c.whole_id, b.job_id, b.taken, b.baseline FROM cases c CROSS JOIN results r ON r.case_id = c.id
+    SELECT c.whole_id, b.job_id, j.revision, b.taken, b.baseline
+    FROM cases c CROSS JOIN results r ON r.case_id = c.id
     CROSS JOIN series s ON s.id = r.series_id CROSS JOIN jobs j ON j.result_id = r.id
     CROSS JOIN baselines b ON b.job_id = j.id
     WHERE +r.state = 'current' AND (SELECT job_id FROM replacements WHERE result_id = r.id) IS NULL
-    AND EXISTS (SELECT 1 FROM jobs WHERE result_id = r.id AND revision = s.revision);
+    AND r.revision = s.revision AND NOT (SELECT disowned FROM cases WHERE id = c.whole_id)
+    AND (EXISTS (SELECT 1 FROM jobs WHERE result_id = r.id AND revision = s.revision)
+        OR NOT EXISTS (SELECT 1 FROM instances WHERE series_id = s.id AND removed_in IS NULL
+            AND added_in > j.revision AND labels IS NOT (SELECT labels FROM instances
+                WHERE series_id = s.id AND added_in <= j.revision ORDER BY id DESC LIMIT 1)));
+
+-- The results whose latest job cites a prior that no longer stands.
+CREATE TEMP VIEW void_comparisons AS
+    SELECT result_id FROM jobs j CROSS JOIN baselines ON job_id = j.id
+    WHERE prior_withdrawn AND j.id = (SELECT max(id) FROM jobs WHERE result_id = j.result_id);
 
 -- A series counts for every whole case that has had an image of it.
 CREATE TEMP VIEW arriving_series AS
