@@ -19,6 +19,7 @@ typedef struct {
     char *device;        /* NULL until the worker is ready */
     bool fell_back;      /* it was told to use the CPU in place of the configured device */
     FoundSeries *series; /* in hand, or kept for a worker on the CPU after a GPU failed on it */
+    json_t *priors;      /* of that series; NULL in a shard */
     bool ahead;          /* its worker was started before the series were known, and has had none */
     bool waiting;        /* its worker is ready, but the next series is not */
 } Lane;
@@ -110,16 +111,11 @@ static bool submit(Lane *lane)
     if (!output_clear(folder, &lane->batch->error))
         return false;
     const FoundSeries *series = lane->series;
-    /* A shard's results must not depend on which other series it was dealt. */
-    g_autoptr(json_t) priors =
-        series->inputs != NULL
-            ? NULL
-            : histories_offer(lane->batch->histories, series, lane->batch->choices->identifiers);
     worker_submit(lane->worker,
                   MESSAGE(job, .files = series->files, .out = text, .orbits = true, .masses = true,
                           .nifti_modality = series->uid == NULL ? series->modality : NULL,
                           .label_maps = lane->batch->choices->label_maps,
-                          .meshes = lane->batch->choices->meshes, .priors = priors));
+                          .meshes = lane->batch->choices->meshes, .priors = lane->priors));
     return true;
 }
 
@@ -127,6 +123,23 @@ static void replace_worker(Lane *lane)
 {
     g_clear_pointer(&lane->worker, worker_close);
     start_worker(lane);
+}
+
+/* False while the next one waits for its priors. A shard has none, since its results must not
+ * depend on which other series it was dealt. */
+static bool take_series(Lane *lane)
+{
+    Batch *batch = lane->batch;
+    FoundSeries *next = batch->found->pdata[batch->started];
+    if (next->inputs == NULL) {
+        json_decref(lane->priors);
+        lane->priors = histories_offer(batch->histories, next, batch->choices->identifiers);
+        if (lane->priors == NULL)
+            return false;
+    }
+    lane->series = next;
+    batch->started++;
+    return true;
 }
 
 static void submit_next(Lane *lane)
@@ -140,10 +153,9 @@ static void submit_next(Lane *lane)
         return;
     }
     while (has_work(batch)) {
-        lane->waiting = histories_hold_back(batch->histories, batch->found->pdata[batch->started]);
+        lane->waiting = !take_series(lane);
         if (lane->waiting)
             return;
-        lane->series = batch->found->pdata[batch->started++];
         if (lane->series->damage != NULL)
             fail_series(lane, lane->series->damage);
         else if (submit(lane))
@@ -246,8 +258,10 @@ void batch_free(Batch *batch)
     uv_run(batch->loop, UV_RUN_DEFAULT);
     g_clear_pointer(&batch->found, g_ptr_array_unref);
     g_clear_pointer(&batch->histories, g_hash_table_unref);
-    for (int i = 0; i < batch->options->workers; i++)
+    for (int i = 0; i < batch->options->workers; i++) {
         g_free(batch->lanes[i].device);
+        json_decref(batch->lanes[i].priors);
+    }
     g_free(batch->lanes);
     g_free(batch);
 }

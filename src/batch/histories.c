@@ -50,31 +50,18 @@ Histories *histories_arrange(GPtrArray *queue)
     return histories;
 }
 
-/* The latest first. */
-static GPtrArray *list_earlier(Histories *histories, const FoundSeries *series)
-{
-    const GPtrArray *history = history_of(histories, series);
-    GPtrArray *earlier = g_ptr_array_new();
-    for (guint i = history != NULL ? history->len : 0; i-- > 0 && earlier->len < MOST_SERIES;)
-        if (visit_precedes(((FoundSeries *)history->pdata[i])->taken, series->taken))
-            g_ptr_array_add(earlier, history->pdata[i]);
-    return earlier;
-}
-
-bool histories_hold_back(Histories *histories, const FoundSeries *series)
-{
-    g_autoptr(GPtrArray) earlier = list_earlier(histories, series);
-    EACH (FoundSeries, other, earlier)
-        if (other->result == NULL)
-            return true;
-    return false;
-}
-
 json_t *histories_offer(Histories *histories, const FoundSeries *series, bool dated)
 {
-    g_autoptr(GPtrArray) earlier = list_earlier(histories, series);
+    const GPtrArray *history = history_of(histories, series);
     g_autoptr(json_t) baselines = json_array();
-    EACH (FoundSeries, other, earlier)
+    for (guint i = history != NULL ? history->len : 0, seen = 0; i-- > 0 && seen < MOST_SERIES;) {
+        const FoundSeries *other = history->pdata[i];
+        if (!visit_precedes(other->taken, series->taken))
+            continue;
+        if (other->result == NULL)
+            return NULL;
         json_array_append(baselines, other->baseline);
+        seen++;
+    }
     return MESSAGE(priors, .holder = "run", .key = "", .baselines = baselines, .dated = dated);
 }

@@ -10,8 +10,6 @@ typedef GHashTable Histories;
  * borrows from the series, and is freed with g_hash_table_unref(). */
 Histories *histories_arrange(GPtrArray *queue);
 
-/* Whether a series that may be its prior has no result yet. */
-bool histories_hold_back(Histories *histories, const FoundSeries *series);
-
-/* The `priors` of its job. `dated`: result.json may give the prior's date. */
+/* The `priors` of its job, the latest first, or NULL while a series that may be its prior has no
+ * result. `dated`: result.json may give the prior's date. */
 json_t *histories_offer(Histories *histories, const FoundSeries *series, bool dated);

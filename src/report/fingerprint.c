@@ -86,6 +86,20 @@ static bool says_the_same(const json_t *earlier, const json_t *now)
     return json_array_size(earlier) == json_array_size(now);
 }
 
+/* Such a result had no list of flags. It gave those of the globes, and each mass was one. */
+static bool had_each_flag(const json_t *earlier, const Findings *findings)
+{
+    const json_t *codes = json_object_get(json_object_get(earlier, "globes"), "flag_reasons");
+    EACH (Flag, flag, findings->flags) {
+        bool had = flag->row == catalog_flag("mass_found");
+        EACH_JSON (code, codes)
+            had |= g_strcmp0(json_string_value(code), flag->row->name) == 0;
+        if (!had)
+            return false;
+    }
+    return true;
+}
+
 /* Such a fingerprint is a digest of the members below, the identifiers and the source images. */
 bool report_repeats(const Report *report, const json_t *result, const json_t *earlier,
                     const char *fingerprint)
@@ -98,5 +112,6 @@ bool report_repeats(const Report *report, const json_t *result, const json_t *ea
     json_object_set_new(part, "seconds", json_pack("{sn}", "total"));
     g_autofree char *text = json_dumps(part, JSON_COMPACT);
     g_autofree char *hex = digest_with_sources(text, report->series);
-    return g_str_has_prefix(fingerprint, hex) && says_the_same(part, result);
+    return g_str_has_prefix(fingerprint, hex) && says_the_same(part, result) &&
+           (report->findings == NULL || had_each_flag(earlier, report->findings));
 }

@@ -26,8 +26,7 @@ static json_t *change_json(const Change *change)
         "status", KINDS[change->kind], "before", number_json(change->before), "now",
         number_json(change->now), "change", number_json(change_amount(change)), "repeatability",
         number_json(change->repeatability), "within_repeatability",
-        change->kind == CHANGE_MEASURED ? json_boolean(change_is_within_repeatability(change))
-                                        : NULL);
+        isnan(change->repeatability) ? NULL : json_boolean(change_is_within_repeatability(change)));
 }
 
 static json_t *prior_json(const FollowUp *follow_up)

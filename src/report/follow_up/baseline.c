@@ -6,8 +6,6 @@
 #include "orbitd/series/visit.h"
 #include "orbitd/series/weighting.h"
 
-#define ORBIT_REACH_MM 12.0
-
 /* From the eye and on the head's axes, so that it is the same however the patient lay. */
 static json_t *place_of(const Outline *outline, const Pose *pose)
 {
@@ -67,7 +65,6 @@ static json_t *models_of(const Report *report)
 json_t *baseline_new(const Report *report, const char *key)
 {
     const Series *series = report->series;
-    const Scan *scan = &series->scan;
     const Findings *findings = report->findings;
     g_autofree char *patient = visit_patient(series->header);
     g_autofree char *taken = visit_time(series->header);
@@ -75,16 +72,13 @@ json_t *baseline_new(const Report *report, const char *key)
         return NULL;
     g_autofree char *digest =
         g_compute_hmac_for_string(G_CHECKSUM_SHA256, (const guchar *)key, strlen(key), patient, -1);
-    const bool is_mr = scan->modality == MODALITY_MR;
+    const bool is_mr = series->scan.modality == MODALITY_MR;
     g_autofree char *weighting = is_mr ? weighting_read(series->header) : NULL;
-    const double slices_mm =
-        fmax(scan_coarseness(scan, findings->pose.eye[SIDE_RIGHT], ORBIT_REACH_MM),
-             scan_coarseness(scan, findings->pose.eye[SIDE_LEFT], ORBIT_REACH_MM));
     return json_pack("{ss ss ss? ss? ss ss sf so sb}", "patient", digest, "taken", taken,
                      "study_uid", series->label.study_uid, "series_uid", series->label.series_uid,
                      "modality", is_mr ? "MR" : "CT", "weighting", weighting ?: "", "slices_mm",
-                     findings_round(slices_mm, 2), "models", models_of(report), "searched",
-                     findings->completion[OF_MASSES].status == STATUS_DONE);
+                     findings_round(findings->slices_mm, 2), "models", models_of(report),
+                     "searched", findings->completion[OF_MASSES].status == STATUS_DONE);
 }
 
 double baseline_number(const json_t *object, const char *key)

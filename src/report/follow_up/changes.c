@@ -75,6 +75,11 @@ static void add(FollowUp *follow_up, Change change)
     g_ptr_array_add(follow_up->changes, g_memdup2(&change, sizeof change));
 }
 
+static const Measure *mass_volume(void)
+{
+    return catalog_measure(catalog_subject(OF_MASSES), "volume");
+}
+
 static void add_measured(FollowUp *follow_up, GHashTable *partners, Modality modality)
 {
     const double slices_mm = fmax(baseline_number(follow_up->baseline, "slices_mm"),
@@ -86,7 +91,9 @@ static void add_measured(FollowUp *follow_up, GHashTable *partners, Modality mod
             Change change =
                 change_between(CHANGE_MEASURED, measure, now, g_hash_table_lookup(partners, now));
             change.repeatability = repeatability_of(measure, modality, slices_mm, change.before);
-            if (!isnan(change_amount(&change)) && !isnan(change.repeatability))
+            /* Silence about a mass would read as no change. */
+            const bool followed = measure == mass_volume() || !isnan(change.repeatability);
+            if (followed && !isnan(change_amount(&change)))
                 add(follow_up, change);
         }
 }
@@ -98,8 +105,8 @@ static void add_lone_masses(FollowUp *follow_up, GHashTable *partners, const jso
     const bool gone = kind == CHANGE_GONE;
     EACH_JSON (one, outlines)
         if (json_member_is(one, "structure", mass->name) && !g_hash_table_contains(partners, one))
-            add(follow_up, change_between(kind, catalog_measure(mass, "volume"), gone ? NULL : one,
-                                          gone ? one : NULL));
+            add(follow_up,
+                change_between(kind, mass_volume(), gone ? NULL : one, gone ? one : NULL));
 }
 
 void changes_find(FollowUp *follow_up, Modality modality)

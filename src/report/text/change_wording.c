@@ -5,6 +5,7 @@
 #define CAUTION                                                                                    \
     "Repeatability was measured on simulated rescans. A change beyond it may still come from the " \
     "gaze, the scanner or a wrong outline: compare the images."
+#define UNJUDGED "not judged against repeatability"
 
 char *change_why_none(const FollowUp *follow_up)
 {
@@ -55,6 +56,8 @@ char *change_summary(const Report *report)
         if (!change_is_within_repeatability(change)) {
             g_string_append(text, told++ > 0 ? "; " : "");
             append_clause(text, change, report->findings);
+            if (change->kind == CHANGE_MEASURED && isnan(change->repeatability))
+                g_string_append(text, " (" UNJUDGED ")");
         }
     if (follow_up->changes->len == 0)
         g_string_append(text, "nothing that is followed was measured in both");
@@ -69,10 +72,14 @@ static char *describe(const Change *change, const Findings *findings)
     GString *text = g_string_new(NULL);
     append_clause(text, change, findings);
     text->str[0] = g_ascii_toupper(text->str[0]);
-    g_string_append_printf(text, ", from %.*f to %.*f %s: %s the repeatability of %.*f %s.",
-                           unit->places, change->before, unit->places, change->now, unit->name,
-                           change_is_within_repeatability(change) ? "within" : "beyond",
-                           unit->places, change->repeatability, unit->name);
+    g_string_append_printf(text, ", from %.*f to %.*f %s: ", unit->places, change->before,
+                           unit->places, change->now, unit->name);
+    if (isnan(change->repeatability))
+        g_string_append(text, UNJUDGED ", which is not known for such a scan.");
+    else
+        g_string_append_printf(text, "%s the repeatability of %.*f %s.",
+                               change_is_within_repeatability(change) ? "within" : "beyond",
+                               unit->places, change->repeatability, unit->name);
     return g_string_free_and_steal(text);
 }
 

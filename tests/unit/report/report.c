@@ -1,6 +1,7 @@
 #include "orbitd/report/report.h"
 
 #include "../series/files.h"
+#include "report/dicom/object.h"
 #include "report/text/flags.h"
 
 static const Layout AXIAL = {
@@ -67,6 +68,35 @@ static void half_a_judgement_is_neither_flagged_nor_unflagged(void **state)
     measurement_set(findings->measurements->pdata[0], SIDE_LEFT, 7.51);
     g_autofree char *larger = report_fingerprint(&report);
     assert_string_not_equal(larger, flagged);
+}
+
+/* Whether it repeats a result of schema 6 that had the same section on the globes. */
+static bool repeats_its_globes(const Report *report)
+{
+    g_autoptr(json_t) result = report_json(report);
+    g_autoptr(json_t) earlier =
+        json_pack("{sO s{sn}}", "globes", json_object_get(result, "globes"), "seconds", "total");
+    g_autofree char *text = json_dumps(earlier, JSON_COMPACT);
+    g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
+    g_checksum_update(digest, (const guchar *)text, -1);
+    object_digest_identifiers(digest, report->series);
+    for (int i = 0; i < SLICES; i++) {
+        const char *uid = report->series->sources[i].sop_instance_uid;
+        g_checksum_update(digest, (const guchar *)uid, (gssize)strlen(uid) + 1);
+    }
+    return report_repeats(report, result, earlier, g_checksum_get_string(digest));
+}
+
+static void a_flag_that_an_old_result_could_not_have_is_news(void **state)
+{
+    g_autoptr(Series) series = write_and_read(*state, &AXIAL);
+    g_autoptr(Findings) findings = no_volumes(STATUS_DONE);
+    g_auto(Report) report = report_new(series, "cpu");
+    report.findings = findings;
+    findings_raise(findings, "gas_inside", SIDE_LEFT, NULL);
+    assert_true(repeats_its_globes(&report));
+    findings_raise(findings, "foreign_body_in_orbit", SIDE_LEFT, NULL);
+    assert_false(repeats_its_globes(&report));
 }
 
 static void with_no_mask_there_is_a_flag_and_no_seg(void **state)
@@ -229,6 +259,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(half_a_judgement_is_neither_flagged_nor_unflagged),
+        cmocka_unit_test(a_flag_that_an_old_result_could_not_have_is_news),
         cmocka_unit_test(with_no_mask_there_is_a_flag_and_no_seg),
         cmocka_unit_test(only_what_a_stage_recorded_counts_as_looked_for),
         cmocka_unit_test(a_shared_phrase_needs_all_its_flags_or_one_raised),
