@@ -53,7 +53,7 @@ def simulate_anatomy(bank: Bank, draw: Draw, spec: Input) -> tuple[Tensor, Tenso
     treatment, and on MRI another sequence; a mass changes into another. A label that a scan lacks
     is UNKNOWN in its first voxel."""
     on_ct, seeds = bank.modality == "CT", bank.rng.integers(1 << 62, size=7).tolist()
-    with_mass, sick, rescanned = draw.happens(0.42), draw.happens(0.8), draw.happens(0.25)
+    with_mass, sick, rescanned = draw.happens(0.45), draw.happens(0.8), draw.happens(0.25)
     moved, broken = draw.happens(0.35 if on_ct else 0.15), draw.happens(0.3 if on_ct else 0.04)
     shift = pushes.plan_shift(draw, moved or with_mass) * (0.6 if with_mass else 1)
     eyes = Eyes(bank, draw.coarser, spec, shift * draw.uniform(0.4, 1)[..., None])
@@ -116,7 +116,7 @@ def _read(eyes: Eyes, draw: Draw, source: Tensor, bone_source: Tensor) -> Orbit:
 
 def _deformed(eyes: Eyes, draw: Draw, shift: Tensor, broken: bool) -> Orbit:
     coarse, tissues = eyes.draw, TISSUES[eyes.bank.modality]
-    injured = draw.happens(0.12)
+    injured = draw.happens(0.25)
     fracture = fractures.plan_fracture(coarse, eyes.points, broken)
     bone_source = fractures.displace_wall(coarse, fracture, eyes.points, eyes.intact.orbit)
     whole = pushes.resize_parts(eyes, pushes.move_globe(eyes, bone_source, shift), 0.15)

@@ -9,7 +9,7 @@ from torch.nn import functional
 # In voxels: a false mass of this size costs half of what missing a whole one does.
 FALSE_MASS_VOXELS = 100
 # The globe, the orbit, PARTS, then a mass. A small surface counts more, and so do the first two.
-ANATOMY_WEIGHTS = [w / 1000 for w in (2, 1.3, 9, 3.5, 3.5, 4.5, 4.5, 2.5, 3, 4, 0.2, 0.05, 4)]
+ANATOMY_WEIGHTS = [w / 1000 for w in (3, 1.5, 9, 3.5, 3.5, 4.5, 4.5, 2.5, 3, 4, 0.2, 0.05, 4)]
 USUAL_MASS_VOXELS = 3000  # a smaller one counts for more, up to twice
 CHANGE_WEIGHTS = [2.0, 1.0] + [0.15] * 10 + [0]  # as multiples of those
 
