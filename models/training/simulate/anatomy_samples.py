@@ -13,6 +13,7 @@ from training.simulate import (
     injuries,
     painting,
     pushes,
+    swellings,
     treatments,
     tumours,
 )
@@ -78,6 +79,8 @@ def simulate_anatomy(bank: Bank, draw: Draw, spec: Input) -> tuple[Tensor, Tenso
             _disturb(draw, bank.modality, orbit)
         if orbit.tumour:
             torch.manual_seed(seeds[6] + changed)
+            if on_ct and draw.happens(0.4 if orbit.tumour.site == "wall" else 0.04):
+                orbit.patch.image = painting.flood_sinuses(draw, TISSUES["CT"], orbit.patch)
             orbit.patch.image, distance = tumours.paint(eyes, draw, orbit.tumour, orbit.patch)
             orbit.mass = inside(distance, 1.5 * spec.spacing_mm)
             orbit.hide(orbit.mass)
@@ -170,6 +173,10 @@ def _disturb(draw: Draw, modality: str, orbit: Orbit) -> None:
         patch.image = pushes.slide_over_rim(draw, patch)
         orbit.known[:, LENS + 1 : WALL] = 0
     intact = patch.image
+    if draw.happens(0.25 if on_ct else 0.35) and not orbit.tumour:
+        patch.image = swellings.swell_parts(draw, tissues, patch, orbit.parts)
+    if on_ct and draw.happens(0.15):
+        patch.image = painting.flood_sinuses(draw, tissues, patch)
     if draw.happens(0.2 if on_ct else 0.1):
         patch.image = painting.line_wall(draw, tissues, patch, orbit.parts)
         orbit.known[:, FAT] = 0
@@ -217,5 +224,7 @@ def _scanned(eyes: Eyes, draw: Draw, orbit: Orbit) -> Tensor:
     else:
         image = acquisition.scan_mr(draw, orbit.patch.image, normal, slices)
         image = image * (face_kept(draw, orbit.points) if draw.happens(0.6) else 1)
-    kept = acquisition.cut(draw, normal, 0.12, 2, 36)
-    return eyes.spec.encode(image, orbit.covered * kept, modality)
+    covered = orbit.covered * acquisition.cut(draw, normal, 0.12, 2, 36)
+    if orbit.tumour:  # it must be seen to run out of the scan, but no one can tell how far
+        orbit.mass = orbit.mass * (20 * blur(blur(blur(covered)))).clamp(max=1)
+    return eyes.spec.encode(image, covered, modality)

@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from training.simulate.draw import Draw, blur, dot, inside, length, mix, ramp
-from training.simulate.injuries import Patch
+from training.simulate.injuries import Patch, fill_air
 from training.simulate.parts import FAT, GLAND, LENS, MUSCLES, NERVE, TUBES, WALL
 from training.simulate.tissues import Range, Tissues
 
@@ -54,6 +54,17 @@ def fill_sinuses(draw: Draw, image: Tensor, t1: Tensor, orbit: Tensor) -> Tensor
     sinus = sinus * (1 - ramp(t1, 0.12, 0.3)) * inside(draw.uniform(0.4, 1.6) - orbit)
     sinus = sinus * inside(orbit - draw.log_uniform(3, 40) + 2 * draw.smooth(8))
     return mix(image, draw.uniform(0.3, 1.6) * (1 + 0.1 * draw.smooth(6)), sinus)
+
+
+def flood_sinuses(draw: Draw, tissues: Tissues, patch: Patch) -> Tensor:
+    """On CT, blood or mucus takes the place of the air beside the orbit. A thin wall that the air
+    hid then shows faintly."""
+    where = ramp(draw.points[..., 1], -17.0, -13.0) * inside(draw.uniform(-0.3, 0.8) - patch.orbit)
+    where = where * inside(patch.orbit - draw.log_uniform(4, 60) + 2 * draw.smooth(12))
+    wall = draw.uniform(-60, 250).clamp(min=0) * (1 - (patch.orbit - 0.8).abs() / 1.3).clamp(min=0)
+    fluid = draw.uniform(15, 75) + tissues.mottle * draw.uniform(0, 1.5) * draw.grain() + wall
+    filled = fill_air(tissues, patch.image, fluid, where)
+    return mix(filled, torch.maximum(filled, fluid), where * (patch.image < tissues.darkest))
 
 
 def enhance_on_mr(draw: Draw, image: Tensor, parts: Tensor, known: Tensor) -> Tensor:

@@ -127,10 +127,10 @@ def _signal(draw: Draw, patch: Patch, distance: Tensor) -> Tensor:
     """Any that stands out, since sequences and masses differ so much."""
     share, axes = inside(distance), (1, 2, 3)
     replaced = (patch.image * share).sum(axes, True) / (share.sum(axes, True) + 1)
-    level = mix(draw.uniform(0.2, 0.55), draw.uniform(0.3, 1.5), draw.chance(0.5))
+    level = mix(draw.uniform(0.2, 0.55), draw.uniform(0.3, 1.3), draw.chance(0.5))
     apart = mix(LEAST_CONTRAST, -LEAST_CONTRAST, (replaced > 0.5).float()) * draw.uniform(1, 1.8)
     level = torch.where((level - replaced).abs() < LEAST_CONTRAST, replaced + apart, level)
-    level = level * (1 + draw.log_uniform(0.01, 0.22) * draw.smooth(6))
+    level = level * (1 + draw.log_uniform(0.02, 0.25) * draw.smooth(6))
     if draw.happens(0.18):
         return _cyst(draw, distance, draw.uniform(0.15, 0.6), draw.uniform(0.1, 1.5))
     return level
