@@ -99,6 +99,7 @@ void network_configure(void)
     // Otherwise each layer's output is mapped, faulted in and unmapped again.
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
     mallopt(M_TRIM_THRESHOLD, 256 << 20);
+    mallopt(M_TOP_PAD, 64 << 20); // the heaps of other threads heed only this
 }
 
 int network_count_cards(GError **error)

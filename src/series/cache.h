@@ -1,6 +1,7 @@
 /* Keeps decoded slices for later passes over a scan, up to a fixed number. The first pass reads
- * every slice and the later ones only those near the eyes, so a slice that is asked for again takes
- * the place of one that was not, and then stays. Any thread may call these functions. */
+ * slices all along it and the later ones only those near the eyes, so a slice that is asked for
+ * again takes the place of one that was not, and then stays. Any thread may call these functions.
+ */
 #pragma once
 
 #include <glib.h>

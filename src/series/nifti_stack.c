@@ -46,7 +46,8 @@ static bool choose_axes(NiftiStack *stack, GError **error)
                      "it was converted.");
 }
 
-static bool read_slice(void *source, int slice, float *pixels, G_GNUC_UNUSED GError **error)
+static bool read_slice(void *source, int slice, Rows rows, float *pixels,
+                       G_GNUC_UNUSED GError **error)
 {
     const Series *series = source;
     const NiftiStack *stack = series->nifti;
@@ -54,7 +55,8 @@ static bool read_slice(void *source, int slice, float *pixels, G_GNUC_UNUSED GEr
     const Grid *grid = nifti_grid(stack->file);
     const size_t strides[3] = {1, grid_offset(grid, 0, 1, 0), grid_offset(grid, 0, 0, 1)};
     size_t first = strides[stack->axis[2]] * (stack->reversed ? scan->count - 1 - slice : slice);
-    for (int row = 0; row < scan->rows; row++, pixels += scan->columns) {
+    first += strides[stack->axis[1]] * rows.first;
+    for (int row = 0; row < rows.count; row++, pixels += scan->columns) {
         nifti_values(stack->file, first, strides[stack->axis[0]], scan->columns, pixels);
         if (scan->modality == MODALITY_CT)
             values_clear_undeclared_padding(pixels, scan->columns);
@@ -133,7 +135,7 @@ static bool check_content(const Scan *scan, GError **error)
     g_autofree float *pixels = g_new0(float, area);
     Survey survey = {0};
     for (int slice = 0; slice < scan->count; slice += 1 + scan->count / SURVEYED_SLICES) {
-        read_slice(scan->source, slice, pixels, NULL);
+        scan_read(scan, slice, pixels, NULL);
         for (size_t i = 0; i < area; i++)
             survey_pixel(&survey, pixels[i]);
     }

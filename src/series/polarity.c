@@ -26,7 +26,7 @@ static bool survey_slice(void *context, int index, GError **error)
     const Scan *scan = survey->scan;
     const size_t count = (size_t)scan->rows * scan->columns;
     g_autofree float *pixels = g_new(float, count);
-    if (!scan->read(scan->source, g_array_index(survey->slices, int, index), pixels, error))
+    if (!scan_read(scan, g_array_index(survey->slices, int, index), pixels, error))
         return false;
     Spread spread = EMPTY;
     for (size_t i = 0; i < count; i++)

@@ -316,17 +316,14 @@ static GBytes *read_words(void *source, int slice, GError **error)
     return frame_read_words(((struct SeriesFiles *)source)->stack->pdata[slice], error);
 }
 
-/* The kernel already keeps plain pixels, and hands them over faster than it does fresh memory. */
-static bool read_slice(void *source, int slice, float *pixels, GError **error)
+static bool read_slice(void *source, int slice, Rows rows, float *pixels, GError **error)
 {
     const struct SeriesFiles *files = source;
     const Frame *frame = files->stack->pdata[slice];
-    g_autoptr(GBytes) words = dicom_pixels_are_plain(frame->image->pixels)
-                                  ? read_words(source, slice, error)
-                                  : cache_read(files->cache, slice, read_words, source, error);
+    g_autoptr(GBytes) words = cache_read(files->cache, slice, read_words, source, error);
     if (words == NULL)
         return false;
-    values_from_words(frame, g_bytes_get_data(words, NULL), pixels);
+    values_from_words(frame, g_bytes_get_data(words, NULL), rows, pixels);
     return true;
 }
 

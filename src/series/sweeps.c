@@ -104,8 +104,9 @@ static bool check_interchangeable(const Frame *a, const Frame *b, GError **error
         return false;
     const size_t count = (size_t)a->image->layout.rows * a->image->layout.columns;
     g_autofree float *pixels = g_new(float, 2 * count);
-    values_from_words(a, g_bytes_get_data(first, NULL), pixels);
-    values_from_words(b, g_bytes_get_data(second, NULL), pixels + count);
+    const Rows all = {0, a->image->layout.rows};
+    values_from_words(a, g_bytes_get_data(first, NULL), all, pixels);
+    values_from_words(b, g_bytes_get_data(second, NULL), all, pixels + count);
     return memcmp(pixels, pixels + count, count * sizeof *pixels) == 0 ||
            error_set(error, ERROR_UNSUITABLE,
                      "The series has different images at the same position, and nothing says "

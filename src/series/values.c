@@ -94,11 +94,12 @@ VECTORISED static void convert_row(const Frame *frame, bool with_padding, const 
         pixels[i] = is_declared_padding(&encoding, words[i]) ? NAN : pixels[i];
 }
 
-void values_from_words(const Frame *frame, const uint16_t *words, float *pixels)
+void values_from_words(const Frame *frame, const uint16_t *words, Rows rows, float *pixels)
 {
     const bool anywhere = frame->image->encoding.has_padding && !padding_looks_real(frame);
     const int columns = frame->image->layout.columns;
-    for (int row = 0; row < frame->image->layout.rows; row++, words += columns, pixels += columns) {
+    words += (size_t)rows.first * columns;
+    for (int row = 0; row < rows.count; row++, words += columns, pixels += columns) {
         convert_row(frame, anywhere, words, pixels);
         clear_row_ends(frame->image, words, pixels);
     }

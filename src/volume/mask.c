@@ -91,15 +91,23 @@ Mask *mask_union(const Mask *first, const Mask *second)
 
 double mask_subtract(Mask *mask, const Mask *other)
 {
-    double own = 0, shared = 0;
-    uint8_t *at = mask->voxels;
-    for (int k = 0; k < mask->size[2]; k++)
-        for (int j = 0; j < mask->size[1]; j++)
-            for (int i = 0; i < mask->size[0]; i++, at++) {
-                own += *at;
-                if (*at &&
-                    mask_get(other, mask->first[0] + i, mask->first[1] + j, mask->first[2] + k))
-                    *at = 0, shared++;
-            }
-    return shared / own;
+    size_t own = 0, shared = 0;
+    for (size_t i = 0, count = (size_t)mask->size[0] * mask->size[1] * mask->size[2]; i < count;
+         i++)
+        own += mask->voxels[i];
+    int low[3], end[3];
+    for (int axis = 0; axis < 3; axis++) {
+        low[axis] = MAX(mask->first[axis], other->first[axis]);
+        end[axis] =
+            MIN(mask->first[axis] + mask->size[axis], other->first[axis] + other->size[axis]);
+    }
+    const int width = end[0] - low[0];
+    for (int slice = low[2]; width > 0 && slice < end[2]; slice++)
+        for (int row = low[1]; row < end[1]; row++) {
+            uint8_t *ours = mask_at(mask, (int[]){low[0], row, slice});
+            const uint8_t *theirs = mask_at(other, (int[]){low[0], row, slice});
+            for (int i = 0; i < width; i++)
+                shared += ours[i] & theirs[i], ours[i] &= !theirs[i];
+        }
+    return (double)shared / (double)own;
 }

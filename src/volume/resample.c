@@ -3,6 +3,7 @@
 #include "orbitd/volume/resample.h"
 
 #include "orbitd/base/parallel.h"
+#include "orbitd/base/vector.h"
 
 #define TOUCHING_MM 1e-6
 
@@ -99,17 +100,16 @@ static void bound_patch(const Target *target, int slice, Patch *patch)
 }
 
 /* A patch ends with a copy of its last column and row, so that every cell has four corners. */
-static void cut_patch(const Target *target, int slice, const float *pixels)
+VECTORISED static void cut_patch(const Target *target, int slice, const float *rows)
 {
     Patch *patch = &target->patches[slice];
-    bound_patch(target, slice, patch);
     scan_slab(target->scan, slice, &patch->low, &patch->high);
     const int *block = target->block, width = patch->size[0], span = width * block[0];
     g_assert(width > 0 && patch->size[1] > 0 && span >= width);
     const size_t stride = width + 1, columns = target->scan->columns;
     float *to = patch->values = g_new(float, stride *(patch->size[1] + 1));
     g_autofree float *sums = g_new0(float, span);
-    const float *from = pixels + patch->first[1] * columns + patch->first[0];
+    const float *from = rows + patch->first[0];
     const float share = 1.0F / (float)(block[0] * block[1]);
     for (int j = 0; j < patch->size[1]; j++, to += stride) {
         memset(sums, 0, span * sizeof *sums);
@@ -125,21 +125,33 @@ static void cut_patch(const Target *target, int slice, const float *pixels)
     memcpy(to, to - stride, stride * sizeof *to);
 }
 
+static bool needs(const Target *target, int slice)
+{
+    return slice >= target->first && slice <= target->last;
+}
+
 static bool read_slice(void *context, int slice, GError **error)
 {
     const Work *work = context;
     const Scan *scan = work->scan;
-    g_autofree float *pixels = NULL;
-    for (const Target *target = work->targets; target < work->targets + work->count; target++) {
-        if (slice < target->first || slice > target->last)
-            continue;
-        if (pixels == NULL) {
-            pixels = g_new(float, (size_t)scan->columns * scan->rows);
-            if (!scan->read(scan->source, slice, pixels, error))
-                return false;
+    const Target *const end = work->targets + work->count;
+    int first = scan->rows, last = 0;
+    for (const Target *target = work->targets; target < end; target++)
+        if (needs(target, slice)) {
+            Patch *patch = &target->patches[slice];
+            bound_patch(target, slice, patch);
+            first = MIN(first, patch->first[1]);
+            last = MAX(last, patch->first[1] + patch->size[1] * target->block[1]);
         }
-        cut_patch(target, slice, pixels);
-    }
+    if (first >= last)
+        return true;
+    const size_t columns = scan->columns;
+    g_autofree float *pixels = g_new(float, columns *(last - first));
+    if (!scan->read(scan->source, slice, (Rows){first, last - first}, pixels, error))
+        return false;
+    for (const Target *target = work->targets; target < end; target++)
+        if (needs(target, slice))
+            cut_patch(target, slice, pixels + columns * (target->patches[slice].first[1] - first));
     return true;
 }
 
@@ -156,7 +168,7 @@ static void row_part(const Row *row, double low, double high, int *first, int *e
 
 /* A voxel is the mean of the slabs under a box that is one voxel or one step high, whichever is
  * more. With even steps no finer than the grid, that is linear interpolation. */
-static void size_boxes(const Target *target, const Patch *patch, Row *row)
+VECTORISED static void size_boxes(const Target *target, const Patch *patch, Row *row)
 {
     const double low = patch->low - TOUCHING_MM, high = patch->high + TOUCHING_MM;
     const double half = MAX(target->depth, patch->high - patch->low) / 2;
@@ -184,7 +196,9 @@ static Course course(const Target *target, const Patch *patch, int axis, double 
                     (float)(patch->size[axis] - 1)};
 }
 
-static void add_slice(const Target *target, int slice, Row *row)
+/* Without a branch, so that it is done in vectors. */
+VECTORISED static void add_slice(const Target *target, int slice, const Row *row,
+                                 float *restrict sums, float *restrict weights)
 {
     const Patch *patch = &target->patches[slice];
     int first = 0, end = 0;
@@ -192,24 +206,25 @@ static void add_slice(const Target *target, int slice, Row *row)
     const Vec3 at = scan_project(target->scan, slice, row->start);
     const Course across = course(target, patch, 0, at.x, target->along.x);
     const Course down = course(target, patch, 1, at.y, target->along.y);
-    const ptrdiff_t stride = patch->size[0] + 1;
+    const int stride = patch->size[0] + 1;
+    const double bottom = patch->low, top = patch->high, start = row->height, rise = row->rise;
+    const float *values = patch->values;
+    const double *halves = row->halves;
     for (int i = first; i < end; i++) {
-        double height = row->height + row->rise * i, half = row->halves[i];
-        double overlap = MIN(patch->high, height + half) - MAX(patch->low, height - half);
-        if (overlap <= TOUCHING_MM)
-            continue;
+        const double height = start + rise * i, half = halves[i];
+        const float overlap = (float)(MIN(top, height + half) - MAX(bottom, height - half));
         float x = across.start + across.step * (float)i, y = down.start + down.step * (float)i;
-        float value = NAN;
-        if (x >= across.low && x <= across.high && y >= down.low && y <= down.high) {
-            x = CLAMP(x, 0, across.last), y = CLAMP(y, 0, down.last);
-            const float *corner = patch->values + (int)y * stride + (int)x;
-            x -= (float)(int)x, y -= (float)(int)y;
-            float upper = corner[0] + (corner[1] - corner[0]) * x;
-            float lower = corner[stride] + (corner[stride + 1] - corner[stride]) * x;
-            value = upper + (lower - upper) * y;
-        }
-        row->sums[i] += (float)overlap * value;
-        row->weights[i] += (float)overlap;
+        const int seen =
+            (x >= across.low) & (x <= across.high) & (y >= down.low) & (y <= down.high);
+        x = MIN(MAX(x, 0), across.last), y = MIN(MAX(y, 0), down.last);
+        const int cell = (int)y * stride + (int)x;
+        x -= (float)(int)x, y -= (float)(int)y;
+        const float upper = values[cell] + (values[cell + 1] - values[cell]) * x;
+        const float lower =
+            values[cell + stride] + (values[cell + stride + 1] - values[cell + stride]) * x;
+        const float value = (upper + (lower - upper) * y) * (seen ? 1 : NAN);
+        sums[i] += overlap > (float)TOUCHING_MM ? overlap * value : 0;
+        weights[i] += overlap > (float)TOUCHING_MM ? overlap : 0;
     }
 }
 
@@ -229,7 +244,7 @@ static void fill_row(const Target *target, Row *row)
     for (int slice = last; slice >= first; slice--)
         size_boxes(target, &patches[slice], row);
     for (int slice = first; slice <= last; slice++)
-        add_slice(target, slice, row);
+        add_slice(target, slice, row, row->sums, row->weights);
     for (int i = 0; i < row->count; i++)
         row->sums[i] = row->weights[i] > 0 ? row->sums[i] / row->weights[i] : NAN;
 }

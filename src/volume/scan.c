@@ -1,5 +1,10 @@
 #include "orbitd/volume/scan.h"
 
+bool scan_read(const Scan *scan, int slice, float *pixels, GError **error)
+{
+    return scan->read(scan->source, slice, (Rows){0, scan->rows}, pixels, error);
+}
+
 double scan_height(const Scan *scan, int slice)
 {
     return vec3_dot(scan->slices[slice].position, scan->normal);

@@ -1,5 +1,7 @@
 #include "orbitd/volume/volume.h"
 
+#include "orbitd/base/vector.h"
+
 Grid grid_centred(Vec3 centre, const Vec3 step[3], const int size[3])
 {
     Grid grid = {.origin = centre};
@@ -99,13 +101,15 @@ static float between(float from, float to, float share)
 }
 
 /* From the cell's first corner, with the distances in memory to its other corners. */
-static inline float blend(const float *corner, const size_t strides[3], const float shares[3])
+static inline float blend(const float *voxels, int corner, const int strides[3],
+                          const float shares[3])
 {
     float planes[2];
     for (int plane = 0; plane < 2; plane++, corner += strides[2]) {
-        const float *below = corner + strides[1];
-        planes[plane] = between(between(corner[0], corner[strides[0]], shares[0]),
-                                between(below[0], below[strides[0]], shares[0]), shares[1]);
+        const int below = corner + strides[1];
+        planes[plane] =
+            between(between(voxels[corner], voxels[corner + strides[0]], shares[0]),
+                    between(voxels[below], voxels[below + strides[0]], shares[0]), shares[1]);
     }
     return between(planes[0], planes[1], shares[2]);
 }
@@ -117,10 +121,10 @@ float volume_at(const Volume *volume, Vec3 index, float outside)
           index.y <= size[1] - 1 && index.z <= size[2] - 1))
         return outside;
     int i = (int)index.x, j = (int)index.y, k = (int)index.z;
-    const size_t strides[3] = {i + 1 < size[0], j + 1 < size[1] ? size[0] : 0,
-                               k + 1 < size[2] ? (size_t)size[0] * size[1] : 0};
+    const int strides[3] = {i + 1 < size[0], j + 1 < size[1] ? size[0] : 0,
+                            k + 1 < size[2] ? size[0] * size[1] : 0};
     const float shares[3] = {(float)(index.x - i), (float)(index.y - j), (float)(index.z - k)};
-    return blend(volume->voxels + grid_offset(&volume->grid, i, j, k), strides, shares);
+    return blend(volume->voxels + grid_offset(&volume->grid, i, j, k), 0, strides, shares);
 }
 
 /* With a margin for the rounding of single precision. */
@@ -133,10 +137,12 @@ static bool is_well_inside(const Grid *grid, Vec3 index)
 }
 
 /* Both ends lie well inside, so every cell on the way has all its corners. */
-static void add_inside(const Volume *volume, Vec3 index, Vec3 step, int count, float *restrict sums)
+VECTORISED static void add_inside(const Volume *volume, Vec3 index, Vec3 step, int count,
+                                  float *restrict sums)
 {
     const int width = volume->grid.size[0], height = volume->grid.size[1];
-    const size_t strides[3] = {1, width, (size_t)width * height};
+    const int strides[3] = {1, width, width * height};
+    const float *voxels = volume->voxels;
     const float from[3] = {(float)index.x, (float)index.y, (float)index.z};
     const float by[3] = {(float)step.x, (float)step.y, (float)step.z};
     for (int n = 0; n < count; n++) {
@@ -144,7 +150,7 @@ static void add_inside(const Volume *volume, Vec3 index, Vec3 step, int count, f
               z = from[2] + by[2] * (float)n;
         int i = (int)x, j = (int)y, k = (int)z;
         const float shares[3] = {x - (float)i, y - (float)j, z - (float)k};
-        sums[n] += blend(volume->voxels + ((size_t)k * height + j) * width + i, strides, shares);
+        sums[n] += blend(voxels, (k * height + j) * width + i, strides, shares);
     }
 }
 

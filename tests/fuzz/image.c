@@ -19,7 +19,8 @@ static void unpack(const Frame *frame)
     g_assert(words != NULL || error->code == ERROR_MALFORMED);
     g_autofree float *pixels = g_new(float, count);
     if (words != NULL)
-        values_from_words(frame, g_bytes_get_data(words, NULL), pixels);
+        values_from_words(frame, g_bytes_get_data(words, NULL),
+                          (Rows){0, frame->image->layout.rows}, pixels);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

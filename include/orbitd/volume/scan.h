@@ -24,9 +24,13 @@ typedef struct {
     bool gap_before;  /* one or more slices are missing between the previous slice and this one */
 } ScanSlice;
 
-/* Fills rows * columns values, row by row: HU for CT. Pixels that the source marks as padding are
- * NAN. It is called from several threads at once, for different slices. */
-typedef bool (*ScanReader)(void *source, int slice, float *pixels, GError **error);
+typedef struct {
+    int first, count;
+} Rows;
+
+/* Fills `pixels` with some whole rows of a slice: HU for CT. Pixels that the source marks as
+ * padding are NAN. It is called from several threads at once, for different slices. */
+typedef bool (*ScanReader)(void *source, int slice, Rows rows, float *pixels, GError **error);
 
 typedef struct {
     Modality modality;
@@ -39,6 +43,9 @@ typedef struct {
     ScanReader read;
     void *source;
 } Scan;
+
+/* All rows of it. */
+bool scan_read(const Scan *scan, int slice, float *pixels, GError **error);
 
 /* How far along the normal a slice lies. */
 double scan_height(const Scan *scan, int slice);

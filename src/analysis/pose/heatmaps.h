@@ -1,4 +1,4 @@
-/* Runs the locator over a whole scan, and finds the peaks of its maps. */
+/* Runs the locator on an image, and finds the peaks of its maps. */
 #pragma once
 
 #include "orbitd/model/model.h"
@@ -15,9 +15,9 @@ typedef struct {
     double height; /* from 0 to 1 */
 } Peak;
 
-/* The whole scan, as coarse as the locator sees it. */
-Volume *heatmaps_overview(const Model *locator, const Scan *scan, GError **error);
+/* Adds to an array of Peak those that lie in the image's planes from `first` up to `end`. */
+bool heatmaps_find_peaks(const Model *locator, Modality modality, const Volume *image, int first,
+                         int end, GArray *peaks, GError **error);
 
-/* An array of Peak, the highest first, which the caller frees. */
-GArray *heatmaps_find_peaks(const Model *locator, Modality modality, const Volume *overview,
-                            GError **error);
+/* Leaves the highest few, the highest first. */
+void heatmaps_keep_highest(GArray *peaks);

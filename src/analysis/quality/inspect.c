@@ -3,7 +3,7 @@
 #include "hounsfield.h"
 #include "living.h"
 #include "orbitd/volume/scan_view.h"
-#include "pose/locate.h"
+#include "pose/survey.h"
 #include "upright.h"
 
 /* The largest pixels and thickest slices that the models were trained for, with a little room. */
@@ -35,36 +35,12 @@ static bool refuse(Checks *checks, Check check, GError **error)
     return error_set(error, ERROR_UNSUITABLE, "%s", REASONS[check]);
 }
 
-/* What the locator makes of a scan. */
-typedef struct {
-    bool found;
-    bool glimpsed; /* something like an eye, at least */
-    Pose pose;
-    Volume *overview;
-    GError *refusal; /* why it is not found */
-} Search;
-
-static void search_clear(Search *search)
-{
-    volume_free(search->overview);
-    g_clear_error(&search->refusal);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Search, search_clear)
-
-/* With `offset` taken from every value. Finding nothing is no error here. */
-static bool search_in(const Model *locator, const Scan *scan, double offset, Search *search,
+/* With `offset` taken from every value. */
+static bool search_in(const Model *locator, const Scan *scan, double offset, Survey *survey,
                       GError **error)
 {
     g_autoptr(ScanView) lowered = scan_view_lowered(scan, offset);
-    search->overview = heatmaps_overview(locator, offset != 0 ? &lowered->scan : scan, error);
-    if (search->overview == NULL)
-        return false;
-    g_autoptr(GArray) peaks = heatmaps_find_peaks(locator, scan->modality, search->overview, error);
-    if (peaks == NULL)
-        return false;
-    search->glimpsed = peaks->len > 0;
-    search->found = locate_pose(peaks, &search->pose, &search->refusal);
-    return true;
+    return survey_run(locator, offset != 0 ? &lowered->scan : scan, survey, error);
 }
 
 /* How the head looks with head and feet swapped. Both are 0 if no orbits are found that way. */
@@ -76,7 +52,7 @@ static bool try_turned(const Model *locator, const Scan *scan, double offset, Tu
                        GError **error)
 {
     g_autoptr(ScanView) view = scan_view_turned(scan);
-    g_auto(Search) search = {0};
+    g_auto(Survey) search = {0};
     *turned = (Turned){0};
     if (!search_in(locator, &view->scan, offset, &search, error))
         return false;
@@ -92,8 +68,8 @@ static bool try_turned(const Model *locator, const Scan *scan, double offset, Tu
 bool inspect_find_head(const Model *locator, const Scan *scan, Pose *pose, Checks *checks,
                        GError **error)
 {
-    g_auto(Search) plain = {0};
-    g_auto(Search) lowered = {0};
+    g_auto(Survey) plain = {0};
+    g_auto(Survey) lowered = {0};
     if (!search_in(locator, scan, 0, &plain, error))
         return false;
     const bool is_ct = scan->modality == MODALITY_CT;
@@ -173,7 +149,7 @@ static bool check_tissues(const Volume *face, double offset, Checks *checks, GEr
 static bool correct_pose(const Model *locator, const Scan *scan, double offset, Pose *pose,
                          GError **error)
 {
-    g_auto(Search) search = {0};
+    g_auto(Survey) search = {0};
     if (offset != 0 && !search_in(locator, scan, offset, &search, error))
         return false;
     *pose = search.found ? search.pose : *pose;

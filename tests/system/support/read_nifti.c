@@ -8,7 +8,7 @@ static json_t *voxels_of(const Scan *scan)
     json_t *voxels = json_array();
     g_autofree float *pixels = g_new(float, (size_t)scan->rows * scan->columns);
     for (int slice = 0; slice < scan->count; slice++) {
-        scan->read(scan->source, slice, pixels, NULL);
+        scan_read(scan, slice, pixels, NULL);
         const float *pixel = pixels;
         for (int row = 0; row < scan->rows; row++)
             for (int column = 0; column < scan->columns; column++, pixel++) {

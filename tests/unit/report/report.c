@@ -208,9 +208,9 @@ static void every_mass_has_a_segment_however_many_there_are(void **state)
     assert_holds(*state, "seg.dcm", "Mass 14");
 }
 
-static bool refuse_pixels(void *source, int slice, float *pixels, GError **error)
+static bool refuse_pixels(void *source, int slice, Rows rows, float *pixels, GError **error)
 {
-    (void)source, (void)pixels;
+    (void)source, (void)rows, (void)pixels;
     return error_set(error, ERROR_MALFORMED, "slice %d was read", slice);
 }
 

@@ -25,7 +25,7 @@ static Layout random_layout(GRand *random, int arrangement)
 static void assert_pixels_in_place(const Scan *scan, int slice)
 {
     float pixels[ROWS][COLUMNS];
-    assert_true(scan->read(scan->source, slice, pixels[0], NULL));
+    assert_true(scan_read(scan, slice, pixels[0], NULL));
     for (int row = 0; row < ROWS; row++)
         for (int column = 0; column < COLUMNS; column++)
             assert_double_equal(pixels[row][column],

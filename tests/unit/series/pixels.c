@@ -43,7 +43,7 @@ static void each_slice_has_its_own_pixels(void **state)
         g_autoptr(Series) series = read_ramps(*state, SIDES[i], paths);
         g_autofree float *pixels = g_new(float, (size_t)SIDES[i] * SIDES[i]);
         for (int slice = 0; slice < SLICES; slice++) {
-            assert_true(series->scan.read(series->scan.source, slice, pixels, NULL));
+            assert_true(scan_read(&series->scan, slice, pixels, NULL));
             for (int at = 0; at < SIDES[i] * SIDES[i]; at++)
                 assert_true(pixels[at] == (float)(100 * slice + at - 1024));
         }
@@ -54,7 +54,7 @@ static void assert_refused(const Scan *scan, int slice, const char *words)
 {
     g_autofree float *pixels = g_new(float, (size_t)scan->rows * scan->columns);
     g_autoptr(GError) error = NULL;
-    assert_false(scan->read(scan->source, slice, pixels, &error));
+    assert_false(scan_read(scan, slice, pixels, &error));
     assert_int_equal(error->code, ERROR_IO);
     assert_true(g_str_has_prefix(error->message, words));
 }

@@ -44,7 +44,7 @@ static void check(const char *folder, Form form, int origin, double gain)
     assert_true(read_form(series, folder, form));
     float pixels[ROWS * COLUMNS];
     for (int slice = 0; slice < SLICES; slice++) {
-        assert_true(series->scan.read(series->scan.source, slice, pixels, NULL));
+        assert_true(scan_read(&series->scan, slice, pixels, NULL));
         for (int i = 0; i < ROWS * COLUMNS; i++)
             assert_double_equal(pixels[i], origin + gain * signal_at(slice, i), 0);
     }

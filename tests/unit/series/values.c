@@ -12,7 +12,7 @@ static void check(Encoding encoding, double intercept, const uint16_t words[WIDT
     const Image image = {.layout = {1, WIDTH, 16, 1}, .encoding = encoding};
     const Frame frame = {.image = &image, .slope = 1, .intercept = intercept};
     float pixels[WIDTH];
-    values_from_words(&frame, words, pixels);
+    values_from_words(&frame, words, (Rows){0, image.layout.rows}, pixels);
     for (int i = 0; i < WIDTH; i++)
         if (isnan(expected[i]) ? !isnan(pixels[i]) : pixels[i] != expected[i])
             fail_msg("pixel %d is %g, not %g", i, pixels[i], expected[i]);
@@ -65,7 +65,7 @@ static void every_word_is_scaled_as_in_double_precision(void **state G_GNUC_UNUS
         words[i] = i;
     for (size_t s = 0; s < G_N_ELEMENTS(SCALES); s++) {
         const Frame frame = {.image = &image, .slope = SCALES[s][0], .intercept = SCALES[s][1]};
-        values_from_words(&frame, words, pixels);
+        values_from_words(&frame, words, (Rows){0, image.layout.rows}, pixels);
         for (int i = 0; i < COUNT; i++) {
             const int value = (int16_t)i;
             if (value >= -2000 && value <= -1990)

@@ -33,13 +33,13 @@ static inline void random_axes(GRand *chance, Vec3 axes[3])
     axes[2] = vec3_cross(axes[0], axes[1]);
 }
 
-static inline bool fake_read(void *source, int slice, float *pixels, GError **error)
+static inline bool fake_read(void *source, int slice, Rows rows, float *pixels, GError **error)
 {
     FakeScan *fake = source;
     fake->reads[slice]++;
     if (slice == fake->damaged_slice)
         return error_set(error, ERROR_MALFORMED, "damaged");
-    for (int row = 0; row < fake->scan.rows; row++)
+    for (int row = rows.first; row < rows.first + rows.count; row++)
         for (int column = 0; column < fake->scan.columns; column++)
             *pixels++ = (float)fake->field(scan_point(&fake->scan, column, row, slice));
     return true;
