@@ -58,9 +58,10 @@ static bool warm_up(const Model *model, GError **error)
 {
     if (model->input.frame != FRAME_PATIENT)
         return run_blank(model, model->input.size, error);
-    const int widest = NETWORK_WIDEST_CUBE, half = widest / 2;
-    return run_blank(model, (int[]){half, half, half}, error) &&
-           run_blank(model, (int[]){widest, widest, widest}, error);
+    for (int side = NETWORK_WIDEST_CUBE / 4; side <= NETWORK_WIDEST_CUBE; side *= 2)
+        if (!run_blank(model, (int[]){side, side, side}, error))
+            return false;
+    return true;
 }
 
 bool model_load(Model *model, int device, const Model *segmenter, GError **error)

@@ -14,7 +14,7 @@ static bool is_inside(const Volume *region, size_t offset)
 
 bool region_contains(const Volume *region, Vec3 point)
 {
-    return volume_at(region, grid_index(&region->grid, point), 0) > REGION_LEVEL;
+    return volume_at_point(region, point) > REGION_LEVEL;
 }
 
 /* At the middle of one of a cell's subdivisions. */
@@ -101,6 +101,18 @@ bool region_next_span(const Volume *region, Span *span)
         return true;
     }
     return false;
+}
+
+GArray *region_points(const Volume *region)
+{
+    GArray *points = g_array_sized_new(FALSE, FALSE, sizeof(Vec3), 1);
+    for (Span span = {0}; region != NULL && region_next_span(region, &span);)
+        for (int i = 0; i < span.count; i++)
+            if (is_inside(region, span.offset + i)) {
+                const Vec3 point = vec3_step(span.point, region->grid.step[0], i);
+                g_array_append_val(points, point);
+            }
+    return points;
 }
 
 VoxelBox region_box(const Volume *region, int margin)

@@ -127,6 +127,11 @@ float volume_at(const Volume *volume, Vec3 index, float outside)
     return blend(volume->voxels + grid_offset(&volume->grid, i, j, k), 0, strides, shares);
 }
 
+float volume_at_point(const Volume *volume, Vec3 point)
+{
+    return volume_at(volume, grid_index(&volume->grid, point), NAN);
+}
+
 /* With a margin for the rounding of single precision. */
 static bool is_well_inside(const Grid *grid, Vec3 index)
 {

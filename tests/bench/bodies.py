@@ -43,7 +43,7 @@ def section(z: float, pixel_mm: float) -> np.ndarray:
 def write_body(
     folder: Path, count: int, step_mm: float, field_mm: float, top_mm: float = CROWN_MM
 ) -> list[Path]:
-    """A section serves all slices within a millimetre of it, or within 50 below the chin."""
+    """Below the chin, one section serves for 50 mm."""
     uids = ("StudyInstanceUID", "SeriesInstanceUID", "FrameOfReferenceUID")
     shared = {keyword: generate_uid() for keyword in uids} | {"BodyPartExamined": None}
     rng, pixel_mm = np.random.default_rng(0), field_mm / PIXELS
@@ -51,7 +51,7 @@ def write_body(
     level, clean, paths = None, None, []
     for number in range(1, count + 1):
         z = top_mm - (count - number) * step_mm
-        if level != (nearest := round(z) if z >= CHIN_MM else min(50 * round(z / 50), CHIN_MM - 1)):
+        if level != (nearest := z if z >= CHIN_MM else min(50 * round(z / 50), CHIN_MM - 1)):
             level, clean = nearest, section(nearest, pixel_mm)
         pixels = clean + noise[rng.integers(PIXELS**2) :][: PIXELS**2].reshape(1, PIXELS, PIXELS)
         geometry = [(corner, corner, z)], AXIAL, pixel_mm, max(step_mm, 0.6)

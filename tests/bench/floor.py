@@ -27,9 +27,7 @@ def operations() -> float:
     scan = np.array([PIXELS * PIXEL_MM, PIXELS * PIXEL_MM, SLICES])
     located = scan.prod() / RECIPES["locator"].input.spacing_mm ** 3
     total = _count("locator") * located / np.prod(RECIPES["locator"].input.size)
-    return total + 2 * sum(
-        _count(role) for role in ("globe", "orbit", "anatomy", "mass", "classifier")
-    )
+    return total + 2 * sum(_count(role) for role in ("globe", "anatomy", "classifier"))
 
 
 def peak_per_second(kind: torch.dtype) -> float:

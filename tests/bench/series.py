@@ -39,8 +39,12 @@ def main() -> None:
         peak_mb, reading = worker.peak_mb(), floor.reading_seconds(files)
     operations, peak = floor.operations(), floor.peak_per_second(kinds[-1])
 
+    targets = (30, 60) if torch.bfloat16 in kinds else (14, 32)
     rows = [Row(f"published network, {name}, s", values) for name, values in theirs.items()]
-    for title, ours, least in (("cold orbitd run", cold, 4), ("warm worker", warm, 10)):
+    for title, ours, least in (
+        ("cold orbitd run", cold, targets[0]),
+        ("warm worker", warm, targets[1]),
+    ):
         rows.append(Row(f"{title}, s", ours))
         for name, values in theirs.items():
             target = least if name == "float32" else None

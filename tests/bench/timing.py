@@ -57,13 +57,16 @@ class Worker:
         self, files: list[Path], out: Path, masses: int | None = 2
     ) -> tuple[float, dict[str, Any]]:
         """The seconds until its answer, and the result."""
-        start = time.monotonic()
-        paths = [str(file) for file in files]
-        answer = self._ask(type="job", files=paths, out=str(out), orbits=True, masses=True)
-        seconds = time.monotonic() - start
+        seconds, answer = self.answer(files, out)
         assert len(answer["objects"]) >= 3, answer
         check(answer["result"], masses)
         return seconds, answer["result"]
+
+    def answer(self, files: list[Path], out: Path) -> tuple[float, dict[str, Any]]:
+        """As for a routed study, whatever comes of it."""
+        start, job = time.monotonic(), {"files": [str(file) for file in files], "out": str(out)}
+        answer = self._ask(type="job", orbits=True, masses=True, heads_only=True, **job)
+        return time.monotonic() - start, answer
 
     def threads(self) -> list[Path]:
         return list(Path(f"/proc/{self.process.pid}/task").iterdir())

@@ -42,6 +42,9 @@ double region_counted_ml(const Volume *region);
  * gets a small one. */
 VoxelBox region_box(const Volume *region, int margin);
 
+/* Of Vec3: the centres of its voxels. The region may be NULL. */
+GArray *region_points(const Volume *region);
+
 /* Of Vec3: where the surface crosses the lines between neighbouring voxels. */
 GArray *region_surface_points(const Volume *region);
 

@@ -51,6 +51,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Volume, volume_free)
 /* Trilinear interpolation at a continuous index, or `outside` beyond the outermost centres. */
 float volume_at(const Volume *volume, Vec3 index, float outside);
 
+/* The same at a point of the patient, with NAN beyond. */
+float volume_at_point(const Volume *volume, Vec3 point);
+
 /* Adds the values at `count` indices, `step` apart, to as many sums. It is many times faster. */
 void volume_add_along(const Volume *volume, Vec3 index, Vec3 step, int count, float outside,
                       float *sums);

@@ -175,7 +175,7 @@ def _spread(group: list[Observed]) -> str:
     relative = entries[0]["measure"] == "volume"
     changes = np.array([e["change"] / (e["before"] if relative else 1) for e in entries])
     limit = DEVIATIONS * np.sqrt(np.mean(changes**2))
-    beyond = sum(not entry["within_repeatability"] for entry in entries)
+    beyond = sum(entry["within_repeatability"] is False for entry in entries)
     shown = f"{limit:.0%}" if relative else f"{limit:.1f} mm"
     return f"{shown} ({beyond} of {len(entries)})"
 

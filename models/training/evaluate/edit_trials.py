@@ -37,12 +37,7 @@ def edited(scan: Labelled) -> Iterator[tuple[str, Series]]:
 
 
 def measure_edits(scan: Labelled, program: Program) -> Column:
-    return edits_column(
-        f"{scan.name}, {scan.series().thickness:g} mm", program.analyse(edited(scan))
-    )
-
-
-def edits_column(title: str, outcomes: dict[str, Outcome]) -> Column:
+    outcomes, title = program.analyse(edited(scan)), f"{scan.name}, {scan.series().thickness:g} mm"
     intact, column = outcomes["as it is"], {"Change in mL, and flags": title}
     for name, outcome in list(outcomes.items())[1:]:
         parts = ("orbit", "globe") if name.startswith(OF_THE_ORBIT) else ("globe",)

@@ -22,13 +22,14 @@ FRACTURES = {
 }
 
 
-def measure_orbits(scan: Labelled, program: Program) -> Column:
+def measure_orbits(scan: Labelled, program: Program, with_boundary: Path) -> Column:
+    """The graph search takes the model in the folder `with_boundary`."""
     series, labels = alter.face_of(scan, "orbit", 15, 55), scan.label("orbit")
     broken, added_ml = {}, {}
     for name, (outward, depth) in FRACTURES.items():
         broken[name], added_ml[name] = alter.fractured(series, labels[1], np.array(outward), depth)
     outcomes = program.analyse([("as it is", series), *broken.items()])
-    intact, searched = outcomes["as it is"], _with_graph_search(series, program)
+    intact, searched = outcomes["as it is"], _with_graph_search(series, program, with_boundary)
     return {
         "Orbits, right and left": f"{scan.name}, {series.thickness:g} mm",
         "volume, mL": numbers(intact.volumes("orbit"), ".1f"),
@@ -44,9 +45,9 @@ def _left_ml(outcome: Outcome) -> float:
     return outcome.result["orbits"]["left_ml"] or np.nan
 
 
-def _with_graph_search(series: Series, program: Program) -> Outcome:
+def _with_graph_search(series: Series, program: Program, model: Path) -> Outcome:
     with tempfile.TemporaryDirectory() as scratch:
-        copy = Path(shutil.copytree(program.models["orbit"], Path(scratch, "orbit")))
+        copy = Path(shutil.copytree(model, Path(scratch, "orbit")))
         update_manifest(copy, {"graph_search": True})
         searching = replace(program, models=program.models | {"orbit": copy})
         return searching.analyse([("as it is", series)])["as it is"]

@@ -21,7 +21,6 @@ SCORES = ("beyond_other", "beyond_shape", "within_other")
 @dataclass
 class Trial:
     scan: Labelled
-    network: str
     case: Case
     thick: bool
     walls: list[dict | None]  # of result.json, right and left
@@ -51,13 +50,12 @@ class Trial:
         )
 
 
-def measure_walls(scan: Labelled, networks: dict[str, Program]) -> Iterator[Trial]:
+def measure_walls(scan: Labelled, program: Program) -> Iterator[Trial]:
     variants = dict(cases(scan))
-    for network, program in networks.items():
-        for case, outcome in replace(program, stl=True).analyse(variants.items()).items():
-            walls = [outcome.result.get("walls", {}).get(side) for side in SIDES]
-            meshes = [mesh_row(outcome)] if case == INTACT and outcome.meshes else []
-            yield Trial(scan, network, case, variants[case].thickness > THICKEST_MM, walls, meshes)
+    for case, outcome in replace(program, stl=True).analyse(variants.items()).items():
+        walls = [outcome.result.get("walls", {}).get(side) for side in SIDES]
+        meshes = [mesh_row(outcome)] if case == INTACT and outcome.meshes else []
+        yield Trial(scan, case, variants[case].thickness > THICKEST_MM, walls, meshes)
 
 
 def mesh_row(outcome: Outcome) -> list[str]:
@@ -84,12 +82,12 @@ def print_wall_tables(trials: list[Trial]) -> None:
         print_flags([trial for trial in known if trial.thick == thick], thick)
     print_sizes([trial for trial in known if not trial.thick and trial.case.sides and trial.right])
     print_table(
-        ["Meshes", "Network", "Closed", "Volume, at worst", "Mirrored orbit, mm"],
-        [[trial.scan.name, trial.network, *row] for trial in trials for row in trial.meshes],
+        ["Meshes", "Closed", "Volume, at worst", "Mirrored orbit, mm"],
+        [[trial.scan.name, *row] for trial in trials for row in trial.meshes],
     )
     for trial in trials:
         if trial.scan.head == OPERATED and trial.case == INTACT:
-            print(f"\n{OPERATED}, {trial.network}:", *(trial.displaced(side) for side in (0, 1)))
+            print(f"\n{OPERATED}:", *(trial.displaced(side) for side in (0, 1)))
 
 
 def print_scores(trials: list[Trial]) -> None:
@@ -109,10 +107,8 @@ def print_scores(trials: list[Trial]) -> None:
 
 
 def print_flags(trials: list[Trial], thick: bool) -> None:
-    groups = [(unseen, n) for unseen in (True, False) for n in unique(t.network for t in trials)]
-
     def row(title: str, kept: list[Trial], form: Callable[[list[bool]], str]) -> list[str]:
-        cells = ([t.right for t in kept if (t.unseen, t.network) == group] for group in groups)
+        cells = ([t.right for t in kept if t.unseen == unseen] for unseen in (True, False))
         return [title, *map(form, cells)]
 
     def count(events: list[bool]) -> str:
@@ -120,8 +116,7 @@ def print_flags(trials: list[Trial], thick: bool) -> None:
 
     broken = [trial for trial in trials if trial.case.sides]
     print_table(
-        [f"Right, on slices {'over' if thick else 'to'} 3 mm"]
-        + [f"{'Test' if unseen else 'Training'} heads, {network}" for unseen, network in groups],
+        [f"Right, on slices {'over' if thick else 'to'} 3 mm", "Test heads", "Training heads"],
         [
             row("Healthy, in any form", [t for t in trials if not t.case.sides], rate),
             row("Any of about 1 mL outwards", [t for t in broken if 0 < t.case.ml < 1.5], rate),

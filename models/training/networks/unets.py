@@ -102,30 +102,50 @@ def _with_context(stack: Tensor, which: Tensor, context: list[int]) -> Tensor:
     return planes.reshape(stack.size(0) * len(which), -1, stack.size(3), stack.size(4))
 
 
-class Slicewise(nn.Module):
-    """Runs a 2D network on the slices across each of `axes`, and averages the logits. It looks at
-    every `stride`th slice first, and skips those between two that show nothing."""
+def _interleaved(planes: Tensor) -> Tensor:
+    """With a plane after each, on a cubic through its four neighbours."""
+    ends = torch.cat([planes[:, :1], planes, planes[:, -1:], planes[:, -1:]], 1).float()
+    between = (9 * (ends[:, 1:-2] + ends[:, 2:-1]) - ends[:, :-3] - ends[:, 3:]) / 16
+    return torch.stack([planes, between.type_as(planes)], 2).flatten(1, 2)
 
-    def __init__(self, network: nn.Module, axes: list[int], context: list[int], stride: int = 1):
+
+class Slicewise(nn.Module):
+    """Runs a 2D network on the slices across each of `axes`, and averages the logits. If `halved`,
+    it takes every other slice and interpolates the rest. Of those that it takes, it looks at every
+    `stride`th first, and skips those between two that show nothing."""
+
+    def __init__(
+        self,
+        network: nn.Module,
+        axes: list[int],
+        context: list[int],
+        stride: int = 1,
+        halved: bool = False,
+    ):
         super().__init__()
-        self.network, self.axes, self.context, self.stride = network, axes, context, stride
+        self.network, self.axes, self.context = network, axes, context
+        self.stride, self.halved = stride, halved
         self.nothing_below = -4.0  # a probability of 2%
 
     def forward(self, volumes: Tensor) -> Tensor:
         total = torch.zeros_like(volumes[:, :1])
         for axis in self.axes:
-            total.add_(self._across(volumes.movedim(axis, 1).contiguous()).movedim(1, axis))
+            logits = self._across(volumes.movedim(axis, 1).contiguous())
+            total.add_((_interleaved(logits) if self.halved else logits).movedim(1, axis))
         return total / len(self.axes)
 
     def _across(self, stack: Tensor) -> Tensor:
-        every, first = torch.arange(stack.size(1), device=stack.device), (self.stride - 1) // 2
-        looked = self._run(stack, every[first :: self.stride])
+        step = 2 if self.halved else 1
+        every = torch.arange(stack.size(1) // step, device=stack.device)
+        looked = self._run(stack, step * every[:: self.stride])
         shows = looked.amax([0, 2, 3, 4]) >= self.nothing_below
-        past = (every - first).div(self.stride, rounding_mode="floor")
-        before, after = past.clamp(min=0), (past + 1).clamp(max=len(shows) - 1)
-        rest = every[(shows[before] | shows[after]) & (every % self.stride != first)]
+        before = every.div(self.stride, rounding_mode="floor")
+        after = (before + 1).clamp(max=len(shows) - 1)
+        rest = every[(shows[before] | shows[after]) & (every % self.stride != 0)]
         logits = looked.index_select(1, before)
-        return logits.index_copy_(1, rest, self._run(stack, rest)) if len(rest) > 0 else logits
+        if len(rest) > 0:
+            logits.index_copy_(1, rest, self._run(stack, step * rest))
+        return logits
 
     def _run(self, stack: Tensor, which: Tensor) -> Tensor:
         # A few slices at a time stay in a processor's cache; a GPU wants them all.

@@ -97,7 +97,9 @@ def _globe_recipe(
         f"MRes-UNET2D on axial, coronal and sagittal slices of {modality} around one globe",
         Input("eye", 0.75, (64, 64, 64), (0, 0, 0), windows, True),
         ("globe",),
-        lambda spec: Slicewise(MResUNet2D(spec.channels * len(CONTEXT), 16), AXES, CONTEXT, 4),
+        lambda spec: Slicewise(
+            MResUNet2D(spec.channels * len(CONTEXT), 16), AXES, CONTEXT, 2, True
+        ),
         _globe_slices,
         lambda source: source.globe_usable,
         {"cpu": Batching(1, 16, 1, 19), "cuda": Batching(16, 1, 1, 456)},

@@ -3,10 +3,14 @@
 #include "measure/intrusions.h"
 #include "orbitd/base/parallel.h"
 
+/* A mass that is denser than this on average may be a stone or a piece of glass itself. */
+#define DENSEST_TUMOUR_HU 200.0
+
 typedef struct {
     const Scan *scan;
     const Pose *pose;
     const Drawing *orbits, *globes;
+    const GPtrArray *tumours;
     bool moved;
     Contents found[SIDE_COUNT];
 } Search;
@@ -17,9 +21,9 @@ static bool search_side(void *context, int side, G_GNUC_UNUSED GError **error)
     const Drawing *orbit = &search->orbits[side], *globe = &search->globes[side];
     const bool has_globe = globe->volume_ml >= catalog_subject(OF_GLOBES)->smallest_ml;
     if (orbit->volume_ml > catalog_subject(OF_ORBITS)->smallest_ml)
-        search->found[side] =
-            intrusions_find(search->scan, search->pose, side, orbit,
-                            has_globe ? globe->region : NULL, search->moved ? CONTENTS_TEAR_MM : 0);
+        search->found[side] = intrusions_find(search->scan, search->pose, side, orbit,
+                                              has_globe ? globe->region : NULL, search->tumours,
+                                              search->moved ? CONTENTS_TEAR_MM : 0);
     return true;
 }
 
@@ -33,7 +37,12 @@ static void judge(Findings *findings, const char *flag, Side side, Spot spot, co
 void judge_orbits(const Scan *scan, const Drawing *orbits, const Drawing *globes,
                   char *const unseen[SIDE_COUNT], bool moved, Findings *findings)
 {
-    Search search = {scan, &findings->pose, orbits, globes, .moved = moved};
+    g_autoptr(GPtrArray) tumours = g_ptr_array_new_null_terminated(1, NULL, true);
+    EACH (const Outline, mass, findings->outlines)
+        if (mass->structure == catalog_subject(OF_MASSES) &&
+            findings_value(findings, mass, "density") < DENSEST_TUMOUR_HU)
+            g_ptr_array_add(tumours, mass->surface);
+    Search search = {scan, &findings->pose, orbits, globes, tumours, .moved = moved};
     parallel_for(SIDE_COUNT, search_side, &search, NULL);
     for (Side side = 0; side < SIDE_COUNT; side++) {
         const char *why_not = moved ? UNSOUGHT_MOVED : unseen[side] ? UNSOUGHT_UNSEEN : NULL;

@@ -19,7 +19,7 @@ Body body_of(const Volume *region)
 {
     /* Over all directions, a surface crosses one and a half lines of voxels for each face's area.
      */
-    Body body = {region, region_centre(region), setting_points(region),
+    Body body = {region, region_centre(region), region_points(region),
                  g_array_sized_new(FALSE, FALSE, sizeof(Patch), 1),
                  pow(grid_voxel_mm3(&region->grid), 2.0 / 3) / 1.5};
     g_autoptr(GArray) crossings = region_surface_points(region);

@@ -26,7 +26,7 @@ static Crossing cross(const Volume *image, Vec3 middle, Vec3 wall)
     const Vec3 way = vec3_unit(vec3_sub(wall, middle));
     Crossing crossing = {-INFINITY, INFINITY, 0};
     for (int step = 0; step * STEP_MM <= INWARDS_MM + OUTWARDS_MM; step++) {
-        const float hu = tissue_at(image, vec3_step(wall, way, step * STEP_MM - INWARDS_MM));
+        const float hu = volume_at_point(image, vec3_step(wall, way, step * STEP_MM - INWARDS_MM));
         crossing.peak = fmaxf(crossing.peak, hu);
         crossing.least = fminf(crossing.least, hu);
         crossing.bone_mm += hu > BONE_HU ? STEP_MM : 0;

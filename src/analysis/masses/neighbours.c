@@ -41,7 +41,7 @@ static double contact_mm2(const Setting *setting, const Body *body, const Volume
 /* A part that has vanished into a mass is known by where its fellow lies. */
 static bool is_overgrown(const Setting *setting, const Body *body, const Structure *structure)
 {
-    g_autoptr(GArray) points = setting_points(setting_region(setting, structure, true));
+    g_autoptr(GArray) points = region_points(setting_region(setting, structure, true));
     double within = 0;
     EACH_IN (Vec3, point, points)
         within += region_contains(body->region, setting_mirrored(setting, *point));

@@ -5,22 +5,10 @@
 #define APEX_TIP_MM 2.0
 #define USUAL_GLOBE_ML 7.5
 
-GArray *setting_points(const Volume *region)
-{
-    GArray *points = g_array_sized_new(FALSE, FALSE, sizeof(Vec3), 1);
-    for (Span span = {0}; region != NULL && region_next_span(region, &span);)
-        for (int i = 0; i < span.count; i++)
-            if (region->voxels[span.offset + i] > REGION_LEVEL) {
-                const Vec3 point = vec3_step(span.point, region->grid.step[0], i);
-                g_array_append_val(points, point);
-            }
-    return points;
-}
-
 /* The middle of the orbit's part that lies furthest from the eye. */
 static Vec3 apex_of(const Volume *orbit, Vec3 eye)
 {
-    g_autoptr(GArray) points = setting_points(orbit);
+    g_autoptr(GArray) points = region_points(orbit);
     double furthest = 0, count = 0;
     EACH_IN (Vec3, point, points)
         furthest = fmax(furthest, vec3_length(vec3_sub(*point, eye)));
@@ -86,7 +74,7 @@ const Volume *setting_region(const Setting *setting, const Structure *structure,
 
 GArray *setting_local_points(const Setting *setting, const Structure *structure, bool other)
 {
-    GArray *points = setting_points(setting_region(setting, structure, other));
+    GArray *points = region_points(setting_region(setting, structure, other));
     for (guint i = 0; i < points->len; i++) {
         Vec3 *point = &g_array_index(points, Vec3, i);
         *point = setting_local(setting, other ? setting_mirrored(setting, *point) : *point);

@@ -31,10 +31,8 @@ Vec3 setting_mirrored(const Setting *setting, Vec3 point);
 /* The region of a paired structure on the mass's side, or on the other; NULL if it has none. */
 const Volume *setting_region(const Setting *setting, const Structure *structure, bool other);
 
-/* The centres of a region's voxels, as Vec3. */
-GArray *setting_points(const Volume *region);
-
-/* Those of a structure, in the orbit's own mm, with the other side's mirrored. It may be empty. */
+/* The centres of a structure's voxels, in the orbit's own mm, with the other side's mirrored. It
+ * may be empty. */
 GArray *setting_local_points(const Setting *setting, const Structure *structure, bool other);
 
 /* The mean of the local points within `half_mm` of a depth. False if there are none. */

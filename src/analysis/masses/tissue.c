@@ -31,7 +31,7 @@ static float edge_width(const Setting *setting, const Volume *image, const Patch
 {
     float values[PROFILE];
     for (int i = 0; i < PROFILE; i++)
-        values[i] = tissue_at(
+        values[i] = volume_at_point(
             image, vec3_step(patch->point, patch->normal, (i - PROFILE_HALF) * PROFILE_STEP_MM));
     const float inner = values[0], outer = values[PROFILE - 1], step = outer - inner;
     const bool faces_fat = setting->scan->modality == MODALITY_CT
@@ -78,17 +78,17 @@ static void judge_contents(const Setting *setting, const Body *body, const Volum
 {
     g_autoptr(Volume) core =
         lumps_core(body->region, vec3_scale(setting->scan->normal, 0.5 * setting->slices_mm + 0.5));
-    g_autoptr(GArray) points = setting_points(core);
+    g_autoptr(GArray) points = region_points(core);
     if (points->len == 0)
         return;
     double fat = 0, calcium = 0, metal = 0;
     EACH_IN (Vec3, point, points) {
-        const float hu = tissue_at(image, *point);
+        const float hu = volume_at_point(image, *point);
         metal += hu > METAL_HU;
         fat += hu < FAT_HU && hu > GAS_HU;
-        calcium +=
-            hu > CALCIUM_HU && region_contains(setting->own.orbit, *point) &&
-            !(mirrored != NULL && tissue_at(mirrored, setting_mirrored(setting, *point)) > BONE_HU);
+        calcium += hu > CALCIUM_HU && region_contains(setting->own.orbit, *point) &&
+                   !(mirrored != NULL &&
+                     volume_at_point(mirrored, setting_mirrored(setting, *point)) > BONE_HU);
     }
     if (metal > 0) /* its streaks pass for both */
         return;

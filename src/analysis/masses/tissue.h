@@ -6,9 +6,3 @@
 /* `image` holds the mass, and `mirrored` is the other side on the same indices, or NULL. */
 void tissue_describe(const Setting *setting, const Body *body, const Volume *image,
                      const Volume *mirrored, Description *description);
-
-/* NAN beyond the image or the scan. */
-static inline float tissue_at(const Volume *image, Vec3 point)
-{
-    return volume_at(image, grid_index(&image->grid, point), NAN);
-}

@@ -12,7 +12,7 @@
 
 enum {
     WAYS = 27,
-    FAT_ROWS_APART = 5
+    FAT_VOXELS_APART = 5
 };
 
 typedef struct {
@@ -22,36 +22,20 @@ typedef struct {
     Vec3 ways[WAYS];
 } Tissue;
 
-static float value_at(const Volume *image, Vec3 point)
+static double median_at(const Volume *image, const GArray *points, guint apart)
 {
-    return volume_at(image, grid_index(&image->grid, point), NAN);
-}
-
-static GArray *points_of(const Volume *region, int rows_apart)
-{
-    GArray *points = g_array_new(FALSE, FALSE, sizeof(Vec3));
-    for (Span span = {0}; region_next_span(region, &span);)
-        for (int i = 0; span.rows_done % rows_apart == 0 && i < span.count; i++)
-            if (region->voxels[span.offset + i] > REGION_LEVEL) {
-                const Vec3 point = vec3_step(span.point, region->grid.step[0], i);
-                g_array_append_val(points, point);
-            }
-    return points;
-}
-
-static double median_at(const Volume *image, const GArray *points)
-{
-    g_autofree float *values = g_new(float, points->len);
-    for (guint i = 0; i < points->len; i++)
-        values[i] = value_at(image, g_array_index(points, Vec3, i));
-    return statistics_quantile(values, points->len, 0.5);
+    const guint count = points->len / apart;
+    g_autofree float *values = g_new(float, count);
+    for (size_t i = 0; i < count; i++)
+        values[i] = volume_at_point(image, g_array_index(points, Vec3, i * apart));
+    return statistics_quantile(values, count, 0.5);
 }
 
 static bool holds_shell(const Tissue *tissue, Vec3 centre, double radius)
 {
     for (int way = 0; way < WAYS; way++) {
         const Vec3 point = vec3_step(centre, tissue->ways[way], radius);
-        if (!(fabs(value_at(tissue->orbit->image, point) - tissue->muscle) <
+        if (!(fabs(volume_at_point(tissue->orbit->image, point) - tissue->muscle) <
               tissue->contrast / 2) ||
             !region_contains(tissue->orbit->region, point) ||
             region_contains(tissue->globe, point) || region_contains(tissue->nerve, point))
@@ -72,10 +56,10 @@ double bellies_thickness(const Findings *findings, const Outline *muscle, const 
                      .nerve = surface_of(findings, "optic_nerve", muscle->side)};
     if (muscle->surface == NULL || fat == NULL || tissue.globe == NULL || tissue.nerve == NULL)
         return NAN;
-    g_autoptr(GArray) points = points_of(muscle->surface, 1);
-    g_autoptr(GArray) in_fat = points_of(fat, FAT_ROWS_APART);
-    tissue.muscle = median_at(orbit->image, points);
-    tissue.contrast = fabs(median_at(orbit->image, in_fat) - tissue.muscle);
+    g_autoptr(GArray) points = region_points(muscle->surface);
+    g_autoptr(GArray) in_fat = region_points(fat);
+    tissue.muscle = median_at(orbit->image, points, 1);
+    tissue.contrast = fabs(median_at(orbit->image, in_fat, FAT_VOXELS_APART) - tissue.muscle);
     for (int way = 0; way < WAYS; way++) {
         const int x = way % 3 - 1, y = way / 3 % 3 - 1, z = way / 9 - 1;
         tissue.ways[way] = vec3_scale((Vec3){x, y, z}, 1 / fmax(sqrt(x * x + y * y + z * z), 1));

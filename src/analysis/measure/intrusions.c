@@ -36,6 +36,7 @@ enum {
 typedef struct {
     Interior globe; /* its region is NULL if there is none */
     Vec3 back, up, nasal;
+    const GPtrArray *tumours;
 } Landmarks;
 
 static bool is_near_globe(const Landmarks *marks, Vec3 point, Margin margin)
@@ -58,6 +59,9 @@ static bool may_hold_air(const Landmarks *marks, Vec3 point)
 
 static bool may_hold_calcium(const Landmarks *marks, Vec3 point)
 {
+    EACH (const Volume, tumour, marks->tumours)
+        if (region_contains(tumour, point))
+            return true;
     return (offset(marks, point, marks->up) > TROCHLEA_MM &&
             offset(marks, point, marks->nasal) > TROCHLEA_MM &&
             offset(marks, point, marks->back) < BEHIND_BUCKLE_MM) ||
@@ -118,11 +122,11 @@ static double noise_within(const Volume *region, const Volume *image)
 }
 
 Contents intrusions_find(const Scan *scan, const Pose *pose, Side side, const Drawing *orbit,
-                         const Volume *globe, double unsure_mm)
+                         const Volume *globe, const GPtrArray *tumours, double unsure_mm)
 {
     const Landmarks marks = {
         globe != NULL ? interior_of(scan, globe) : (Interior){.centre = pose->eye[side]},
-        pose->back, pose->up, vec3_scale(pose->left, side == SIDE_RIGHT ? 1 : -1)};
+        pose->back, pose->up, vec3_scale(pose->left, side == SIDE_RIGHT ? 1 : -1), tumours};
     const Interior interior = interior_of(scan, orbit->region);
     g_autoptr(Volume) core = interior_core(&interior, (Margin){WALL.mm + unsure_mm, WALL.slices});
     Contents found = {0};

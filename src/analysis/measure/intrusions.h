@@ -5,6 +5,7 @@
 #include "segment/segmenter.h"
 
 /* The orbit is not empty. `globe` is NULL where there is none. Both outlines may be `unsure_mm`
- * further off than usual. Of each kind it gives the most striking place, which may be none. */
+ * further off than usual. `tumours` are the regions of masses, which may hold calcium. Of each kind
+ * it gives the most striking place, which may be none. */
 Contents intrusions_find(const Scan *scan, const Pose *pose, Side side, const Drawing *orbit,
-                         const Volume *globe, double unsure_mm);
+                         const Volume *globe, const GPtrArray *tumours, double unsure_mm);

@@ -129,8 +129,7 @@ static bool find_corner(const Drawing *orbit, const Pose *pose, Side side, Vec3 
     }
     const Vec3 corner = vec3_step(from, sum, 1 / total);
     *rim = vec3_step(corner, pose->back, -RIM_BEFORE_CORNER_MM);
-    return region_contains(orbit->region, from) &&
-           !isnan(volume_at(orbit->image, grid_index(&orbit->image->grid, *rim), NAN));
+    return region_contains(orbit->region, from) && !isnan(volume_at_point(orbit->image, *rim));
 }
 
 /* With the eyes, or with the orbits: an eye that is pushed far forward skews the line of the two.

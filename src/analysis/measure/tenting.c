@@ -31,7 +31,7 @@ static double mean_about(const Volume *image, Vec3 point, Vec3 across, Vec3 up)
     for (int ray = 0; ray < 9; ray++) {
         const int x = ray % 3 - 1, z = ray / 3 - 1;
         const Vec3 beside = vec3_step(vec3_step(point, across, x * BUNDLE_MM), up, z * BUNDLE_MM);
-        hu += volume_at(image, grid_index(&image->grid, beside), NAN) / 9;
+        hu += volume_at_point(image, beside) / 9;
     }
     return hu;
 }

@@ -10,7 +10,7 @@
 
 static float hu_at(const Chart *chart, const Volume *image, int cell, double radius)
 {
-    return volume_at(image, grid_index(&image->grid, chart_point(chart, cell, radius)), NAN);
+    return volume_at_point(image, chart_point(chart, cell, radius));
 }
 
 static bool is_fat(float hu)

@@ -135,11 +135,14 @@ class Planar(torch.nn.Module):
         return (parts[: logits.numel()] - parts[logits.numel() :]).view(logits.shape)
 
 
-def test_neither_skipped_slices_nor_the_layout_of_channels_change_a_volume(orbitd, scan, tmp_path):
+@pytest.mark.parametrize(("halved", "tolerance"), [(True, {"abs": 0.011}), (False, {"rel": 0.005})])
+def test_neither_skipped_slices_nor_the_layout_of_channels_change_a_volume(
+    orbitd, scan, tmp_path, halved, tolerance
+):
     spec = RECIPES["globe"].input
     network = from_folder("globe", SHIPPED / "globe").network(spec)
-    assert network.stride > 1
-    network.stride = 1
+    assert network.stride > 1 and network.halved
+    network.stride, network.halved = 1, halved
     write_model(tmp_path / "whole", Planar(network), spec, {})
     own = json.loads((tmp_path / "whole" / "manifest.json").read_text())
     shipped = json.loads((SHIPPED / "globe" / "manifest.json").read_text())
@@ -148,7 +151,7 @@ def test_neither_skipped_slices_nor_the_layout_of_channels_change_a_volume(orbit
     for folder in (SHIPPED / "globe", tmp_path / "whole"):
         assert run_with(orbitd, scan, folder, tmp_path / "out").returncode == 0
         volumes.append(batch.read_results(tmp_path / "out")[0].volumes)
-    assert min(volumes[0]) > 3 and volumes[0] == pytest.approx(volumes[1], abs=0.011)
+    assert min(volumes[0]) > 3 and volumes[0] == pytest.approx(volumes[1], **tolerance)
 
 
 class Doubting(torch.nn.Module):

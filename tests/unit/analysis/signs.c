@@ -20,6 +20,8 @@ static void add_solid(Volume *image, Vec3 centre, const Vec3 axes[3], Vec3 radii
         image->voxels[i] += solid->voxels[i] * (hu - image->voxels[i]);
 }
 
+static const Vec3 IN_TUMOUR = {-9, 17, -7};
+
 static Contents in_orbit(Vec3 where, float hu)
 {
     g_autofree FakeScan *fake = axial_scan(NULL, 40, 1, 1);
@@ -29,8 +31,11 @@ static Contents in_orbit(Vec3 where, float hu)
     g_autoptr(Volume) image = volume_new(&grid);
     paint_ball(orbit, (Vec3){0, 8, 0}, 22, 1);
     add_solid(image, where, FLAT, (Vec3){2, 2, 2}, hu);
+    g_autoptr(Volume) tumour = ball_region(IN_TUMOUR, 4);
+    g_autoptr(GPtrArray) tumours = g_ptr_array_new_null_terminated(1, NULL, true);
+    g_ptr_array_add(tumours, tumour);
     return intrusions_find(&fake->scan, &POSE, SIDE_RIGHT, &(Drawing){image, orbit, true, 44},
-                           globe, 0);
+                           globe, tumours, 0);
 }
 
 static void gas_and_dense_bodies_count_where_the_healthy_have_none(void **state G_GNUC_UNUSED)
@@ -45,6 +50,9 @@ static void gas_and_dense_bodies_count_where_the_healthy_have_none(void **state 
     assert_false(in_orbit(on_globe, 800).dense.found);
     assert_true(in_orbit(on_globe, 3000).dense.found);
     assert_false(in_orbit(trochlea, 800).dense.found);
+    assert_false(in_orbit(IN_TUMOUR, 800).dense.found);
+    assert_true(in_orbit(IN_TUMOUR, 3000).dense.found);
+    assert_true(in_orbit((Vec3){9, 17, -7}, 800).dense.found);
     assert_true(in_orbit((Vec3){-12, 0, 12}, 800).dense.found);
     assert_false(in_orbit((Vec3){0, 31, 0}, -1000).gas.found); /* a sinus */
     assert_false(in_orbit((Vec3){0, 29, 0}, 800).dense.found); /* a spur of the wall */

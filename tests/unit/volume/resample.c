@@ -1,5 +1,6 @@
 #include "orbitd/volume/resample.h"
 
+#include "orbitd/volume/scan_view.h"
 #include "solids.h"
 
 #include <cmocka.h>
@@ -85,6 +86,25 @@ static void a_read_error_is_passed_on(void **state G_GNUC_UNUSED)
     assert_null(volume);
 }
 
+static void a_thinned_scan_keeps_its_ends_and_gaps_and_reads_no_more(void **state G_GNUC_UNUSED)
+{
+    g_autofree FakeScan *fake = axial_scan(slope, 40, 1, 1);
+    fake->slices[23].gap_before = true;
+    g_autoptr(ScanView) view = scan_view_thinned(&fake->scan, 5.2);
+    const int kept[] = {0, 5, 10, 15, 20, 22, 23, 28, 33, 38, fake->scan.count - 1};
+    assert_int_equal(view->scan.count, G_N_ELEMENTS(kept));
+    assert_memory_equal(view->kept, kept, sizeof kept);
+    assert_true(view->scan.slices[6].gap_before);
+    const Grid grid = grid_centred((Vec3){0, 0, -12}, (Vec3[]){{1, 0, 0}, {0, 1, 0}, {0, 0, 1}},
+                                   (int[]){4, 4, 4});
+    g_autoptr(Volume) volume = NULL;
+    assert_true(resample_scan(&view->scan, &grid, 1, &volume, NULL));
+    for (size_t i = 0; i < grid_count(&grid); i++)
+        assert_true(fabs(volume->voxels[i] - slope(grid_point_at(&grid, i))) < 0.01);
+    for (int slice = 0; slice < 20; slice++)
+        assert_true(slice % 5 == 0 || fake->reads[slice] == 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -93,6 +113,7 @@ int main(void)
         cmocka_unit_test(what_the_scan_does_not_cover_is_nan),
         cmocka_unit_test(only_needed_slices_are_read_and_each_once),
         cmocka_unit_test(a_read_error_is_passed_on),
+        cmocka_unit_test(a_thinned_scan_keeps_its_ends_and_gaps_and_reads_no_more),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
