@@ -13,7 +13,7 @@ dependencies:
   - clang-22=22
   # The node
   - dcmtk=3.7.0
-  - libtorch=2.13.*=cpu*
+  - libtorch=2.13.*=cpu_generic*
   - libuv=1.52
   - libsqlite>=3.51.3,<4
   - openjpeg=2.5
@@ -32,7 +32,7 @@ dependencies:
   - font-ttf-dejavu-sans-mono=2.37
   # Training and tests
   - python=3.12
-  - pytorch-cpu=2.13
+  - pytorch=2.13.*=cpu_generic*
   - numpy=2.5
   - scipy=1.18
   - matplotlib-base=3.11

@@ -43,9 +43,9 @@ while read -r record; do
     copy_licences "$record"
 done < "$stage/owners"
 
-# MKL's kernels for each processor repeat one another. 27 is the longest window that zstd unpacks
-# without being told.
-tar --create --file "$stage/archive" --sort name --use-compress-program 'zstd -6 --long=27 -T0' \
+# The libraries' kernels for each processor repeat one another. 27 is the longest window that zstd
+# unpacks without being told.
+tar --create --file "$stage/archive" --sort name --use-compress-program 'zstd -9 --long=27 -T0' \
     --owner 0 --group 0 --numeric-owner --mode go-w,a+rX --directory "$stage" "$name"
 mv "$stage/archive" "$build/$name.tar.zst"
 echo "$build/$name.tar.zst"
