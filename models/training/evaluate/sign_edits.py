@@ -173,6 +173,9 @@ def pushed(eye: Eye, mm: float) -> Series:
         gap = np.minimum(eye.from_globe(points - mm * eye.forward), eye.from_globe(points))
         fat = np.clip(-eye.from_orbit(points) / 3, 0, 1) * np.clip((38 - depth) / 25, 0, 1)
         share = np.maximum(fat, np.clip(1.2 - gap / np.interp(depth, (-8, 0), (10, 4)), 0, 1))
+        in_line = eye.from_orbit(points - np.outer(np.maximum(6 - depth, 0), eye.forward))
+        past_rim = np.interp(depth, (-14, -6), (1, 0))
+        share *= np.maximum(np.clip(-in_line / 2, 0, 1), past_rim)
         moved = eye.image.at(points - np.outer(mm * share, eye.forward), mode="nearest")
         return np.where(share > 0, moved, values)
 

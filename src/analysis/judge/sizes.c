@@ -19,6 +19,7 @@ static const double PROTRUSION_SEVERE_MM[] = {25.0, 26.0};
 
 /* A myopic eye is pointed too, but its centre has not been pushed forward. */
 #define TENTED_DEG 126.0
+#define SHARPER_THAN_FELLOW_DEG 6.0
 #define PUSHED_FURTHER_MM 4.0
 #define PUSHED_PAST_RIMS_MM 12.0
 
@@ -123,7 +124,15 @@ static double centre_past_rims(const Findings *findings, Side side)
            measurement_of(findings, "globe", "diameter")->value[side] / 2;
 }
 
-static void judge_tenting(Findings *findings, const Drawing *globe, Side side)
+static Tent tent_of(const Findings *findings, const Drawing *globes, Side side)
+{
+    if (isnan(centre_past_rims(findings, side)))
+        return (Tent){.degrees = NAN};
+    return tenting_measure(&globes[side], measurement_of(findings, "globe", "density")->value[side],
+                           &findings->pose);
+}
+
+static void judge_tenting(Findings *findings, const Drawing *globes, Side side)
 {
     const double ahead = centre_past_rims(findings, side);
     if (!seek(findings, "globe_tented", side, ahead))
@@ -132,11 +141,14 @@ static void judge_tenting(Findings *findings, const Drawing *globe, Side side)
                         ahead - centre_past_rims(findings, SIDE_LEFT - side) >= PUSHED_FURTHER_MM;
     if (!pushed && !limits_are_logged())
         return;
-    const Tent tent = tenting_measure(
-        globe, measurement_of(findings, "globe", "density")->value[side], &findings->pose);
-    if (!limit_reached("back of the globe, degrees under 180", 180 - tent.degrees,
-                       180 - TENTED_DEG) ||
-        !pushed)
+    const Tent tent = tent_of(findings, globes, side);
+    const bool pointed =
+        limit_reached("back of the globe, degrees under 180", 180 - tent.degrees,
+                      180 - TENTED_DEG) ||
+        limit_reached("back of the globe, degrees under its fellow",
+                      tent_of(findings, globes, SIDE_LEFT - side).degrees - tent.degrees,
+                      SHARPER_THAN_FELLOW_DEG);
+    if (!pointed || !pushed)
         return;
     Flag *flag = of_orbit(findings_raise(findings, "globe_tented", side, NULL), findings);
     flag->point = tent.tip;
@@ -268,7 +280,7 @@ void judge_sizes(Findings *findings, const Drawing *globes, const Drawing *orbit
         if (modality == MODALITY_CT && slices_mm > THIN_MM)
             findings_sought(findings, "globe_tented", side, UNSOUGHT_THICK);
         else if (modality == MODALITY_CT)
-            judge_tenting(findings, &globes[side], side);
+            judge_tenting(findings, globes, side);
         judge_muscles(findings, swollen[side], side);
         judge_gland(findings, side);
     }
