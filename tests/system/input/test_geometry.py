@@ -13,7 +13,7 @@ import batch
 import dicom_checks
 from batch import HEAD, renewed, save
 from forms import joined, twin
-from training.data.dicom_writer import CORONAL, WHOLE_HEAD, write_series, write_slices
+from training.data.dicom_writer import AXIAL, CORONAL, WHOLE_HEAD, write_series, write_slices
 from training.data.phantom import Head
 
 EYE_SLICE = 20
@@ -123,6 +123,16 @@ def rearranged(order, flips):
     return build
 
 
+def in_a_long_wide_scan(folder, images):
+    """Under 300 mm of raised arms, and off the middle of the field."""
+    face = np.stack([image.pixel_array - 1024.0 for image in images])
+    voxels = np.pad(face, ((30, 150), (20, 110), (100, 30)), constant_values=-1000)
+    rows, columns = np.indices(voxels.shape[1:])
+    voxels[80:, np.hypot(rows - 120, abs(columns - 180) - 70) < 40] = 40
+    origin = np.array(images[0].ImagePositionPatient, float) - (100, 20, 60)
+    write_slices(folder, voxels, origin + np.outer(range(len(voxels)), (0, 0, 2)), AXIAL, 1, 2)
+
+
 SAME_VOXELS = {
     "misnumbered": misnumbered,
     "strays": with_strays,
@@ -167,6 +177,7 @@ BROKEN = {
 def results(orbitd, tmp_path_factory):
     posed = {name: rescan(head, extent=WHOLE_HEAD) for name, head in POSED.items()}
     builders = SAME_VOXELS | RESAMPLED | posed | BROKEN | {"one_uid": under_one_uid}
+    builders["long_and_wide"] = in_a_long_wide_scan
     return batch.analyse(orbitd, tmp_path_factory.mktemp("geometry"), builders)
 
 
@@ -182,6 +193,12 @@ def assert_masks_lie_on_the_globes(result, head):
 def test_the_same_voxels_give_identical_findings(results, name):
     assert results[name].json["globes"] == results["clean"].json["globes"]
     assert_masks_lie_on_the_globes(results[name], HEAD)
+
+
+def test_what_else_a_scan_covers_changes_no_volume(results):
+    long, clean = results["long_and_wide"], results["clean"]
+    assert long.volumes == pytest.approx(clean.volumes, rel=0.005)
+    assert long.orbit_volumes == pytest.approx(clean.orbit_volumes, rel=0.005)
 
 
 @pytest.mark.parametrize("name", [*RESAMPLED, *POSED])
