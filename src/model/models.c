@@ -9,7 +9,7 @@ typedef struct {
     const char *key, *label;
     Modality modality;
     bool only;  /* it gives that label for no other modality */
-    bool spare; /* on MRI the shipped one gives way to the network of the whole orbit */
+    bool spare; /* the shipped one gives way to the network of the whole orbit */
 } Role;
 
 static const Role ROLES[] = {
@@ -17,7 +17,7 @@ static const Role ROLES[] = {
     {"globe", "globe", MODALITY_CT, .only = true},
     {"globe-mr", "globe", MODALITY_MR, .only = true, .spare = true},
     {"orbit", "orbit", MODALITY_CT, .spare = true},
-    {"mass", "mass", .modality = MODALITY_CT},
+    {"mass", "mass", MODALITY_CT, .spare = true},
     {"classifier", LABEL_SCORE, .modality = MODALITY_CT},
 };
 
@@ -55,7 +55,7 @@ static int precedence(const Model *model, const char *label, Modality modality)
     if (model_label(model, label) < 0 || !model_reads(model, modality) ||
         (ct_only && modality != MODALITY_CT) || (named && role->only && role->modality != modality))
         return 0;
-    if (named && role->spare && !model->of_site && modality == MODALITY_MR)
+    if (named && role->spare && !model->of_site)
         return 1;
     return 2 + 2 * model->of_site + named;
 }

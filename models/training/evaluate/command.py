@@ -41,6 +41,7 @@ PARTS = (
     "change",
     "signs",
 )
+SPARES = ("globe-mr", "orbit", "mass")  # by default the network of the whole orbit does their work
 THIN_MM = 1.35
 
 
@@ -71,11 +72,8 @@ def evaluate(options: argparse.Namespace) -> None:
     if options.fit_score and not options.training_heads:
         raise SystemExit("--fit-score needs --training-heads: nothing is fitted to the test heads")
     data, folders = options.data, model_folders(options.models)
-    program, parts = Program(options.program, folders), [options.only] if options.only else PARTS
-    # The network of the whole orbit gives all of MRI by default, and is tried on CT's orbits too.
-    by_anatomy = Program(
-        options.program, {r: f for r, f in folders.items() if r not in ("globe-mr", "orbit")}
-    )
+    program = Program(options.program, {r: f for r, f in folders.items() if r not in SPARES})
+    parts = [options.only] if options.only else PARTS
     scans = list_labelled(data)
     whole = [scan for scan in scans if scan.modality == "CT" and scan.orbit_label != "cut"]
     if "change" in parts:
@@ -95,27 +93,25 @@ def evaluate(options: argparse.Namespace) -> None:
             seen = [s for s in scans if s.modality == modality and s not in tested]
             thin = [s for s in seen if s.orbit_label != "cut" and s.series().thickness <= THIN_MM]
             if thin:
-                print_columns(measure_thickening(thin, by_anatomy))
+                print_columns(measure_thickening(thin, program))
     if "parts" in parts:
-        print_part_tables([measure_parts(scan, by_anatomy) for scan in cts + mrs])
+        print_part_tables([measure_parts(scan, program) for scan in cts + mrs])
     if "edits" in parts:
-        for tried in (program, by_anatomy):
-            print_columns([measure_edits(scan, tried) for scan in cts])
+        print_columns([measure_edits(scan, program) for scan in cts])
     if "walls" in parts:
-        networks = {"as shipped": program, "`anatomy`": by_anatomy}
-        print_wall_tables([trial for scan in whole for trial in measure_walls(scan, networks)])
+        print_wall_tables([trial for scan in whole for trial in measure_walls(scan, program)])
     if "forms" in parts:
-        print_columns([measure_forms(s, by_anatomy) for s in cts if s.series().thickness <= 3])
+        print_columns([measure_forms(s, program) for s in cts if s.series().thickness <= 3])
     if "globes" in parts:
         with tempfile.TemporaryDirectory() as published:
             import_published(data / "published" / "MRes_UNET2D.h5", Path(published))
-            other = Program(options.program, folders | {"globe": Path(published)})
+            other = Program(options.program, program.models | {"globe": Path(published)})
             print_globe_tables(*([measure_globes(s, p) for s in cts] for p in (program, other)))
     if "orbits" in parts:
-        print_columns([measure_orbits(scan, program) for scan in cts])
+        print_columns([measure_orbits(scan, program, folders["orbit"]) for scan in cts])
     if "mri" in parts:
-        print_columns([measure_mr(scan, by_anatomy) for scan in mrs])
-        print_columns(measure_routine_mr(data / "mr-routine", by_anatomy))
+        print_columns([measure_mr(scan, program) for scan in mrs])
+        print_columns(measure_routine_mr(data / "mr-routine", program))
     if "masses" in parts:
         seen = [scan for scan in scans if scan not in cts + mrs and scan.orbit_label != "cut"]
         chosen = seen if options.training_heads else cts + mrs

@@ -80,11 +80,11 @@ def test_routine_mri_is_approximate_and_has_a_wider_limit(results):
     assert routine.json["globes"]["protrusion"]["right_mm"] == pytest.approx(PROTRUSION_MM, abs=2.5)
 
 
-def test_mri_has_protrusion_but_no_z_score_density_or_masses(results):
+def test_mri_has_protrusion_and_a_search_for_masses_but_no_z_score_or_density(results):
     result = results["T1"].json
     assert result["globes"]["z"] is None and result["globes"]["density"]["left_hu"] is None
     assert result["globes"]["protrusion"]["right_mm"] == pytest.approx(PROTRUSION_MM, abs=2.5)
-    assert result["masses"]["status"] == "not_attempted" and "on MRI" in result["masses"]["reason"]
+    assert (result["masses"]["status"], result["masses"]["found"]) == ("done", [])
     assert [m["name"] for m in result["models"]] == [
         f"orbitd-{role}" for role in ("locator", "anatomy")
     ]
