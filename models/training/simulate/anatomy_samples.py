@@ -54,7 +54,7 @@ def simulate_anatomy(bank: Bank, draw: Draw, spec: Input) -> tuple[Tensor, Tenso
     treatment, and on MRI another sequence; a mass changes into another. A label that a scan lacks
     is UNKNOWN in its first voxel."""
     on_ct, seeds = bank.modality == "CT", bank.rng.integers(1 << 62, size=7).tolist()
-    with_mass, sick, rescanned = draw.happens(0.45), draw.happens(0.8), draw.happens(0.25)
+    with_mass, sick, rescanned = draw.happens(0.55), draw.happens(0.8), draw.happens(0.25)
     moved, broken = draw.happens(0.35), draw.happens(0.3 if on_ct else 0.04)
     shift = pushes.plan_shift(draw, moved or with_mass) * (0.6 if with_mass else 1)
     eyes = Eyes(bank, draw.coarser, spec, shift * draw.uniform(0.4, 1)[..., None])
