@@ -103,7 +103,9 @@ def test_it_carries_its_licences_and_no_tools(package):
     index = dict(line.split("\t") for line in (licences / "INDEX.tsv").read_text().splitlines())
     assert all(index.values())
     names = {name.rsplit("-", 2)[0]: licences / name for name in index}
-    assert {"libtorch", "dcmtk", "libopenblas", "libstdcxx", "font-ttf-dejavu-sans-mono"} <= set(names)
+    assert {"libtorch", "dcmtk", "libopenblas", "libstdcxx", "font-ttf-dejavu-sans-mono"} <= set(
+        names
+    )
     without_text = {name for name, folder in names.items() if not any(folder.rglob("*"))}
     # SQLite is in the public domain.
     assert without_text <= {"libsqlite", "libfreetype6"} and "freetype" in names
