@@ -27,7 +27,8 @@ enum {
     DIRECTIONS = 64,
     LEAST_POINTS = 36,
     LEAST_AGREEING = 18,
-    STEPS_BEFORE = 12, /* of that line's way, before the corner of the network's outline */
+    STEPS_BEFORE = 12,  /* of that line's way, before the corner of the network's outline */
+    STEPS_FURTHER = 20, /* where that outline reaches past the rim, so the line began in bone */
     STEPS = 36,
     HALF_LINE = 10,
     DEPTH_STEPS = 7, /* over which the bone's density is taken */
@@ -82,12 +83,13 @@ static int first_above(const float *values, float level)
     return step;
 }
 
-static bool find_rim(const Volume *image, const Entrance *entrance, Vec3 outward, Vec3 *rim)
+static bool find_rim(const Volume *image, const Entrance *entrance, Vec3 outward, int before,
+                     Vec3 *rim)
 {
     const double step = STEP_MM / entrance->mm;
     const Vec3 ahead = {step * sin(APPROACH), step * cos(APPROACH), 0},
                along = {ahead.y, -ahead.x, 0};
-    const Vec3 start = vec3_step(*rim, ahead, -STEPS_BEFORE);
+    const Vec3 start = vec3_step(*rim, ahead, -before);
     float hu[STEPS][2 * HALF_LINE + 1], most[STEPS], peak = 0;
     for (int s = 0; s < STEPS; s++) {
         most[s] = -INFINITY;
@@ -167,7 +169,8 @@ static bool find(const Volume *image, double slices_mm, const Volume *orbit, Ent
     for (int d = 0; d < DIRECTIONS; d++) {
         const Vec3 outward = {cos(angle_of(d)), 0, sin(angle_of(d))};
         Vec3 rim = corner_of(orbit, entrance, outward, centre.y);
-        const bool found = find_rim(image, entrance, outward, &rim);
+        const bool found = find_rim(image, entrance, outward, STEPS_BEFORE, &rim) ||
+                           find_rim(image, entrance, outward, STEPS_FURTHER, &rim);
         const double setback = smear + NASAL_SETBACK_MM * outward.x;
         entrance->depth[d] = found ? rim.y + setback / entrance->mm : NAN;
         entrance->reach[d] = rim.x;
