@@ -1,6 +1,6 @@
 /* A first look takes one slice for each of the locator's planes, from the top downwards, and ends
- * with the head. A second takes all slices through the orbits, on the head's own axes, so the pose
- * does not depend on what else the scan covers. */
+ * with the head. Closer ones take all slices through the orbits, on the head's own axes, so the
+ * pose does not depend on what else the scan covers. */
 #include "survey.h"
 
 #include "orbitd/base/parallel.h"
@@ -19,11 +19,12 @@
 /* Nothing but a head has been seen to reach this. */
 #define SURE_CONFIDENCE 0.75
 
-#define ORBITS_BACK_MM 12.0 /* from the eyes to the middle of the second look */
+#define ORBITS_BACK_MM 12.0 /* from the eyes to the middle of a close look */
 #define FURTHEST_CORRECTION_MM 8.0
 static const double ORBITS_MM[3] = {128, 96, 64};
 
 enum {
+    CLOSE_LOOKS = 2, /* one keeps a trace of which slices the first look took */
     PART_PLANES = 32,
     PART_OVERLAP = 8,
     PARTS_AT_ONCE = 2,
@@ -196,8 +197,10 @@ static bool look_closely(const Model *locator, const Scan *scan, Pose *pose, GEr
 
 bool survey_run(const Model *locator, const Scan *scan, Survey *survey, GError **error)
 {
-    return look_widely(locator, scan, survey, error) &&
-           (!survey->found || look_closely(locator, scan, &survey->pose, error));
+    bool ok = look_widely(locator, scan, survey, error);
+    for (int look = 0; ok && survey->found && look < CLOSE_LOOKS; look++)
+        ok = look_closely(locator, scan, &survey->pose, error);
+    return ok;
 }
 
 void survey_clear(Survey *survey)
