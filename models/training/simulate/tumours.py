@@ -69,9 +69,11 @@ def _on_nerve(eyes: Eyes) -> lesions.Seat:
 
 
 def _in_gland(eyes: Eyes) -> lesions.Seat:
-    """The whole gland, swollen along the wall."""
-    draw = eyes.draw
-    centre = _centre_of(eyes, GLAND, draw.constant(-12, 2, 9)) + draw.vector(1, 2, 1)
+    """The whole gland, swollen along the wall and back from the entrance, where it lies."""
+    draw, points = eyes.draw, eyes.points
+    gland = _centre_of(eyes, GLAND, draw.constant(-12, 2, 9)) + draw.vector(1, 2, 1)
+    cramped = (eyes.intact.orbit + 2).clamp(min=0) + (2 - eyes.intact.globe).clamp(min=0)
+    centre = lesions.best(points, length(points - gland) + 3 * cramped)
     axis = functional.normalize(draw.constant(0.2, 1, 0) + draw.vector(0.5), dim=-1)
     return lesions.Seat(centre, draw.uniform(8, 16), axis, draw.uniform(1, 1.5))
 
