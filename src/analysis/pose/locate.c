@@ -70,6 +70,35 @@ static bool pose_of(Orbit a, Orbit b, Pose *pose, GError **error)
                      "be told from right. Check the position that was entered at the scanner.");
 }
 
+/* The mirror image of an orbit's depth, in the plane midway between its eye and another. */
+static Peak mirrored_depth(Orbit orbit, const Peak *eye)
+{
+    const Vec3 across = vec3_unit(vec3_sub(eye->point, orbit.eye->point));
+    const Vec3 way = vec3_step(inward(orbit), across, -2 * vec3_dot(inward(orbit), across));
+    return (Peak){.landmark = LANDMARK_DEPTH, .point = vec3_add(eye->point, way)};
+}
+
+/* On thick MRI the back of an orbit is often faint. Beside two sure eyes, one such will do.
+ * `depth` takes the point that stands in for the other. */
+static void pair_by_eyes(const GArray *peaks, const GArray *orbits, Orbit best[2], Peak *depth)
+{
+    double highest = LEAST_CONFIDENCE;
+    for (guint i = 0; i < orbits->len; i++)
+        for (guint j = 0; j < peaks->len; j++) {
+            const Orbit *orbit = &g_array_index(orbits, Orbit, i);
+            const Peak *eye = &g_array_index(peaks, Peak, j);
+            if (eye->landmark != LANDMARK_EYE || eye == orbit->eye ||
+                fmin(eye->height, orbit->eye->height) < LEAST_SINGLE_CONFIDENCE)
+                continue;
+            const Peak mirrored = mirrored_depth(*orbit, eye);
+            if (confidence(*orbit) > highest && belong_together(*orbit, (Orbit){eye, &mirrored})) {
+                highest = confidence(*orbit);
+                *depth = mirrored;
+                best[0] = *orbit, best[1] = (Orbit){eye, depth};
+            }
+        }
+}
+
 bool locate_pose(const GArray *peaks, Pose *pose, GError **error)
 {
     g_autoptr(GArray) orbits = find_orbits(peaks);
@@ -85,6 +114,9 @@ bool locate_pose(const GArray *peaks, Pose *pose, GError **error)
                 best_pair = pair, best[0] = a, best[1] = b;
         }
     }
+    Peak depth;
+    if (best[0].eye == NULL)
+        pair_by_eyes(peaks, orbits, best, &depth);
     if (best[0].eye != NULL)
         return pose_of(best[0], best[1], pose, error);
     return error_set(error, ERROR_UNSUITABLE, "%s Send a series that holds both eyes whole.",

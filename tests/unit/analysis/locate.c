@@ -50,10 +50,25 @@ static void without_a_pair_or_a_trustworthy_side_there_is_a_reason(void **state 
     expect_refusal(180, 0.9, 2, "patient position");
 }
 
+static void two_sure_eyes_need_the_back_of_only_one_orbit(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(GArray) peaks = g_array_new(FALSE, FALSE, sizeof(Peak));
+    add_head(peaks, 25, 0.8, 2);
+    g_array_set_size(peaks, 3);
+    Pose pose;
+    assert_true(locate_pose(peaks, &pose, NULL));
+    assert_double_equal(pose.up.z, 1, 1e-9);
+    assert_double_equal(pose.back.x, -sin(25 * G_PI / 180), 1e-9);
+    assert_double_equal(pose.confidence, 0.6, 1e-9);
+    g_array_index(peaks, Peak, 2).height = 0.6;
+    assert_false(locate_pose(peaks, &pose, NULL));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_surest_pair_gives_sides_and_axes),
+        cmocka_unit_test(two_sure_eyes_need_the_back_of_only_one_orbit),
         cmocka_unit_test(without_a_pair_or_a_trustworthy_side_there_is_a_reason),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
