@@ -90,3 +90,8 @@ EllipsoidFit ellipsoid_fit(const Volume *region)
     }
     return fit;
 }
+
+double ellipsoid_ball_radius(double ml)
+{
+    return cbrt(ml * 750 / G_PI);
+}

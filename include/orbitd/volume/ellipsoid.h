@@ -9,5 +9,8 @@ typedef struct {
     Vec3 shortest;       /* the unit vector along the first radius; zero for a sphere */
 } EllipsoidFit;
 
+/* In mm, of the ball that holds so many mL. */
+double ellipsoid_ball_radius(double ml);
+
 /* The region must not be empty. */
 EllipsoidFit ellipsoid_fit(const Volume *region);

@@ -106,7 +106,7 @@ static bool is_distorted(const GlobeEvidence *globe)
 
 static double least_width(const Evidence *evidence)
 {
-    return cbrt(norms_globe_volume(evidence->age_years).low_ml * 6000 / G_PI);
+    return 2 * ellipsoid_ball_radius(norms_globe_volume(evidence->age_years).low_ml);
 }
 
 /* Whether the head may have rolled, given that the volumes differ. */

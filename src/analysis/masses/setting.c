@@ -1,5 +1,6 @@
 #include "setting.h"
 
+#include "orbitd/volume/ellipsoid.h"
 #include "orbitd/volume/region.h"
 
 #define APEX_TIP_MM 2.0
@@ -25,7 +26,7 @@ static double globe_radius(const Socket sockets[SIDE_COUNT])
     double ml = 0;
     for (Side side = 0; side < SIDE_COUNT; side++)
         ml = fmax(ml, sockets[side].globe != NULL ? region_counted_ml(sockets[side].globe) : 0);
-    return cbrt((ml > 0 ? ml : USUAL_GLOBE_ML) * 750 / G_PI);
+    return ellipsoid_ball_radius(ml > 0 ? ml : USUAL_GLOBE_ML);
 }
 
 Setting setting_of(const Findings *findings, const Scan *scan, const Socket sockets[SIDE_COUNT],

@@ -1,5 +1,7 @@
 #include "defacing.h"
 
+#include "orbitd/volume/ellipsoid.h"
+#include "orbitd/volume/region.h"
 #include "segment/coverage.h"
 
 /* Scanners blank the air too, and an outline touches that at the cornea and the sinuses. */
@@ -7,6 +9,7 @@
 #define ORBIT_SPARE_ML 0.4
 
 #define EYE_CORE_MM 8.0
+#define COVER_MM 2.0
 #define NEWBORN_GLOBE_ML 1.5
 
 /* Tissue always has noise, so many voxels at exactly the lowest value were put there. The result is
@@ -29,10 +32,21 @@ static bool cuts(const Volume *blanks, const Drawing *drawing, const Scan *scan,
            coverage_of_region(scan, blanks, drawing->region, spare_ml) == COVERAGE_CUT;
 }
 
+/* A model may stop short of the blank and round off what is left. Then the blank lies where a
+ * whole globe has its cornea and its lids. */
+static bool flattens(const Volume *blanks, const Drawing *globe, const Scan *scan)
+{
+    if (globe->volume_ml < NEWBORN_GLOBE_ML)
+        return false;
+    const double radius = ellipsoid_ball_radius(globe->volume_ml) + COVER_MM;
+    return coverage_of_ball(scan, blanks, region_centre(globe->region), radius, GLOBE_SPARE_ML) ==
+           COVERAGE_CUT;
+}
+
 static bool hides_globe(const Drawing *globe, const Scan *scan, Vec3 eye)
 {
     g_autoptr(Volume) blanks = blanks_of(globe->image);
-    return cuts(blanks, globe, scan, GLOBE_SPARE_ML) ||
+    return cuts(blanks, globe, scan, GLOBE_SPARE_ML) || flattens(blanks, globe, scan) ||
            coverage_of_ball(scan, blanks, eye, EYE_CORE_MM, GLOBE_SPARE_ML) == COVERAGE_CUT;
 }
 

@@ -1,5 +1,6 @@
 #include "coverage.h"
 
+#include "orbitd/volume/ellipsoid.h"
 #include "orbitd/volume/region.h"
 
 /* A cap cut from a round structure of radius R, with a face of area A, has a volume of about
@@ -21,7 +22,7 @@ static double cap_behind_face(const Volume *image, const Volume *region)
     }
     if (squared == 0)
         return 0;
-    double radius = cbrt(region_ml(region) * 1000 * 3 / (4 * G_PI));
+    double radius = ellipsoid_ball_radius(region_ml(region));
     return squared / (4 * G_PI * radius) / 1000;
 }
 

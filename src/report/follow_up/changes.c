@@ -3,6 +3,7 @@
 #include "baseline.h"
 
 #include "orbitd/catalog/repeatability.h"
+#include "orbitd/volume/ellipsoid.h"
 
 /* Places are counted from the eye, which a growing mass pushes forward. */
 #define LEAST_REACH_MM 5.0
@@ -22,7 +23,7 @@ static Vec3 place_of(const json_t *outline)
 /* The radius of a ball of its volume. */
 static double reach_mm(const json_t *mass)
 {
-    return fmax(LEAST_REACH_MM, cbrt(value_of(mass, "volume") * 750 / G_PI));
+    return fmax(LEAST_REACH_MM, ellipsoid_ball_radius(value_of(mass, "volume")));
 }
 
 /* INFINITY unless they may be the same thing. Two masses may, if such balls would overlap. */
