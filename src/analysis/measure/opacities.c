@@ -16,6 +16,9 @@ static const Margin WALL = {1.7, 0.6};
 /* Further from the vitreous lie calcium and air, whose blur would pass for an opacity. */
 #define MOST_HU 170.0
 
+/* What is as thick as this share of its breadth has no axis to tilt. A lens reads 0.45 to 0.65. */
+#define ROUND 0.9
+
 static void blur_along(Volume *volume, int axis)
 {
     const Grid *grid = &volume->grid;
@@ -75,7 +78,8 @@ static Opacity describe(Volume *region, const Volume *image, double vitreous, co
     const Vec3 way = vec3_sub(opacity.centre, globe->centre);
     const Vec3 outward = vec3_length(way) > 0 ? vec3_unit(way) : pose->back;
     opacity.width_mm = 2 * shape.radii[2];
-    opacity.tilt_deg = degrees_of(fabs(vec3_dot(shape.shortest, outward)));
+    if (shape.radii[0] < ROUND * shape.radii[1])
+        opacity.tilt_deg = degrees_of(fabs(vec3_dot(shape.shortest, outward)));
     opacity.depth = 1 - vec3_length(way) / region_reach(globe->region, globe->centre, outward);
     opacity.aside_deg = degrees_of(-vec3_dot(outward, pose->back));
     return opacity;

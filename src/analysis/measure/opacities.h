@@ -11,7 +11,7 @@ typedef struct {
     Vec3 centre;
     double ml, peak_hu; /* over the vitreous */
     double width_mm;    /* along its longest axis */
-    double tilt_deg;    /* of its shortest axis, from the line to the globe's centre */
+    double tilt_deg;    /* of its shortest axis, from the line to the globe's centre; 0 if round */
     double depth;       /* of its centre below the wall, as a share of the globe's radius */
     double aside_deg;   /* from straight ahead */
 } Opacity;

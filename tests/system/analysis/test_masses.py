@@ -87,19 +87,25 @@ def test_a_mass_that_reaches_into_a_globe_is_whole_in_a_seg_of_its_own(results):
     assert segment.SegmentLabel == "Mass 1"
 
 
-def test_no_part_that_is_measured_lies_in_a_mass(results):
-    reasons = set()
-    for name in WITH_MASSES:
+def test_no_part_that_is_measured_lies_in_a_mass(orbitd, results, tmp_path):
+    """The shipped model keeps the two apart by itself, so another one marks the whole cone."""
+    spec = small_models.coarse_input("mass", 32, 1.5)
+    cone = small_models.Threshold(spec, (6, 23, 0), (8, 9, 8), level_hu=-300)
+    small_models.write_small_model(tmp_path / "model", "mass", cone, spec)
+    (tmp_path / "config.yaml").write_text(f"analysis: {{models: {{mass: {tmp_path}/model}}}}")
+    options = "--out", tmp_path / "out", "--config", tmp_path / "config.yaml"
+    batch.run(orbitd, results["none"].source, *options, check=True)
+    (covered,) = batch.read_results(tmp_path / "out")
+    for result in [covered, *(results[name] for name in WITH_MASSES)]:
         segments = {
-            label: set(map(tuple, s.points.round(2)))
-            for label, s in results[name].segments().items()
+            label: set(map(tuple, s.points.round(2))) for label, s in result.segments().items()
         }
         masses = set().union(*(v for label, v in segments.items() if label.startswith("Mass")))
         for label, voxels in segments.items():
             if not label.startswith("Mass") and not label.endswith(("globe", "orbit")):
                 assert len(voxels & masses) <= 0.1 * len(voxels), label
-        reasons |= {one["reason"] or "" for one in results[name].json["measurements"]}
-    assert [reason for reason in reasons if "cannot be told from the mass-like" in reason]
+    reasons = [one["reason"] or "" for one in covered.json["measurements"]]
+    assert any("optic nerve cannot be told from the mass-like" in reason for reason in reasons)
 
 
 @pytest.mark.parametrize("name", WITH_MASSES)

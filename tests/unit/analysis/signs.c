@@ -88,6 +88,7 @@ static void a_lens_is_found_where_it_lies(void **state G_GNUC_UNUSED)
     expect_lens(LENS_PLACE, 0, LENS, 0, LENS_IN_PLACE);
     expect_lens((Vec3){7 * sin(0.7), -7 * cos(0.7), 0}, 0.7, LENS, 0, LENS_IN_PLACE); /* a gaze */
     expect_lens((Vec3){0, -6, 0}, 0.8, LENS, 0, LENS_TILTED);
+    expect_lens((Vec3){0, -5, 0}, 1.2, (Vec3){3.4, 3.5, 3.6}, 0, LENS_IN_PLACE); /* round */
     expect_lens((Vec3){0, 8.5, 0}, 0, LENS, 0, LENS_AWAY);
     expect_lens(LENS_PLACE, 0, (Vec3){0.5, 3, 3}, 0, LENS_UNSEEN); /* an artificial one */
     expect_lens(LENS_PLACE, 0, LENS, 4, LENS_IN_PLACE);
