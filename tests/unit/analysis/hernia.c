@@ -39,8 +39,18 @@ static void only_bare_fat_beside_a_sinus_is_added(void **state G_GNUC_UNUSED)
     assert_int_equal(lowest_plane(-120, -1000, SIDE / 2, FLOOR + 2), FLOOR + 2);
 }
 
+static void the_blurred_edge_of_fat_counts_only_if_it_reaches_air(void **state G_GNUC_UNUSED)
+{
+    assert_int_equal(lowest_plane(-300, -1000, SIDE / 2, FLOOR + 2), FLOOR + 1);
+    /* Small cells of the ethmoid blur to such values. */
+    assert_int_equal(lowest_plane(-300, -400, SIDE / 2, FLOOR + 2), FLOOR + 2);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(only_bare_fat_beside_a_sinus_is_added)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_bare_fat_beside_a_sinus_is_added),
+        cmocka_unit_test(the_blurred_edge_of_fat_counts_only_if_it_reaches_air),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
