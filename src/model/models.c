@@ -8,16 +8,16 @@
 typedef struct {
     const char *key, *label;
     Modality modality;
-    bool only;  /* it gives that label for no other modality */
-    bool spare; /* the shipped one gives way to the network of the whole orbit */
+    bool only;     /* it gives that label for no other modality */
+    bool spare[2]; /* by modality: the shipped one gives way to the network of the whole orbit */
 } Role;
 
 static const Role ROLES[] = {
     {"locator", LABEL_EYE, .modality = MODALITY_CT},
     {"globe", "globe", MODALITY_CT, .only = true},
-    {"globe-mr", "globe", MODALITY_MR, .only = true, .spare = true},
-    {"orbit", "orbit", MODALITY_CT, .spare = true},
-    {"mass", "mass", MODALITY_CT, .spare = true},
+    {"globe-mr", "globe", MODALITY_MR, .only = true, .spare[MODALITY_MR] = true},
+    {"orbit", "orbit", MODALITY_CT, .spare[MODALITY_MR] = true},
+    {"mass", "mass", MODALITY_CT, .spare[MODALITY_CT] = true},
     {"classifier", LABEL_SCORE, .modality = MODALITY_CT},
 };
 
@@ -55,7 +55,7 @@ static int precedence(const Model *model, const char *label, Modality modality)
     if (model_label(model, label) < 0 || !model_reads(model, modality) ||
         (ct_only && modality != MODALITY_CT) || (named && role->only && role->modality != modality))
         return 0;
-    if (named && role->spare && !model->of_site)
+    if (named && role->spare[modality] && !model->of_site)
         return 1;
     return 2 + 2 * model->of_site + named;
 }

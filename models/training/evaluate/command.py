@@ -41,7 +41,8 @@ PARTS = (
     "change",
     "signs",
 )
-SPARES = ("globe-mr", "orbit", "mass")  # by default the network of the whole orbit does their work
+SHIPPED = Path(__file__).resolve().parents[2]
+SPARES = ("globe-mr", "mass")  # by default the network of the whole orbit does their work
 THIN_MM = 1.35
 
 
@@ -72,7 +73,10 @@ def evaluate(options: argparse.Namespace) -> None:
     if options.fit_score and not options.training_heads:
         raise SystemExit("--fit-score needs --training-heads: nothing is fitted to the test heads")
     data, folders = options.data, model_folders(options.models)
-    program = Program(options.program, {r: f for r, f in folders.items() if r not in SPARES})
+    named = {r: f for r, f in folders.items() if r not in SPARES and f.resolve() != SHIPPED / r}
+    on_ct = Program(options.program, named)
+    # An `orbit` that the config names would take over MRI too.
+    program = Program(options.program, {r: f for r, f in named.items() if r != "orbit"})
     parts = [options.only] if options.only else PARTS
     scans = list_labelled(data)
     whole = [scan for scan in scans if scan.modality == "CT" and scan.orbit_label != "cut"]
@@ -80,7 +84,7 @@ def evaluate(options: argparse.Namespace) -> None:
         evaluate_changes(scans, program)
     # These two test rules rather than weights, so they take every head.
     if "motion" in parts:
-        print_motion_tables([trial for scan in whole for trial in measure_motion(scan, program)])
+        print_motion_tables([trial for scan in whole for trial in measure_motion(scan, on_ct)])
     if "checks" in parts:
         print_check_tables([measure_checks(scan, program) for scan in scans])
     if "signs" in parts:  # with the program's own models, which its limits go with
@@ -97,18 +101,18 @@ def evaluate(options: argparse.Namespace) -> None:
     if "parts" in parts:
         print_part_tables([measure_parts(scan, program) for scan in cts + mrs])
     if "edits" in parts:
-        print_columns([measure_edits(scan, program) for scan in cts])
+        print_columns([measure_edits(scan, on_ct) for scan in cts])
     if "walls" in parts:
-        print_wall_tables([trial for scan in whole for trial in measure_walls(scan, program)])
+        print_wall_tables([trial for scan in whole for trial in measure_walls(scan, on_ct)])
     if "forms" in parts:
-        print_columns([measure_forms(s, program) for s in cts if s.series().thickness <= 3])
+        print_columns([measure_forms(s, on_ct) for s in cts if s.series().thickness <= 3])
     if "globes" in parts:
         with tempfile.TemporaryDirectory() as published:
             import_published(data / "published" / "MRes_UNET2D.h5", Path(published))
-            other = Program(options.program, program.models | {"globe": Path(published)})
-            print_globe_tables(*([measure_globes(s, p) for s in cts] for p in (program, other)))
+            other = Program(options.program, named | {"globe": Path(published)})
+            print_globe_tables(*([measure_globes(s, p) for s in cts] for p in (on_ct, other)))
     if "orbits" in parts:
-        print_columns([measure_orbits(scan, program, folders["orbit"]) for scan in cts])
+        print_columns([measure_orbits(scan, on_ct, folders["orbit"]) for scan in cts])
     if "mri" in parts:
         print_columns([measure_mr(scan, program) for scan in mrs])
         print_columns(measure_routine_mr(data / "mr-routine", program))

@@ -53,7 +53,9 @@ class Node:
 
     def analyse(self, scans: list[Scan]) -> Iterator[Answer]:
         """In the order of the scans."""
-        program = Program(self.program, self.models.own(), self.threads)
+        # One model has the record of orbits, so it must outline them on MRI too.
+        folders = self.models.own() | {"orbit": self.models.folder("orbit")}
+        program = Program(self.program, folders, self.threads)
         for done, batch in enumerate(itertools.batched(scans, SERIES_PER_RUN)):
             if len(scans) > 1:
                 first = done * SERIES_PER_RUN + 1

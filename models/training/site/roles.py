@@ -15,7 +15,7 @@ ROLES = {
     "locator": Role("globe", ("CT", "MR"), ("globe", "globe-mr")),
     "globe": Role("globe", ("CT",)),
     "globe-mr": Role("globe", ("MR",), shipped="anatomy"),
-    "orbit": Role("orbit", ("CT", "MR"), shipped="anatomy"),
+    "orbit": Role("orbit", ("CT", "MR")),
     "mass": Role("mass", ("CT",), shipped="anatomy"),
     "classifier": Role("mass", ("CT",), ("locator", "mass")),
 }
