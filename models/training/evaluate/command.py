@@ -22,7 +22,7 @@ from training.evaluate.score_blend import write_blend
 from training.evaluate.sign_trials import evaluate_signs
 from training.evaluate.tables import print_columns
 from training.evaluate.wall_trials import measure_walls, print_wall_tables
-from training.networks.manifest import read_manifest
+from training.networks.manifest import SHIPPED, read_manifest
 from training.networks.published import import_published
 from training.train.recipes import RECIPES
 
@@ -41,7 +41,6 @@ PARTS = (
     "change",
     "signs",
 )
-SHIPPED = Path(__file__).resolve().parents[2]
 SPARES = ("globe-mr", "mass")  # by default the network of the whole orbit does their work
 THIN_MM = 1.35
 

@@ -16,6 +16,7 @@ from training.networks.inputs import Input
 from training.networks.unets import channels_last, fold
 
 FORMAT = 1
+SHIPPED = Path(__file__).resolve().parents[2]  # holds a model folder for each role
 
 type Manifest = dict[str, Any]
 

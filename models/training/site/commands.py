@@ -5,10 +5,11 @@ import math
 from collections.abc import Callable
 from pathlib import Path
 
+from training.networks.manifest import SHIPPED
 from training.site import SiteError
 from training.site.cohort import set_cohort
 from training.site.evaluate import evaluate
-from training.site.folders import SHIPPED, Models
+from training.site.folders import Models
 from training.site.names import IGNORE, STRUCTURES
 from training.site.node import Node
 from training.site.patients import HOLD_OUT

@@ -5,13 +5,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from training.networks.manifest import Manifest, checksum, read_manifest, update_manifest
+from training.networks.manifest import SHIPPED, Manifest, checksum, read_manifest, update_manifest
 from training.site import SiteError
 from training.site.patients import patient_mark
 from training.site.roles import ROLES
 from training.site.series import Scan
-
-SHIPPED = Path(__file__).resolve().parents[2]
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ import torch
 from training.data.digests import digest
 from training.data.prepare import from_phantom
 from training.networks.manifest import (
+    SHIPPED,
     Manifest,
     checksum,
     read_manifest,
@@ -19,7 +20,6 @@ from training.networks.manifest import (
 from training.site import SiteError, starts
 from training.site.cases import Case, check_enough, read_cases
 from training.site.diagnoses import BENIGN, MALIGNANT
-from training.site.folders import SHIPPED
 from training.site.node import Node
 from training.site.patients import is_held_out, patient_mark
 from training.site.prepare import prepare

@@ -18,12 +18,11 @@ import small_models
 from node_support import SR
 from site_support import Patient, ball, grid, patient_ids, write_nifti, write_seg
 from training.data.sources import load_source
-from training.networks.manifest import read_manifest, update_manifest
+from training.networks.manifest import SHIPPED, read_manifest, update_manifest
 from training.networks.unets import channels_last
 from training.simulate.bank import Bank
 from training.simulate.draw import Draw
 from training.site import commands, starts
-from training.site.folders import SHIPPED
 from training.site.samples import sample_masses
 from training.train import fit, provenance
 from training.train.recipes import RECIPES, Batching
