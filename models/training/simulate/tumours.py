@@ -119,7 +119,7 @@ def _density(draw: Draw, tumour: Tumour, distance: Tensor) -> Tensor:
     if draw.happens(0.3 if tumour.site in ("globe", "nerve") else 0.1):
         grains = inside(draw.smooth(4) + draw.uniform(-0.3, 2), 0.4) * inside(distance + 0.8)
         return mix(solid, draw.log_uniform(150, 900), grains)
-    if tumour.site != "globe" and draw.happens(0.2):
+    if tumour.site != "globe" and draw.happens(0.35):
         contents = mix(draw.uniform(-130, -25), draw.uniform(-10, 30), draw.chance(0.4))
         return _cyst(draw, distance, solid, contents + draw.uniform(0, 10) * draw.smooth(7))
     return solid
