@@ -144,7 +144,13 @@ RECIPES = {
         None,
         anatomy_loss,
         manifest={"thickest_mr_mm": 7.25} | BY_THE_BONE,
-        shifts={"globe": -0.2, "lens": 0.6, "optic_nerve": 0.35, "lacrimal_gland": 0.2},
+        shifts={
+            "globe": 0.2,
+            "lens": 0.6,
+            "optic_nerve": 0.35,
+            "lacrimal_gland": 0.2,
+            "mass": 0.5,
+        },
         whole_orbit=True,
     ),
     "mass": Recipe(
