@@ -195,10 +195,18 @@ static bool look_closely(const Model *locator, const Scan *scan, Pose *pose, GEr
     return true;
 }
 
+/* Then the first look took every slice, and turning them tilts the pose more than it mends. */
+static bool is_coarse(const Model *locator, const Scan *scan, const Pose *pose)
+{
+    return scan_coarseness(scan, pose_middle(pose), ORBITS_MM[2] / 2) >
+           PLANES_TO_A_STEP * locator->input.spacing_mm;
+}
+
 bool survey_run(const Model *locator, const Scan *scan, Survey *survey, GError **error)
 {
     bool ok = look_widely(locator, scan, survey, error);
-    for (int look = 0; ok && survey->found && look < CLOSE_LOOKS; look++)
+    const bool closer = ok && survey->found && !is_coarse(locator, scan, &survey->pose);
+    for (int look = 0; ok && closer && look < CLOSE_LOOKS; look++)
         ok = look_closely(locator, scan, &survey->pose, error);
     return ok;
 }
