@@ -14,8 +14,8 @@
 #define LEAST_SHARE_IF_MOVED 0.55
 
 /* A roll of the head takes from one orbit what it takes from the globe in it, times the ratio of
- * their cross-sections, which is near 2. An injury leaves the bone as it is, or widens it. */
-#define ORBITS_FOLLOW 1.05
+ * their cross-sections, which is near 1.5. An injury leaves the bone as it is, or widens it. */
+#define ORBITS_FOLLOW 0.8
 #define ORBITS_STAY 0.5
 
 /* The vitreous reads 5 to 30 HU. Shields raise it in both eyes alike. */
