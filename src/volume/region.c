@@ -1,5 +1,7 @@
 #include "orbitd/volume/region.h"
 
+#include "orbitd/volume/statistics.h"
+
 enum {
     SUBDIVISIONS = 4,
     REACH_STRIDE = 5 /* steps that are taken at once, until the surface is near */
@@ -130,6 +132,14 @@ VoxelBox region_box(const Volume *region, int margin)
         box.size[axis] = MIN(end[axis] + margin, size[axis]) - box.first[axis];
     }
     return box;
+}
+
+double region_median_of(const Volume *region, const Volume *image)
+{
+    g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(float));
+    for (Span span = {0}; region_next_span(region, &span);)
+        g_array_append_vals(values, image->voxels + span.offset, span.count);
+    return statistics_quantile(&g_array_index(values, float, 0), values->len, 0.5);
 }
 
 Vec3 region_centre(const Volume *region)

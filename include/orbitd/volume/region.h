@@ -38,6 +38,9 @@ double region_ml(const Volume *region);
 /* The volume of the voxels whose centres lie within it. */
 double region_counted_ml(const Volume *region);
 
+/* Of the image within a region that has no hollows. */
+double region_median_of(const Volume *region, const Volume *image);
+
 /* The box of voxels that holds it with `margin` to spare, as far as the grid goes. An empty region
  * gets a small one. */
 VoxelBox region_box(const Volume *region, int margin);

@@ -1,7 +1,6 @@
 #include "methods.h"
 
 #include "orbitd/volume/region.h"
-#include "orbitd/volume/statistics.h"
 #include "segment/coverage.h"
 #include "segment/lumps.h"
 
@@ -44,14 +43,6 @@ void methods_explain(Findings *findings, Modality modality)
             g_set_str(&measurement->reason, reason);
 }
 
-double methods_median(const Volume *region, const Volume *image)
-{
-    g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(float));
-    for (Span span = {0}; region_next_span(region, &span);)
-        g_array_append_vals(values, image->voxels + span.offset, span.count);
-    return statistics_quantile(&g_array_index(values, float, 0), values->len, 0.5);
-}
-
 static double take(Method method, const Drawing *drawing, const Scan *scan, Vec3 centre,
                    const Pose *pose)
 {
@@ -69,7 +60,7 @@ static double take(Method method, const Drawing *drawing, const Scan *scan, Vec3
         return lumps_mean(region, drawing->image,
                           vec3_scale(scan->normal, scan_coarseness(scan, centre, SLICE_REACH_MM)));
     case BY_MEDIAN_DENSITY:
-        return methods_median(region, drawing->image);
+        return region_median_of(region, drawing->image);
     case BY_OWN_STAGE:
         break;
     }

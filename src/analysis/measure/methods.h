@@ -19,8 +19,5 @@ void methods_explain(Findings *findings, Modality modality);
 void methods_measure(const Findings *findings, Outline *outline, const Drawing *drawing,
                      const Scan *scan, const Mask *taken);
 
-/* Of the image within a region that has no hollows. */
-double methods_median(const Volume *region, const Volume *image);
-
 /* Through the centre of a region, along a unit direction. */
 double methods_breadth(const Volume *region, Vec3 centre, Vec3 direction);

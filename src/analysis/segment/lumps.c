@@ -7,6 +7,10 @@
 #define SMALL_ML 0.5
 #define LEAST_CERTAINTY_IF_SMALL 0.8
 
+#define FAT_HU (-90.0)
+#define LEAST_SOLID_HU 20.0
+#define SURE 0.95F
+
 /* Of the region's values that exceed `least`, which no NAN does. */
 static double mean_above(const Volume *values, const Volume *region, float least)
 {
@@ -39,6 +43,18 @@ GPtrArray *lumps_split(const Volume *map, double smallest_ml)
     /* They came in the order of their size before their holes were filled. */
     g_ptr_array_sort(lumps, by_falling_volume);
     return lumps;
+}
+
+void lumps_trim_fat(Volume *lump, const Volume *hu, double own_hu)
+{
+    if (!(own_hu >= LEAST_SOLID_HU))
+        return;
+    for (size_t i = 0, count = grid_count(&lump->grid); i < count; i++) {
+        const double share = (hu->voxels[i] - FAT_HU) / (own_hu - FAT_HU);
+        if (lump->voxels[i] < SURE && share < lump->voxels[i])
+            lump->voxels[i] = (float)MAX(share, 0);
+    }
+    region_keep_largest(lump);
 }
 
 Volume *lumps_core(const Volume *region, Vec3 margin)

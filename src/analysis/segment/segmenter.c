@@ -8,6 +8,11 @@
 #include "orbitd/volume/resample.h"
 #include "walls.h"
 
+/* On MRI the model draws the scar in an empty socket as a small globe, but with a lower median
+ * probability than a shrunken one. */
+#define SMALL_GLOBE_ML 4.0
+#define LEAST_CERTAINTY_IF_SMALL 0.89
+
 enum {
     MARGIN_VOXELS = 2
 };
@@ -94,6 +99,13 @@ static void refine_orbit(const Order *order, Volume **maps, const Drawing *orbit
         hernia_include(orbit->image, orbit->region);
 }
 
+static void erase_faint_globe(Volume *region)
+{
+    if (region_counted_ml(region) < SMALL_GLOBE_ML &&
+        region_median_of(region, region) < LEAST_CERTAINTY_IF_SMALL)
+        memset(region->voxels, 0, grid_count(&region->grid) * sizeof *region->voxels);
+}
+
 static bool draw_side(void *context, int side, GError **error)
 {
     const Order *order = context;
@@ -118,6 +130,8 @@ static bool draw_side(void *context, int side, GError **error)
         region_keep_largest(drawing->region);
     if (structure == catalog_subject(OF_ORBITS))
         refine_orbit(order, maps, drawing);
+    if (structure == catalog_subject(OF_GLOBES) && order->modality == MODALITY_MR)
+        erase_faint_globe(drawing->region);
     drawing->volume_ml = (drawing->smooth ? region_ml : region_counted_ml)(drawing->region);
     return true;
 }

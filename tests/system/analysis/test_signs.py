@@ -39,7 +39,10 @@ CASES = {
         {("lens_displaced", "left")},
     ),
     "no lens": (Painted([NO_LENS]), set()),
-    "clot": (Painted([((0, 6, 0), (7, 4, 7), 65)]), {("dense_inside", "left")}),
+    "clot or tumour": (
+        Painted([((0, 6, 0), (7, 4, 7), 65)]),
+        {("dense_inside", "left"), ("mass_found", "left")},
+    ),
     "proptosis": (
         replace(SOUND, right=Eye(12.0, forward_mm=10)),
         {("protrusion_differs", "right")},
