@@ -129,9 +129,10 @@ def test_a_model_that_knows_only_thin_slices_refuses_routine_mri(orbitd, results
 
 
 @pytest.mark.long
-def test_a_routed_mri_that_is_sent_by_hand_gets_no_second_result(real_node, pacs, tmp_path):
+def test_routine_mri_that_is_sent_again_by_hand_gets_no_second_result(real_node, pacs, tmp_path):
+    """Its slices are too thick for a search for masses, so asking for one adds nothing."""
     around_the_eyes = (-72, 72), (-104, 0), (-30, 30)
-    write(tmp_path / "mr", Mr("T2"), step_mm=3, pixel_mm=1.5, extent=around_the_eyes)
+    write(tmp_path / "mr", Mr("T2"), step_mm=5, pixel_mm=1.5, extent=around_the_eyes)
     images = [pydicom.dcmread(path) for path in sorted((tmp_path / "mr").iterdir())]
     real_node.start()
     real_node.process_study(images)
