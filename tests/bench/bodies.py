@@ -45,7 +45,8 @@ def write_body(
 ) -> list[Path]:
     """Below the chin, one section serves for 50 mm."""
     uids = ("StudyInstanceUID", "SeriesInstanceUID", "FrameOfReferenceUID")
-    shared = {keyword: generate_uid() for keyword in uids} | {"BodyPartExamined": None}
+    shared = {keyword: generate_uid() for keyword in uids}
+    shared |= {"BodyPartExamined": None, "SeriesDescription": "Phantom"}
     rng, pixel_mm = np.random.default_rng(0), field_mm / PIXELS
     noise, corner = 8 * rng.standard_normal(2 * PIXELS**2, np.float32), -(PIXELS - 1) / 2 * pixel_mm
     level, clean, paths = None, None, []
