@@ -27,9 +27,8 @@ typedef struct {
 
 /* Lengths are in voxels. */
 typedef struct {
-    const Grid *grid;
-    const float *hu;
-    float *drawn;
+    const float *hu; /* on the orbit's grid */
+    Volume *orbit;
     int air_within, furthest, fat_depth;
     double front;
 } Search;
@@ -48,19 +47,20 @@ static bool is_fat(float hu)
 static bool is_searched(const Search *search, const int at[3])
 {
     for (int axis = 0; axis < 3; axis++)
-        if (at[axis] < search->furthest || at[axis] >= search->grid->size[axis] - search->furthest)
+        if (at[axis] < search->furthest ||
+            at[axis] >= search->orbit->grid.size[axis] - search->furthest)
             return false;
     return at[1] >= search->front;
 }
 
 static ptrdiff_t offset_of(const Search *search, const int at[3])
 {
-    return (ptrdiff_t)grid_offset(search->grid, at[0], at[1], at[2]);
+    return (ptrdiff_t)grid_offset(&search->orbit->grid, at[0], at[1], at[2]);
 }
 
 static ptrdiff_t stride_of(const Search *search, int face)
 {
-    const int *size = search->grid->size;
+    const int *size = search->orbit->grid.size;
     const ptrdiff_t strides[] = {1, size[0], (ptrdiff_t)size[0] * size[1]};
     return (face % 2 * 2 - 1) * strides[face / 2];
 }
@@ -71,7 +71,7 @@ static bool is_near_air(const Search *search, const int at[3])
     for (int k = at[2] - reach; k <= at[2] + reach; k++)
         for (int j = at[1] - reach; j <= at[1] + reach; j++)
             for (int i = at[0] - reach; i <= at[0] + reach; i++)
-                if (search->hu[grid_offset(search->grid, i, j, k)] < AIR_BELOW_HU)
+                if (search->hu[grid_offset(&search->orbit->grid, i, j, k)] < AIR_BELOW_HU)
                     return true;
     return false;
 }
@@ -85,13 +85,13 @@ static bool is_deep_fat(const Search *search, ptrdiff_t from, ptrdiff_t stride)
 }
 
 /* The voxels of the outline that could be fat, or its edge. */
-static GArray *soft_voxels(const Search *search, const Volume *orbit)
+static GArray *soft_voxels(const Search *search)
 {
     GArray *seeds = g_array_new(FALSE, FALSE, sizeof(Seed));
-    for (Span span = {0}; region_next_span(orbit, &span);)
+    for (Span span = {0}; region_next_span(search->orbit, &span);)
         for (int i = 0; i < span.count; i++) {
             const Seed seed = {{span.at[0] + i, span.at[1], span.at[2]}, 0};
-            if (search->drawn[span.offset + i] > REGION_LEVEL &&
+            if (search->orbit->voxels[span.offset + i] > REGION_LEVEL &&
                 search->hu[span.offset + i] < DENSEST_FAT_HU && is_searched(search, seed.at))
                 g_array_append_val(seeds, seed);
         }
@@ -103,16 +103,16 @@ static bool spills(const Search *search, ptrdiff_t offset)
 {
     for (int face = 0; face < FACES; face++) {
         const ptrdiff_t stride = stride_of(search, face);
-        if (search->drawn[offset + stride] <= REGION_LEVEL && is_fat(search->hu[offset - stride]) &&
-            is_deep_fat(search, offset, stride))
+        if (search->orbit->voxels[offset + stride] <= REGION_LEVEL &&
+            is_fat(search->hu[offset - stride]) && is_deep_fat(search, offset, stride))
             return true;
     }
     return false;
 }
 
-static void follow_fat(const Search *search, const Volume *orbit)
+static void follow_fat(const Search *search)
 {
-    g_autoptr(GArray) soft = soft_voxels(search, orbit);
+    g_autoptr(GArray) soft = soft_voxels(search);
     g_autoptr(GArray) seeds = g_array_new(FALSE, FALSE, sizeof(Seed));
     for (guint n = 0; n < soft->len; n++)
         if (spills(search, offset_of(search, g_array_index(soft, Seed, n).at)))
@@ -123,9 +123,9 @@ static void follow_fat(const Search *search, const Volume *orbit)
             next.at[face / 2] += face % 2 * 2 - 1, next.steps++;
             const ptrdiff_t offset = offset_of(search, next.at);
             if (next.steps <= search->furthest && is_searched(search, next.at) &&
-                search->drawn[offset] <= REGION_LEVEL && is_fat(search->hu[offset]) &&
+                search->orbit->voxels[offset] <= REGION_LEVEL && is_fat(search->hu[offset]) &&
                 is_near_air(search, next.at)) {
-                search->drawn[offset] = fat_share(search->hu[offset]);
+                search->orbit->voxels[offset] = fat_share(search->hu[offset]);
                 g_array_append_val(seeds, next);
             }
         }
@@ -145,9 +145,9 @@ static int steps_to_air(const Search *search, ptrdiff_t from, ptrdiff_t stride)
 }
 
 /* Bare fat ends half way down its blurred edge, which thick slices make several mm wide. */
-static void take_in_edge(const Search *search, const Volume *orbit)
+static void take_in_edge(const Search *search)
 {
-    g_autoptr(GArray) soft = soft_voxels(search, orbit);
+    g_autoptr(GArray) soft = soft_voxels(search);
     for (guint n = 0; n < soft->len; n++)
         for (int face = 0; face < FACES; face++) {
             const ptrdiff_t from = offset_of(search, g_array_index(soft, Seed, n).at);
@@ -156,7 +156,8 @@ static void take_in_edge(const Search *search, const Volume *orbit)
             if (steps == 0 || !is_deep_fat(search, from, -stride))
                 continue;
             for (ptrdiff_t at = from; at != from + (steps + 1) * stride; at += stride)
-                search->drawn[at] = MAX(search->drawn[at], fat_share(search->hu[at]));
+                search->orbit->voxels[at] =
+                    MAX(search->orbit->voxels[at], fat_share(search->hu[at]));
         }
 }
 
@@ -165,14 +166,13 @@ void hernia_include(const Volume *image, Volume *orbit)
     const Grid *grid = &image->grid;
     const double mm = vec3_length(grid->step[1]);
     const Search search = {
-        .grid = grid,
         .hu = image->voxels,
-        .drawn = orbit->voxels,
+        .orbit = orbit,
         .air_within = (int)lround(AIR_WITHIN_MM / mm),
         .furthest = MAX((int)lround(FURTHEST_MM / mm), 1),
         .fat_depth = (int)lround(FAT_DEPTH_MM / mm),
         .front = grid_index(grid, region_centre(orbit)).y - BEFORE_CENTRE_MM / mm,
     };
-    follow_fat(&search, orbit);
-    take_in_edge(&search, orbit);
+    follow_fat(&search);
+    take_in_edge(&search);
 }
