@@ -12,11 +12,12 @@ from typing import Any
 import torch
 from torch import nn
 
+from training.data.digests import MODELS
 from training.networks.inputs import Input
 from training.networks.unets import channels_last, fold
 
 FORMAT = 1
-SHIPPED = Path(__file__).resolve().parents[2]  # holds a model folder for each role
+SHIPPED = MODELS  # holds a model folder for each role
 
 type Manifest = dict[str, Any]
 
