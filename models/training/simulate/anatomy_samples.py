@@ -54,8 +54,9 @@ def simulate_anatomy(bank: Bank, draw: Draw, spec: Input) -> tuple[Tensor, Tenso
     treatment, and on MRI another sequence; a mass changes into another. A label that a scan lacks
     is UNKNOWN in its first voxel."""
     on_ct, seeds = bank.modality == "CT", bank.rng.integers(1 << 62, size=7).tolist()
-    with_mass, sick, rescanned = draw.happens(0.55), draw.happens(0.8), draw.happens(0.25)
-    moved, broken = draw.happens(0.35), draw.happens(0.3 if on_ct else 0.04)
+    with_mass = draw.happens(0.5 if on_ct else 0.65)
+    sick, rescanned = draw.happens(0.8), draw.happens(0.25)
+    moved, broken = draw.happens(0.35), draw.happens(0.55 if on_ct else 0.04)
     shift = pushes.plan_shift(draw, moved or with_mass) * (0.6 if with_mass else 1)
     eyes = Eyes(bank, draw.coarser, spec, shift * draw.uniform(0.4, 1)[..., None])
     usable = torch.stack([draw.constant(entry.source.globe_usable) for entry in eyes.entries])
@@ -175,7 +176,7 @@ def _disturb(draw: Draw, modality: str, orbit: Orbit) -> None:
     intact = patch.image
     if draw.happens(0.25 if on_ct else 0.35) and not orbit.tumour:
         patch.image = swellings.swell_parts(draw, tissues, patch, orbit.parts)
-    if on_ct and draw.happens(0.15):
+    if on_ct and draw.happens(0.3):
         patch.image = painting.flood_sinuses(draw, tissues, patch)
     if draw.happens(0.2 if on_ct else 0.1):
         patch.image = painting.line_wall(draw, tissues, patch, orbit.parts)

@@ -16,8 +16,10 @@ from training.simulate.parts import GLAND, NERVE, read_parts
 
 type Site = Literal["orbit", "nerve", "gland", "wall", "globe"]
 
-SITES: dict[Site, float] = {"orbit": 0.54, "nerve": 0.07, "gland": 0.1, "wall": 0.14, "globe": 0.15}
-LEAST_CONTRAST = 0.22  # on MRI, against the tissue whose place it takes
+SITES: dict[Site, float] = {"orbit": 0.53, "nerve": 0.06, "gland": 0.08, "wall": 0.2, "globe": 0.13}
+# On MRI, against the mean of the tissue whose place it takes. That of fat and muscle together is a
+# tumour's usual signal, so this must stay small.
+LEAST_CONTRAST = 0.07
 
 
 @dataclass
@@ -88,8 +90,9 @@ def _centre_of(eyes: Eyes, part: int, usual: Tensor) -> Tensor:
 def _through_wall(eyes: Eyes) -> lesions.Seat:
     """From a sinus, or from the bone itself. It always reaches well into the orbit."""
     draw, points = eyes.draw, eyes.points
-    towards = functional.normalize(draw.direction() + draw.constant(0.6, 0, -0.3), dim=-1)
-    beyond = draw.uniform(-2, 7) - 4 * (towards[..., 0] < -0.3)  # no sinus lies at the temple
+    sinuses, temple = draw.constant(0.7, 0, -0.4), draw.constant(-0.7, 0, 0.3)
+    leaning = mix(sinuses, temple, draw.chance(0.4)[..., None])
+    towards, beyond = functional.normalize(draw.direction() + leaning, dim=-1), draw.uniform(-3, 6)
     across = points - draw.constant(0.3, 1, 0) * points[..., 1:2]
     misfit = (
         (eyes.intact.orbit - beyond) ** 2
@@ -126,10 +129,10 @@ def _density(draw: Draw, tumour: Tumour, distance: Tensor) -> Tensor:
 
 
 def _signal(draw: Draw, patch: Patch, distance: Tensor) -> Tensor:
-    """Any that stands out, since sequences and masses differ so much."""
+    """Nearly any, since sequences and masses differ so much."""
     share, axes = inside(distance), (1, 2, 3)
     replaced = (patch.image * share).sum(axes, True) / (share.sum(axes, True) + 1)
-    level = mix(draw.uniform(0.2, 0.55), draw.uniform(0.3, 1.3), draw.chance(0.5))
+    level = mix(draw.uniform(0.2, 0.7), draw.uniform(0.3, 1.3), draw.chance(0.35))
     apart = mix(LEAST_CONTRAST, -LEAST_CONTRAST, (replaced > 0.5).float()) * draw.uniform(1, 1.8)
     level = torch.where((level - replaced).abs() < LEAST_CONTRAST, replaced + apart, level)
     level = level * (1 + draw.log_uniform(0.02, 0.25) * draw.smooth(6))
