@@ -273,7 +273,7 @@ bool batch_analyse(Batch *batch, GPtrArray *all, const char *out, GError **error
         if (series->result == NULL)
             g_ptr_array_add(found, series);
     if (found->len < all->len)
-        (void)printf("%u series are done already\n", all->len - found->len);
+        (void)printf("Series that are done already: %u\n", all->len - found->len);
     batch->histories = histories_arrange(found);
     batch->found = found;
     batch->out = out;

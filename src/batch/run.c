@@ -39,7 +39,7 @@ static bool parse_arguments(Arguments *arguments, int argc, char **argv, GError 
     const GOptionEntry entries[] = {
         {"out", 0, 0, G_OPTION_ARG_FILENAME, (void *)&arguments->out,
          "Write results.csv and a folder for each series here", "DIR"},
-        {"config", 0, 0, G_OPTION_ARG_FILENAME, (void *)&arguments->config,
+        {"config", 'c', 0, G_OPTION_ARG_FILENAME, (void *)&arguments->config,
          "Use the analysis section of this config", "FILE"},
         {"device", 0, 0, G_OPTION_ARG_STRING, (void *)&arguments->device,
          "Run the models here, whatever the config says", "auto|cpu|cuda[:N]"},

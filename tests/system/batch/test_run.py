@@ -134,7 +134,7 @@ def test_a_worker_that_passes_its_deadline_is_replaced(orbitd, images, tmp_path)
     insert_before(slow, 0x7FE0, 0x0010, countless(0x0029))
     save(tmp_path / "in" / "b", images[:1])
     (tmp_path / "config.yaml").write_text("analysis: {job_seconds: 0.1}\n")
-    finished = batch.run(orbitd, "in", "--out", "out", "--config", "config.yaml", cwd=tmp_path)
+    finished = batch.run(orbitd, "in", "--out", "out", "-c", "config.yaml", cwd=tmp_path)
     assert finished.returncode == 1
     late, following = batch.read_results(tmp_path / "out")
     assert "because the worker" in late.json["reason"]

@@ -158,3 +158,9 @@ def test_a_wrong_shard_is_named(orbitd, tmp_path, shard):
 def test_an_empty_archive_is_a_failure_in_every_shard(orbitd, tmp_path):
     finished = batch.run(orbitd, tmp_path, "--out", tmp_path / "out", "--shard", "0/2")
     assert finished.returncode == 1 and "no DICOM series" in finished.stderr
+
+
+def test_a_resumed_run_counts_what_is_done(orbitd, archive):
+    assert worked_on(start(orbitd, archive, "0/1")) == UIDS
+    printed, _ = start(orbitd, archive, "0/1").communicate(timeout=PATIENCE_SECONDS)
+    assert printed.startswith(f"Series that are done already: {len(UIDS)}\n")
