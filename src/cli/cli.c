@@ -103,7 +103,9 @@ static bool read_job(const Command *command, Invocation *invocation, GError **er
     return g_strcmp0(command->operand, "ID") != 0 ||
            g_ascii_string_to_signed(invocation->operand, 10, 1, G_MAXINT64, &invocation->job,
                                     NULL) ||
-           error_set(error, ERROR_CONFIG, "'%s' is not a job's ID; 'orbitd jobs' lists them",
+           error_set(error, ERROR_CONFIG,
+                     "'%s' is not a job's ID; 'orbitd why' finds that by accession number, and "
+                     "'orbitd jobs' lists them",
                      invocation->operand);
 }
 

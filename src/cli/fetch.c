@@ -103,9 +103,16 @@ static const ConfigDestination *choose_pacs(const Config *config, const char *na
         }
     if (count == 1)
         return chosen;
-    error_set(error, ERROR_CONFIG, "%s",
-              count ? "name the PACS, one of the config's destinations, with --from"
-                    : "the PACS to ask must be a destination with an ae_title, and not a url");
+    if (count > 1)
+        error_set(error, ERROR_CONFIG,
+                  "name the PACS, one of the config's destinations, with --from");
+    else if (config->destinations->len == 0)
+        error_set(error, ERROR_CONFIG,
+                  "the config has no PACS to ask: add it under 'destinations'. Results go there "
+                  "only with reply_to");
+    else
+        error_set(error, ERROR_CONFIG,
+                  "the PACS to ask must be a destination with an ae_title, and not a url");
     return NULL;
 }
 

@@ -84,7 +84,7 @@ void listing_print_why(const json_t *answer)
     EACH_JSON (study, studies)
         print_study(study);
     if (json_array_size(studies) == 0)
-        printf("\nNo %s has arrived, or is still on record.\n",
+        printf("\nNo %s is on record: none has arrived, or its records have expired.\n",
                json_member_text(answer, "search") ? "such study" : "study");
     if (json_array_size(studies) + json_array_size(incidents) == 0)
         puts("Nobody was refused either: check the sender's queue, its address and port for this "

@@ -116,7 +116,7 @@ def test_listings_give_results_and_reasons_as_plain_text(node):
     assert "not a day such as" in node.command("jobs", "--since", "01/02/2024").stderr
     assert "not one of queued" in node.command("jobs", "--state", "done").stderr
     assert "there is no job 3" in node.command("show", 3).stderr
-    assert "not a job's ID" in node.command("show", "1 OR 1").stderr
+    assert "not a job's ID; 'orbitd why' finds" in node.command("show", "1 OR 1").stderr
 
 
 def test_retry(node, pacs):
@@ -145,7 +145,7 @@ def test_why_tells_each_way_in_which_nothing_comes_back(node, pacs):
     node.send(make_series(1, SOPClassUID=SUMMARY))
     wait_for(lambda: "neither CT nor MR" in why())
     assert re.search(r"127.0.0.1 +CT7 +2 +refused: no source has that AE title", why("A1"))
-    assert "No such study" in why("A1") and "CT7" in node.command("status").stdout
+    assert "No such study is on record" in why("A1") and "CT7" in node.command("status").stdout
 
     pacs.stop()
     node.send(make_series(1, AccessionNumber="A1"))

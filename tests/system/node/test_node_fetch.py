@@ -79,6 +79,12 @@ def test_lists_as_people_save_them(node, archive, tmp_path):
     assert node.command("fetch", "007").stdout.startswith("[1/1] 007: not found")
 
 
+def test_a_config_without_destinations_is_told_to_name_the_pacs(node):
+    del node.settings["destinations"], node.settings["sources"][0]["reply_to"]
+    refused = node.command("fetch", "007")
+    assert refused.returncode == 1 and "add it under 'destinations'" in refused.stderr
+
+
 @pytest.mark.filterwarnings("ignore")
 def test_only_the_one_study_that_was_asked_for_is_moved(node, archive):
     twice, shared = study("TWICE"), study("SHARED")
