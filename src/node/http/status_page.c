@@ -15,8 +15,8 @@ table { border-collapse: collapse; width: 100% }
 th, td { padding: .4em 1em .4em 0; text-align: left; vertical-align: top }
 th { font-size: .85em; opacity: .7 }
 td { border-top: 1px solid #8884; unicode-bidi: isolate }
-.studies td { min-width: 6em }
-.studies td:is(:nth-child(7), :nth-child(8)) { min-width: 13em }
+.studies td { min-width: 5em }
+.studies td:is(:nth-child(7), :nth-child(8)) { min-width: 10em }
 time { white-space: nowrap }
 small { opacity: .7; font-weight: normal }
 img { width: 11em }
