@@ -49,16 +49,18 @@ static bool take_orbit(void *context, int side, G_GNUC_UNUSED GError **error)
     return true;
 }
 
-/* Gas or a mass also pushes an outline inwards, so bone must lie there. On thick slices a network
- * follows fluid into a sinus, so fat must. */
+/* Gas or a mass also pushes an outline inwards, so bone must lie there, or under a floor that is
+ * too thin to see, the sinus. On thick slices a network follows fluid into a sinus, so fat must. */
 static bool image_agrees(const Search *search, const Orbit *orbit, const Comparison *with, int cell,
                          float sign)
 {
     const double was = with->expected[cell] + sign * TOLERANCE_MM, is = with->chart.radius[cell];
     const Volume *image = orbit->drawing->image;
-    return sign < 0 ? tissue_lies_between(&with->chart, image, cell, is, was, TISSUE_BONE)
-                    : !search->thick ||
-                          tissue_lies_between(&with->chart, image, cell, was, is, TISSUE_FAT);
+    if (sign > 0)
+        return !search->thick ||
+               tissue_lies_between(&with->chart, image, cell, was, is, TISSUE_FAT);
+    return tissue_lies_between(&with->chart, image, cell, is, was, TISSUE_BONE) ||
+           (chart_wall(cell) == WALL_FLOOR && tissue_is_sinus(&with->chart, image, cell, was));
 }
 
 /* Whether it is this orbit, more than the other, that departs from the shape in a patch. */

@@ -7,6 +7,7 @@
 
 #define STEP_MM 0.5
 #define FURTHEST_MM 11.0
+#define LEAST_SINUS_MM 4.0
 
 static float hu_at(const Chart *chart, const Volume *image, int cell, double radius)
 {
@@ -44,6 +45,14 @@ void tissue_follow(Chart *chart, const Volume *image)
     for (int cell = 0; cell < CHART_CELLS; cell++)
         if (!isnan(chart->radius[cell]))
             chart->radius[cell] += (float)shift_of(chart, image, cell);
+}
+
+bool tissue_is_sinus(const Chart *chart, const Volume *image, int cell, double radius)
+{
+    for (int step = 0; step * STEP_MM <= LEAST_SINUS_MM; step++)
+        if (!(hu_at(chart, image, cell, radius + step * STEP_MM) <= AIR_BELOW_HU))
+            return false;
+    return true;
 }
 
 bool tissue_lies_between(const Chart *chart, const Volume *image, int cell, double from, double to,

@@ -7,6 +7,10 @@
  * moves each radius on through such fat, or back out of such air. */
 void tissue_follow(Chart *chart, const Volume *image);
 
+/* Whether a ray has only air from a radius to well beyond it, as in a sinus and in no pocket of gas
+ * within the orbit. */
+bool tissue_is_sinus(const Chart *chart, const Volume *image, int cell, double radius);
+
 typedef enum {
     TISSUE_FAT,
     TISSUE_BONE
