@@ -114,9 +114,8 @@ static bool check_output(const Model *model, const Grid *grid, const Tensor *out
 static Volume *vote(const Tensor *results, int members, int output, const Grid *grid)
 {
     g_assert(members > 0);
-    Volume *volume = volume_new(grid);
     size_t count = grid_count(grid);
-    memcpy(volume->voxels, results[0].values + count * output, count * sizeof(float));
+    Volume *volume = volume_copy(&(Volume){*grid, results[0].values + count * output});
     for (size_t i = 0; members > 1 && i < count; i++) {
         float votes[MODEL_MOST_MEMBERS] = {0};
         for (int member = 0; member < members; member++)

@@ -9,6 +9,7 @@ enum {
 
 /* Below this mean probability a voxel is never taken, whatever volume is still missing. */
 #define LEAST_SHARE 0.15F
+#define SAMPLES_TO_A_VOXEL 1.1
 
 /* The scan's voxels around the region. */
 typedef struct {
@@ -62,7 +63,7 @@ static size_t plane_count(const Box *box)
     return (size_t)box->size[0] * box->size[1];
 }
 
-/* The slab is sampled about twice for each of the region's voxels that it spans. */
+/* The slab is sampled about once for each of the region's voxels that it spans. */
 static bool fill_slice(void *context, int k, G_GNUC_UNUSED GError **error)
 {
     const Box *box = context;
@@ -73,7 +74,8 @@ static bool fill_slice(void *context, int k, G_GNUC_UNUSED GError **error)
     scan_slab(scan, slice, &low, &high);
     box->mm3[k] = vec3_length(scan->column_step) * vec3_length(scan->row_step) * (high - low);
     Vec3 across = grid_shift(grid, scan->column_step), up = grid_shift(grid, scan->normal);
-    int samples = (int)CLAMP(round(2 * (high - low) * vec3_length(up)), 1, MOST_SLAB_SAMPLES);
+    int samples = (int)CLAMP(round(SAMPLES_TO_A_VOXEL * (high - low) * vec3_length(up)), 1,
+                             MOST_SLAB_SAMPLES);
     double bottom = low - scan_height(scan, slice), layer = (high - low) / samples;
     float *shares = box->shares + plane_count(box) * k;
     for (int j = 0; j < box->size[1]; j++, shares += box->size[0]) {

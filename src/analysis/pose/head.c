@@ -2,8 +2,11 @@
  * and scalp, and then into air. A break in the skull or the open base only costs some rays. */
 #include "orbitd/analysis/analysis.h"
 
+#include "orbitd/base/parallel.h"
 #include "orbitd/volume/resample.h"
 #include "orbitd/volume/statistics.h"
+
+#include <stdatomic.h>
 
 #define PIXEL_MM 1.5
 #define LARGEST_FIELD_MM 700.0
@@ -92,14 +95,26 @@ static int mr_brain_length(const float *values, float air)
     return 0;
 }
 
-static bool is_inside_skull(const Volume *plane, Vec3 centre, RayJudge judge, float air)
+/* The nearest pixel will do, since each is a mean of the scan's. */
+static void read_ray(const Volume *plane, int x, int y, int turn, float ray[RAY_LENGTH])
+{
+    const unsigned width = plane->grid.size[0], height = plane->grid.size[1];
+    const float across = cosf(2 * (float)G_PI * (float)turn / RAYS),
+                down = sinf(2 * (float)G_PI * (float)turn / RAYS);
+    for (int i = 0; i < RAY_LENGTH; i++) {
+        /* The length is added so that the conversion rounds alike in both directions. */
+        const unsigned column = x - RAY_LENGTH + (int)(across * (float)i + RAY_LENGTH + 0.5F);
+        const unsigned row = y - RAY_LENGTH + (int)(down * (float)i + RAY_LENGTH + 0.5F);
+        ray[i] = column < width && row < height ? plane->voxels[row * width + column] : NAN;
+    }
+}
+
+static bool is_inside_skull(const Volume *plane, int x, int y, RayJudge judge, float air)
 {
     int met = 0, lengths = 0;
     for (int turn = 0; turn < RAYS && turn - met <= RAYS - LEAST_RAYS; turn++) {
-        const Vec3 direction = {cos(2 * G_PI * turn / RAYS), sin(2 * G_PI * turn / RAYS), 0};
         float ray[RAY_LENGTH];
-        for (int i = 0; i < RAY_LENGTH; i++)
-            ray[i] = volume_at(plane, vec3_step(centre, direction, i), NAN);
+        read_ray(plane, x, y, turn, ray);
         const int length = judge(ray, air);
         met += length > 0 ? 1 : 0;
         lengths += length;
@@ -117,8 +132,7 @@ static bool shows_head(const Volume *plane, Modality modality)
     for (int j = CENTRES_APART; j < grid->size[1]; j += CENTRES_APART)
         for (int i = CENTRES_APART; i < grid->size[0]; i += CENTRES_APART)
             if (plane->voxels[grid_offset(grid, i, j, 0)] > air &&
-                is_inside_skull(plane, (Vec3){i, j, 0}, is_ct ? ct_brain_length : mr_brain_length,
-                                air))
+                is_inside_skull(plane, i, j, is_ct ? ct_brain_length : mr_brain_length, air))
                 return true;
     return false;
 }
@@ -135,21 +149,40 @@ static Grid plane_of(const Scan *scan, int slice)
                         step, size);
 }
 
+typedef struct {
+    const Scan *scan;
+    int slices[MAX_PLANES + 1];
+    atomic_bool found;
+} Search;
+
+static bool search_plane(void *context, int index, GError **error)
+{
+    Search *search = context;
+    if (search->found)
+        return true;
+    const Grid grid = plane_of(search->scan, search->slices[index]);
+    g_autoptr(Volume) plane = NULL;
+    if (!resample_scan(search->scan, &grid, 1, &plane, error))
+        return false;
+    if (shows_head(plane, search->scan->modality))
+        search->found = true;
+    return true;
+}
+
 bool head_detect(const Scan *scan, bool *found, GError **error)
 {
     const double length = scan_height(scan, scan->count - 1) - scan_height(scan, 0);
     const double apart = fmax(fmin(PLANES_APART_MM, length / 4), length / MAX_PLANES);
-    double next = -INFINITY;
-    *found = false;
-    for (int slice = 0; slice < scan->count && !*found; slice++) {
-        if (scan_height(scan, slice) < next)
-            continue;
-        next = scan_height(scan, slice) + apart;
-        const Grid grid = plane_of(scan, slice);
-        g_autoptr(Volume) plane = NULL;
-        if (!resample_scan(scan, &grid, 1, &plane, error))
-            return false;
-        *found = shows_head(plane, scan->modality);
-    }
-    return true;
+    Search search = {.scan = scan};
+    int count = 0;
+    for (int slice = 0; slice < scan->count && count <= MAX_PLANES; slice++)
+        if (count == 0 ||
+            scan_height(scan, slice) >= scan_height(scan, search.slices[count - 1]) + apart)
+            search.slices[count++] = slice;
+    g_autoptr(GError) failure = NULL;
+    const bool read = parallel_for(count, search_plane, &search, &failure);
+    *found = search.found;
+    if (!read && !*found)
+        g_propagate_error(error, g_steal_pointer(&failure));
+    return read || *found;
 }

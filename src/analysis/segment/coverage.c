@@ -26,6 +26,14 @@ static double cap_behind_face(const Volume *image, const Volume *region)
     return squared / (4 * G_PI * radius) / 1000;
 }
 
+static bool is_all_seen(const Volume *image)
+{
+    int unseen = 0;
+    for (size_t i = 0, count = grid_count(&image->grid); i < count; i++)
+        unseen |= isnan(image->voxels[i]);
+    return unseen == 0;
+}
+
 static double unseen_ml(const Volume *image, const Volume *region)
 {
     double voxels = 0;
@@ -43,6 +51,8 @@ Coverage coverage_of_region(const Scan *scan, const Volume *image, const Volume 
         voxel = fmax(voxel, fabs(vec3_dot(image->grid.step[axis], scan->normal)));
     if (scan_has_gap(scan, low - voxel, high + voxel))
         return COVERAGE_GAP;
+    if (is_all_seen(image))
+        return COVERAGE_WHOLE;
     double missing = fmax(unseen_ml(image, region), cap_behind_face(image, region));
     return missing > spare_ml ? COVERAGE_CUT : COVERAGE_WHOLE;
 }
