@@ -152,7 +152,8 @@ def print_findings(job: dict[str, Any]) -> None:
     print(f"  Left globe        {quantity(globes['left_ml'], 'mL')}")
     print(f"  Left minus right  {quantity(globes['igvd_ml'], 'mL')}")
     print(f"  z-score           {quantity(globes['z'], '')}")
-    print(f"  Flags             {', '.join(globes['flag_reasons']).replace('_', ' ') or 'none'}")
+    flags = dict.fromkeys(flag["code"].replace("_", " ") for flag in job["findings"]["flags"])
+    print(f"  Flags             {', '.join(flags) or 'none'}")
     orbits = job["findings"]["orbits"]
     print(f"  Right orbit       {quantity(orbits['right_ml'], 'mL')}")
     print(f"  Left orbit        {quantity(orbits['left_ml'], 'mL')}")

@@ -51,8 +51,8 @@ static const char *const doubt_reasons[] = {
                     "their volumes. Repeat the scan, or send another series.",
     [DOUBT_ROLLED] =
         "The head seems to have moved while the eyes were scanned: one globe and its bony orbit "
-        "are both flatter than the others, as after a roll. That falsifies their volumes and "
-        "excludes no injury. Repeat the scan, or send another series.",
+        "are both flatter than the others, as after a roll. That falsifies their volumes, and "
+        "an injury is not excluded. Repeat the scan, or send another series.",
     [DOUBT_HEIGHTS] =
         "The globes differ mainly in height, as they also do if the head rolls during "
         "the scan, so their volumes are unsure.",

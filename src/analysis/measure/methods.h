@@ -4,7 +4,7 @@
 #include "segment/segmenter.h"
 
 #define METHODS_MOVED "The head seems to have moved while the orbits were scanned."
-#define METHODS_CT_ONLY "It is measured on CT only."
+#define METHODS_CT_ONLY "Measured on CT only."
 #define METHODS_SHIELDED "Eye shields make the tissue read too dense."
 
 /* NULL if the scan shows the whole of a paired structure. */

@@ -36,6 +36,12 @@ static void draw_swatch(cairo_t *cr, double baseline, const Structure *structure
                 SWATCH);
 }
 
+static char *signed_text(double value, int places)
+{
+    const bool is_zero = fabs(value) * pow(10, places) <= 0.5;
+    return g_strdup_printf(is_zero ? "%.*f" : "%+.*f", places, is_zero ? 0 : value);
+}
+
 /* A number behind a flag stands out, in grey too. */
 static void draw_values(cairo_t *cr, Style style, const double x[SIDE_COUNT], double baseline,
                         const Findings *findings, const Measurement *found)
@@ -57,7 +63,7 @@ static void draw_values(cairo_t *cr, Style style, const double x[SIDE_COUNT], do
 
 static double draw_z_score(cairo_t *cr, double baseline, const Measurement *found)
 {
-    g_autofree char *z = g_strdup_printf("%+.2f", found->z);
+    g_autofree char *z = signed_text(found->z, 2);
     g_autofree char *range = g_strdup_printf("%+g to %+g", -FLAG_FROM_Z, FLAG_FROM_Z);
     pen_text(cr, NAME, 2 * NAME_X, baseline, "Z-score");
     pen_text(cr, NUMBER, DIFFERENCE_X, baseline, z);
@@ -76,8 +82,7 @@ static double draw_measure(cairo_t *cr, double baseline, const Findings *finding
         draw_swatch(cr, baseline, catalog_structure(measure->structure));
     pen_text(cr, NAME, first ? NAME_X : 2 * NAME_X, baseline, name);
     draw_values(cr, NUMBER, (const double[]){RIGHT_X, LEFT_X}, baseline, findings, found);
-    g_autofree char *difference =
-        g_strdup_printf("%+.*f", measure->unit->places, measurement_difference(found));
+    g_autofree char *difference = signed_text(measurement_difference(found), measure->unit->places);
     if (!isnan(measurement_difference(found)))
         pen_text(cr, NUMBER, DIFFERENCE_X, baseline, difference);
     return isnan(found->z) ? baseline : draw_z_score(cr, baseline + ROW_HEIGHT, found);

@@ -14,7 +14,7 @@
 #define SIDES_UNCONFIRMED                                                                          \
     "Left and right rest on the recorded patient position, which the anatomy did not confirm."
 #define NOTHING_EXCLUDED                                                                           \
-    "Nothing was measured, so this excludes no injury and no mass. A severe injury can itself "    \
+    "Nothing was measured, so an injury or a mass is not excluded. A severe injury can itself "    \
     "prevent the analysis: read the images."
 
 enum {
@@ -58,7 +58,7 @@ static char *caveats(const Findings *findings)
     const Verdict verdict = wording_verdict(findings);
     const char *why_incomplete = findings->completion[OF_GLOBES].reason;
     if (verdict == VERDICT_UNFLAGGED)
-        g_strv_builder_add(parts, "this excludes no injury");
+        g_strv_builder_add(parts, "an injury is not excluded");
     if (verdict == VERDICT_INCOMPLETE && why_incomplete != NULL) {
         GString *clause = g_string_new(NULL);
         wording_append_clause(clause, why_incomplete);
