@@ -66,8 +66,8 @@ sources:
     # auto: it routes whole studies, and the best series of each is analysed.
     # manual: a person chose each series, and each gets an answer.
     #mode: auto
-    # Of globes (always), orbits and masses. A manual source has all three by default.
-    #analyses: [globes, orbits]
+    # Of globes (always), orbits and masses.
+    #analyses: [globes, orbits, masses]
     # With node.tls, false lets this source call without it.
     #tls: true
 
@@ -146,7 +146,7 @@ analysis:
   # Seconds for which the workers use the CPU after a failure on CUDA, before they try it again.
   #fallback_seconds: 300
 
-  # Flags that are never raised, by their codes in docs/models.md. Each result lists them as not
+  # Flags that are never raised, by their codes in docs/flags.md. Each result lists them as not
   # looked for. Their measurements stay, but without mass_found there is no search for masses.
   #flags_off: [volume_out_of_range]
 

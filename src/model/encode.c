@@ -2,9 +2,6 @@
 
 #include "orbitd/volume/statistics.h"
 
-/* MR has no unit, so it is measured against its own bright tissue. */
-#define MR_REFERENCE_QUANTILE 0.98
-
 static void apply_window(const Window *window, const Volume *image, double unit, float *channel)
 {
     float outside = window->modality == MODALITY_CT ? SCAN_AIR_HU : 0;
@@ -26,7 +23,7 @@ Tensor encode_image(const ModelInput *input, Modality modality, const Volume *im
     Tensor tensor = {{1, channels, size[2], size[1], size[0]}, g_new0(float, count *channels)};
     double unit = 1;
     if (modality == MODALITY_MR)
-        unit = fmax(statistics_quantile(image->voxels, count, MR_REFERENCE_QUANTILE), 1e-20);
+        unit = fmax(statistics_bright(image->voxels, count), 1e-20);
     for (int i = 0; i < input->window_count; i++)
         if (input->windows[i].modality == modality)
             apply_window(&input->windows[i], image, unit, tensor.values + count * i);

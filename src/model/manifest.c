@@ -111,6 +111,9 @@ static bool read_document(Model *model, GError **error)
     model->graph_search = json_member_flag(model->manifest, "graph_search");
     model->bare_fat = json_member_flag(model->manifest, "bare_fat");
     model->rim_entrance = json_member_flag(model->manifest, "rim_entrance");
+    model->unexplained_masses = json_member_flag(model->manifest, "unexplained_masses");
+    model->small_globe_certainty =
+        json_number_value(json_object_get(model->manifest, "small_globe_certainty"));
     model->thickest_mr_mm = fmax(
         json_number_value(json_object_get(model->manifest, "thickest_mr_mm")), SCAN_THIN_MR_MM);
     ModelInfo *info = &model->info;

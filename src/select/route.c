@@ -4,7 +4,7 @@
 
 enum {
     DAY_SECONDS = 86400,
-    USUAL_ANALYSES = ANALYSIS_GLOBES | ANALYSIS_ORBITS,
+    EVERY_ANALYSIS = ANALYSIS_GLOBES | ANALYSIS_ORBITS | ANALYSIS_MASSES,
 };
 
 typedef struct {
@@ -106,7 +106,7 @@ static unsigned choose_analyses(const ConfigSource *source, const ConfigRule *ru
         return rule->analyses;
     if (source->analyses && source->manual == manual)
         return source->analyses;
-    return manual ? USUAL_ANALYSES | ANALYSIS_MASSES : USUAL_ANALYSES;
+    return EVERY_ANALYSIS;
 }
 
 bool route_is_manual(const Config *config, const ConfigSource *source, const char *called)

@@ -134,12 +134,14 @@ VoxelBox region_box(const Volume *region, int margin)
     return box;
 }
 
-double region_median_of(const Volume *region, const Volume *image)
+double region_quantile(const Volume *region, const Volume *image, double share)
 {
     g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(float));
     for (Span span = {0}; region_next_span(region, &span);)
-        g_array_append_vals(values, image->voxels + span.offset, span.count);
-    return statistics_quantile(&g_array_index(values, float, 0), values->len, 0.5);
+        for (size_t i = span.offset; i < span.offset + span.count; i++)
+            if (is_inside(region, i))
+                g_array_append_val(values, image->voxels[i]);
+    return statistics_quantile(&g_array_index(values, float, 0), values->len, share);
 }
 
 Vec3 region_centre(const Volume *region)

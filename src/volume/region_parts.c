@@ -116,6 +116,21 @@ void region_keep_largest(Volume *region)
     fill_holes(region);
 }
 
+void region_keep_touching(Volume *region, const Volume *seed)
+{
+    g_autoptr(GArray) found = find_parts(region, true);
+    const Run *runs = &g_array_index(found, Run, 0);
+    g_autofree bool *touches = g_new0(bool, found->len + 1);
+    for (guint i = 0; i < found->len; i++) {
+        const float *row = seed->voxels + (size_t)runs[i].row * seed->grid.size[0];
+        for (int at = runs[i].first; at < runs[i].end; at++)
+            touches[runs[i].part] |= row[at] > REGION_LEVEL;
+    }
+    for (guint i = 0; i < found->len; i++)
+        if (!touches[runs[i].part])
+            paint(region, &runs[i], 0);
+}
+
 Volume *region_take_largest(Volume *region)
 {
     Volume *part = volume_copy(region);

@@ -37,3 +37,8 @@ double statistics_quantile(const float *values, size_t count, double share)
             numbers[kept++] = values[i];
     return kept == 0 ? NAN : select_rank(numbers, kept, lround(share * (double)(kept - 1)));
 }
+
+double statistics_bright(const float *values, size_t count)
+{
+    return statistics_quantile(values, count, 0.98);
+}

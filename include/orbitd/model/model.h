@@ -62,10 +62,12 @@ typedef struct {
     Records records;
     const char *key; /* of the config, or the name of a shipped folder */
     bool of_site;
-    bool graph_search;     /* the walls are traced through the boundary map, not the region */
-    bool rim_entrance;     /* its orbit is closed by the bony rim */
-    bool bare_fat;         /* its orbit is taken through fat that meets air */
-    double thickest_mr_mm; /* of the slices that it was trained for */
+    bool graph_search;       /* the walls are traced through the boundary map, not the region */
+    bool rim_entrance;       /* its orbit is closed by the bony rim */
+    bool bare_fat;           /* its orbit is taken through fat that meets air */
+    bool unexplained_masses; /* they need a sure core that none of its parts explains */
+    double small_globe_certainty; /* below it, a small globe on MRI is none */
+    double thickest_mr_mm;        /* of the slices that it was trained for */
     const char *labels[MODEL_MOST_LABELS];
     ModelMember members[MODEL_MOST_MEMBERS];
     int label_count, member_count;

@@ -22,7 +22,10 @@ bool region_next_span(const Volume *region, Span *span);
 /* Removes all but the connected part with the most voxels, and fills the holes in that. */
 void region_keep_largest(Volume *region);
 
-/* Moves that part out of the region, into a new one that is empty if there is none. */
+/* Removes the parts that share no voxel with `seed`, which is on the same grid. */
+void region_keep_touching(Volume *region, const Volume *seed);
+
+/* Moves the largest part out of the region, into a new one that is empty if there is none. */
 Volume *region_take_largest(Volume *region);
 
 /* The median, and the least, of each voxel and the six across its faces. This median removes spikes
@@ -38,8 +41,8 @@ double region_ml(const Volume *region);
 /* The volume of the voxels whose centres lie within it. */
 double region_counted_ml(const Volume *region);
 
-/* Of the image within a region that has no hollows. */
-double region_median_of(const Volume *region, const Volume *image);
+/* Of the image within the region, as statistics_quantile gives it. */
+double region_quantile(const Volume *region, const Volume *image, double share);
 
 /* The box of voxels that holds it with `margin` to spare, as far as the grid goes. An empty region
  * gets a small one. */

@@ -1,7 +1,10 @@
 """Turns a site's cases into sources for training. What it did not draw, the node outlines."""
 
 import hashlib
+import itertools
+import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,6 +25,7 @@ from training.site.roles import ROLES
 from training.site.solids import SPECK_ML, Solid, by_side, solid_of
 
 OUTLINERS = "locator", "globe", "globe-mr", "orbit"
+MOST_AT_ONCE = 4  # each holds a whole series in memory
 
 
 def prepare(
@@ -35,15 +39,26 @@ def prepare(
     made_from = {case.scan.uid: digest(*_facts(case)) for case in cases}
     paths = keep_only(folder, (digest(makers, facts) for facts in made_from.values()))
     wanting = [(case, path) for case, path in zip(cases, paths, strict=True) if not path.exists()]
-    for n, answer in enumerate(node.analyse([case.scan for case, _ in wanting])):
+
+    def make(n: int, answer: Answer) -> None:
         case, path = wanting[n]
-        print(f"preparing series {n + 1} of {len(wanting)}", flush=True)
-        try:
-            source = _source(case, answer, role, spacing_mm)
-            save_source(replace(source, made_from=made_from[case.scan.uid]), path)
-        except LeftOut as reason:
-            print(f"left out: {case.scan}: {reason}")
-    return [(c, load_source(path)) for c, path in zip(cases, paths, strict=True) if path.exists()]
+        source = _source(case, answer, role, spacing_mm)
+        save_source(replace(source, made_from=made_from[case.scan.uid]), path)
+
+    at_once = min(node.threads or len(os.sched_getaffinity(0)), MOST_AT_ONCE)
+    answers = enumerate(node.analyse([case.scan for case, _ in wanting]))
+    with ThreadPoolExecutor(at_once) as pool:
+        # A few at a time, so that answers do not pile up and an error ends the work soon.
+        for some in itertools.batched(answers, at_once):
+            for n, made in [(n, pool.submit(make, n, answer)) for n, answer in some]:
+                print(f"preparing series {n + 1} of {len(wanting)}", flush=True)
+                try:
+                    made.result()
+                except LeftOut as reason:
+                    print(f"left out: {wanting[n][0].scan}: {reason}")
+        kept = [(case, path) for case, path in zip(cases, paths, strict=True) if path.exists()]
+        sources = pool.map(load_source, [path for _, path in kept])
+        return [(case, source) for (case, _), source in zip(kept, sources, strict=True)]
 
 
 def _facts(case: Case) -> Iterator[object]:

@@ -143,7 +143,8 @@ RECIPES = {
         16000,
         None,
         anatomy_loss,
-        manifest={"thickest_mr_mm": 7.25} | BY_THE_BONE,
+        manifest={"thickest_mr_mm": 7.25, "unexplained_masses": True, "small_globe_certainty": 0.89}
+        | BY_THE_BONE,
         shifts={
             "globe": 0.2,
             "lens": 0.6,

@@ -72,8 +72,8 @@ static double gain_on_mri(const Evidence *evidence, const Drawing *globes, const
     for (Side side = 0; side < SIDE_COUNT; side++) {
         if (!is_drawn(lenses, side) || evidence->side[side].state != GLOBE_MEASURED)
             continue;
-        const double own = region_median_of(lenses[side].region, lenses[side].image) -
-                           region_median_of(globes[side].region, globes[side].image);
+        const double own = region_quantile(lenses[side].region, lenses[side].image, 0.5) -
+                           region_quantile(globes[side].region, globes[side].image, 0.5);
         contrast = fabs(own) > fabs(contrast) ? own : contrast;
     }
     return contrast != 0 ? OPACITIES_LENS_HU / contrast : NAN;

@@ -51,11 +51,8 @@ static char *why_unmeasured(const Search *search, const Drawing *drawing, double
 static bool split_side(void *context, int side, G_GNUC_UNUSED GError **error)
 {
     Search *search = context;
-    const Drawing *map = &search->maps[side];
-    search->lumps[side] = lumps_split(map->region, catalog_subject(OF_MASSES)->smallest_ml);
-    if (search->scan->modality == MODALITY_CT)
-        EACH (Volume, lump, search->lumps[side])
-            lumps_trim_fat(lump, map->image, region_median_of(lump, map->image));
+    search->lumps[side] =
+        lumps_split(search->maps[side].region, catalog_subject(OF_MASSES)->smallest_ml);
     return true;
 }
 

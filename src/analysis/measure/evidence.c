@@ -59,7 +59,7 @@ static GlobeEvidence examine(const Scan *scan, const Drawing *drawing, const Pos
             globe.contents =
                 contents_inspect(scan, drawing->image, drawing->region,
                                  motion.globes == MOTION_CERTAIN ? CONTENTS_TEAR_MM : 0);
-            globe.median_hu = region_median_of(drawing->region, drawing->image);
+            globe.median_hu = region_quantile(drawing->region, drawing->image, 0.5);
             if (globe.median_hu < LEAST_GLOBE_HU && !globe.contents.gas.found)
                 return (GlobeEvidence){.state = GLOBE_ABSENT};
         }

@@ -60,7 +60,7 @@ static double take(Method method, const Drawing *drawing, const Scan *scan, Vec3
         return lumps_mean(region, drawing->image,
                           vec3_scale(scan->normal, scan_coarseness(scan, centre, SLICE_REACH_MM)));
     case BY_MEDIAN_DENSITY:
-        return region_median_of(region, drawing->image);
+        return region_quantile(region, drawing->image, 0.5);
     case BY_OWN_STAGE:
         break;
     }

@@ -93,7 +93,7 @@ static bool narrow_to_tissue(const Volume *overview, Modality modality, VoxelBox
     const size_t count = (size_t)size[0] * size[1] * size[2];
     const float level = modality == MODALITY_CT
                             ? TISSUE_HU
-                            : (float)(MR_TISSUE_SHARE * statistics_quantile(row, count, 0.98));
+                            : (float)(MR_TISSUE_SHARE * statistics_bright(row, count));
     int low[2] = {size[0], size[1]}, end[2] = {0, 0};
     for (int j = 0; j < size[1] * size[2]; j++, row += size[0])
         for (int i = 0; i < size[0]; i++)

@@ -3,13 +3,6 @@
 #include "orbitd/volume/region.h"
 
 #define LEAST_CERTAINTY 0.6 /* the mean probability within it, holes apart */
-/* A piece of a muscle or of a collapsed globe can pass for a small mass, but only faintly. */
-#define SMALL_ML 0.5
-#define LEAST_CERTAINTY_IF_SMALL 0.8
-
-#define FAT_HU (-90.0)
-#define LEAST_SOLID_HU 20.0
-#define SURE 0.95F
 
 /* Of the region's values that exceed `least`, which no NAN does. */
 static double mean_above(const Volume *values, const Volume *region, float least)
@@ -33,28 +26,14 @@ GPtrArray *lumps_split(const Volume *map, double smallest_ml)
     g_autoptr(Volume) rest = region_median(map);
     for (;;) {
         g_autoptr(Volume) part = region_take_largest(rest);
-        const double ml = region_counted_ml(part);
-        if (ml < smallest_ml)
+        if (region_counted_ml(part) < smallest_ml)
             break;
-        if (mean_above(map, part, REGION_LEVEL) >=
-            (ml < SMALL_ML ? LEAST_CERTAINTY_IF_SMALL : LEAST_CERTAINTY))
+        if (mean_above(map, part, REGION_LEVEL) >= LEAST_CERTAINTY)
             g_ptr_array_add(lumps, g_steal_pointer(&part));
     }
     /* They came in the order of their size before their holes were filled. */
     g_ptr_array_sort(lumps, by_falling_volume);
     return lumps;
-}
-
-void lumps_trim_fat(Volume *lump, const Volume *hu, double own_hu)
-{
-    if (!(own_hu >= LEAST_SOLID_HU))
-        return;
-    for (size_t i = 0, count = grid_count(&lump->grid); i < count; i++) {
-        const double share = (hu->voxels[i] - FAT_HU) / (own_hu - FAT_HU);
-        if (lump->voxels[i] < SURE && share < lump->voxels[i])
-            lump->voxels[i] = (float)MAX(share, 0);
-    }
-    region_keep_largest(lump);
 }
 
 Volume *lumps_core(const Volume *region, Vec3 margin)

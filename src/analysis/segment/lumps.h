@@ -7,9 +7,6 @@
  * is left, from the largest down. */
 GPtrArray *lumps_split(const Volume *map, double smallest_ml);
 
-/* On CT a solid mass ends where the image is half fat, wherever the model is unsure. */
-void lumps_trim_fat(Volume *lump, const Volume *hu, double own_hu);
-
 /* The voxels below its surface from which it also reaches `margin` both ways. It may be empty. */
 Volume *lumps_core(const Volume *region, Vec3 margin);
 

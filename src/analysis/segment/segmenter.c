@@ -6,12 +6,10 @@
 #include "orbitd/base/parallel.h"
 #include "orbitd/volume/region.h"
 #include "orbitd/volume/resample.h"
+#include "unexplained.h"
 #include "walls.h"
 
-/* On MRI the model draws the scar in an empty socket as a small globe, but with a lower median
- * probability than a shrunken one. */
 #define SMALL_GLOBE_ML 4.0
-#define LEAST_CERTAINTY_IF_SMALL 0.89
 
 enum {
     MARGIN_VOXELS = 2
@@ -55,6 +53,7 @@ static gboolean gives_the_same(const void *first, const void *second)
 {
     const Model *one = first, *other = second;
     return g_str_equal(one->sha256, other->sha256) && one->label_count == other->label_count &&
+           one->unexplained_masses == other->unexplained_masses &&
            json_equal(json_object_get(one->manifest, "input"),
                       json_object_get(other->manifest, "input"));
 }
@@ -99,11 +98,41 @@ static void refine_orbit(const Order *order, Volume **maps, const Drawing *orbit
         hernia_include(orbit->image, orbit->region);
 }
 
-static void erase_faint_globe(Volume *region)
+/* On MRI a model may draw the scar in an empty socket as a small globe, but less surely than a
+ * shrunken one. */
+static void erase_faint_globe(Volume *region, double least_certainty)
 {
     if (region_counted_ml(region) < SMALL_GLOBE_ML &&
-        region_median_of(region, region) < LEAST_CERTAINTY_IF_SMALL)
+        region_quantile(region, region, 0.5) < least_certainty)
         memset(region->voxels, 0, grid_count(&region->grid) * sizeof *region->voxels);
+}
+
+static Volume *map_of(const Model *model, Volume **maps, const Structure *structure)
+{
+    const int label = model_label(model, structure->name);
+    return label >= 0 ? maps[label] : NULL;
+}
+
+static void leave_unexplained(const Order *order, const Volume *image, Volume **maps)
+{
+    const Model *model = order->model;
+    Volume *masses = map_of(model, maps, catalog_subject(OF_MASSES));
+    const Surroundings around = {image, order->modality,
+                                 map_of(model, maps, catalog_subject(OF_ORBITS)),
+                                 map_of(model, maps, catalog_subject(OF_GLOBES))};
+    EACH_ROW (part, STRUCTURES)
+        if (!catalog_is_subject(part) && !part->scattered && map_of(model, maps, part) != NULL)
+            unexplained_discount(masses, map_of(model, maps, part));
+    unexplained_outline(masses, &around);
+}
+
+static bool predict(const Order *order, const Volume *image, Volume **maps, GError **error)
+{
+    if (!model_predict(order->model, order->modality, image, maps, error))
+        return false;
+    if (order->model->unexplained_masses)
+        leave_unexplained(order, image, maps);
+    return true;
 }
 
 static bool draw_side(void *context, int side, GError **error)
@@ -112,11 +141,11 @@ static bool draw_side(void *context, int side, GError **error)
     const Model *model = order->model;
     const Volume *image = order->pass->images[side];
     Volume **maps = order->pass->maps[side];
-    if (maps[0] == NULL && !model_predict(model, order->modality, image, maps, error))
+    if (maps[0] == NULL && !predict(order, image, maps, error))
         return false;
     const Structure *structure = order->structure;
     const int label = model_label(model, structure->name);
-    if (!catalog_is_subject(structure)) {
+    if (!catalog_is_subject(structure) || !structure->paired) {
         g_autoptr(Volume) whole = maps[label];
         const VoxelBox box = region_box(whole, MARGIN_VOXELS);
         maps[label] = volume_crop(whole, box);
@@ -131,7 +160,7 @@ static bool draw_side(void *context, int side, GError **error)
     if (structure == catalog_subject(OF_ORBITS))
         refine_orbit(order, maps, drawing);
     if (structure == catalog_subject(OF_GLOBES) && order->modality == MODALITY_MR)
-        erase_faint_globe(drawing->region);
+        erase_faint_globe(drawing->region, model->small_globe_certainty);
     drawing->volume_ml = (drawing->smooth ? region_ml : region_counted_ml)(drawing->region);
     return true;
 }

@@ -19,9 +19,8 @@ Segmenter *segmenter_new(const Models *models, const Scan *scan, const Pose *pos
                          double slices_mm);
 void segmenter_free(Segmenter *segmenter);
 
-/* A paired structure is cut down to its largest part unless it is scattered, and to a box around it
- * unless it is the subject of an analysis. Any other is the model's whole map, with no volume. Some
- * model must give it. */
+/* A paired structure is cut down to its largest part unless it is scattered; any other has no
+ * volume. All but globes and orbits are cut down to a box around them. Some model must give it. */
 bool segmenter_draw(Segmenter *segmenter, const Structure *structure, GError **error);
 
 /* Its right and left drawing, which belong to the segmenter, or NULL if it has not been drawn. */

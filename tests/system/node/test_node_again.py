@@ -138,6 +138,7 @@ def test_rerun_sends_only_what_has_changed_and_says_so(node, pacs):
 
 @pytest.mark.long
 def test_a_rerun_does_not_take_over_the_old_result_of_a_series_sent_by_hand(node, pacs):
+    node.settings["sources"][0]["analyses"] = ["globes", "orbits"]
     node.start(quiet_seconds=0.1)
     images = make_series(1)
     node.process_study(images, **BY_HAND)

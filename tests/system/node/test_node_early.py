@@ -218,6 +218,7 @@ def test_one_names_the_result_that_it_replaces(node: Node, pacs: Pacs) -> None:
 
 
 def test_one_with_fewer_analyses_than_are_now_wanted_is_not_used(node: Node, pacs: Pacs) -> None:
+    node.settings["sources"][0]["analyses"] = ["globes", "orbits"]
     node.start(quiet_seconds=AMPLE)
     images = make_series()
     node.send(images)

@@ -181,6 +181,7 @@ def test_each_series_that_a_person_sends_is_answered(node, pacs, source, call):
 
 
 def test_a_series_sent_by_hand_after_its_routing_gains_masses(node, pacs):
+    node.settings["sources"][0]["analyses"] = ["globes", "orbits"]
     node.start(quiet_seconds=0.1)
     first, late = make_series(2)
     node.process_study([first])
@@ -195,6 +196,7 @@ def test_a_series_sent_by_hand_after_its_routing_gains_masses(node, pacs):
 
 
 def test_routing_after_a_hand_adds_no_lesser_result_and_spreads_no_masses(node, pacs, viewer):
+    node.settings["sources"][0]["analyses"] = ["globes", "orbits"]
     node.add_source("VIEWER", viewer, mode="manual")
     node.start(quiet_seconds=0.1)
     through_pacs, through_viewer = make_series(1), make_series(1)
@@ -264,7 +266,10 @@ def test_rules_choose_analyses_and_destinations_and_filter(node, pacs, viewer):
     )
     orbit = make_series(1, BodyPartExamined="ORBIT", StudyDescription="CT ?Mass", **dated(days=1))
     node.process_study(old + thick + orbit + make_series(1))
-    assert sorted(report["analyses"] for report in reports(pacs)) == [["masses"], ["orbits"]]
+    assert sorted(report["analyses"] for report in reports(pacs)) == [
+        ["masses"],
+        ["orbits", "masses"],
+    ]
     assert {job["reason"] for job in node.jobs()} == {
         None,
         "the rule 'old' skips it",

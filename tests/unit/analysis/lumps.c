@@ -64,36 +64,6 @@ static void the_tiny_and_the_faint_go_and_hide_nothing(void **state G_GNUC_UNUSE
     assert_true(region_contains(lumps->pdata[0], (Vec3){12, -10, 0}));
 }
 
-static void a_solid_mass_sheds_the_fat_that_was_drawn_with_it(void **state G_GNUC_UNUSED)
-{
-    g_autoptr(Volume) lump = empty_map();
-    g_autoptr(Volume) image = empty_map();
-    paint_ball(lump, (Vec3){0}, RADIUS_MM + 1.5, 1);
-    paint_ball(image, (Vec3){0}, RADIUS_MM, 1);
-    for (size_t i = 0; i < grid_count(&lump->grid); i++) {
-        lump->voxels[i] = MAX(0.8F * lump->voxels[i], image->voxels[i]);
-        image->voxels[i] = (float)(FAT_HU + (MASS_HU - FAT_HU) * image->voxels[i]);
-    }
-    const double drawn = region_ml(lump);
-    assert_true(drawn > 1.3 * ball_ml(RADIUS_MM));
-    lumps_trim_fat(lump, image, -40); /* a dermoid's fat is its own */
-    assert_double_equal(region_ml(lump), drawn, 1e-9);
-    lumps_trim_fat(lump, image, MASS_HU);
-    assert_double_equal(region_ml(lump) / ball_ml(RADIUS_MM), 1, 0.03);
-}
-
-static void a_small_mass_must_be_surer_than_a_large_one(void **state G_GNUC_UNUSED)
-{
-    g_autoptr(Volume) map = empty_map();
-    paint_ball(map, (Vec3){-10, 0, 0}, 8, 1);
-    paint_ball(map, (Vec3){12, -10, 0}, 4.5, 1);
-    for (size_t i = 0; i < grid_count(&map->grid); i++)
-        map->voxels[i] *= 0.78F;
-    g_autoptr(GPtrArray) lumps = lumps_split(map, 0.2);
-    assert_int_equal(lumps->len, 1);
-    assert_true(region_contains(lumps->pdata[0], (Vec3){-10, 0, 0}));
-}
-
 static void a_hollow_mass_counts_whole(void **state G_GNUC_UNUSED)
 {
     g_autoptr(Volume) map = empty_map();
@@ -147,8 +117,6 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_balls_come_apart_through_speckle),
         cmocka_unit_test(the_tiny_and_the_faint_go_and_hide_nothing),
-        cmocka_unit_test(a_solid_mass_sheds_the_fat_that_was_drawn_with_it),
-        cmocka_unit_test(a_small_mass_must_be_surer_than_a_large_one),
         cmocka_unit_test(a_hollow_mass_counts_whole),
         cmocka_unit_test(thick_slices_do_not_mix_fat_into_the_mean),
         cmocka_unit_test(the_mean_takes_what_there_is),

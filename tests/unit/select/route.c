@@ -4,8 +4,8 @@
 #include <glib/gstdio.h>
 
 enum {
-    USUAL = ANALYSIS_GLOBES | ANALYSIS_ORBITS,
-    ALL = USUAL | ANALYSIS_MASSES,
+    NO_MASSES = ANALYSIS_GLOBES | ANALYSIS_ORBITS,
+    ALL = NO_MASSES | ANALYSIS_MASSES,
 };
 
 /* For the first source of the config, at noon on 10 June 2030. NULL if the call is refused. */
@@ -31,24 +31,25 @@ static json_t *route(const char *source, const char *rules, const char *called, 
     return route_image(config, config->sources->pdata[0], called, members, now);
 }
 
-static void masses_are_for_a_person_or_for_a_config_that_lists_them(void **state G_GNUC_UNUSED)
+static void all_is_analysed_unless_the_config_lists_less(void **state G_GNUC_UNUSED)
 {
     static const struct {
         const char *source, *rules, *called;
         int analyses; /* 0 if the call is refused */
     } cases[] = {
-        {"", "", "ORBITD", USUAL},
+        {"", "", "ORBITD", ALL},
         {"", "", "ORBITD_NOW", ALL},
         {"mode: manual", "", "ORBITD", ALL},
-        {"analyses: [globes, orbits, masses]", "", "ORBITD", ALL},
+        {"analyses: [globes, orbits]", "", "ORBITD", NO_MASSES},
         {"analyses: []", "", "ORBITD", ANALYSIS_GLOBES},
         {"analyses: [globes]", "", "ORBITD_NOW", ALL},
-        {"mode: manual, analyses: orbits", "", "ORBITD_NOW", USUAL},
-        {"", "{when: {mode: manual}, analyses: orbits}", "ORBITD_NOW", USUAL},
-        {"", "{when: {called: MASS}, analyses: [orbits, masses]}", "MASS", ALL},
-        {"", "{when: {called: MASS}, analyses: [orbits, masses]}", "ORBITD", USUAL},
+        {"mode: manual, analyses: orbits", "", "ORBITD_NOW", NO_MASSES},
+        {"", "{when: {mode: manual}, analyses: orbits}", "ORBITD_NOW", NO_MASSES},
+        {"analyses: orbits", "{when: {called: MASS}, analyses: [orbits, masses]}", "MASS", ALL},
+        {"analyses: orbits", "{when: {called: MASS}, analyses: [orbits, masses]}", "ORBITD",
+         NO_MASSES},
         {"", "{when: {called: MASS, source: OTHER}}", "MASS", 0},
-        {"", "{}, {analyses: masses}", "ORBITD", USUAL},
+        {"", "{}, {analyses: masses}", "ORBITD", ALL},
         {"", "{skip: true}", "ORBITD_NOW", ALL},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -109,7 +110,7 @@ static void newer_studies_go_first_and_a_false_date_gains_nothing(void **state G
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(masses_are_for_a_person_or_for_a_config_that_lists_them),
+        cmocka_unit_test(all_is_analysed_unless_the_config_lists_less),
         cmocka_unit_test(a_condition_fits_only_what_is_known_to_meet_it),
         cmocka_unit_test(newer_studies_go_first_and_a_false_date_gains_nothing),
     };

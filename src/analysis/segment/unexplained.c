@@ -1,0 +1,77 @@
+#include "unexplained.h"
+
+#include "orbitd/volume/region.h"
+#include "orbitd/volume/statistics.h"
+
+/* Blood in a sinus has no such core, nor has a swollen muscle or gland. */
+#define SURE 0.8F
+#define LEAST_CORE_ML 0.1
+
+/* What the logit of a voxel gains if it is like the core, and loses if it is unlike. */
+#define WEIGHT_OF_IMAGE 2.0
+#define HOPELESS 0.01F /* no likeness lifts it near the surface */
+
+/* Values count as alike within about this much, beyond the core's own spread. */
+#define ALIKE_HU 30.0
+#define ALIKE_MR 0.2 /* of the bright tissue */
+
+void unexplained_discount(Volume *map, const Volume *part)
+{
+    for (size_t i = 0, count = grid_count(&map->grid); i < count; i++)
+        map->voxels[i] *= 1 - part->voxels[i];
+}
+
+static Volume *cores_of(const Volume *map, const Surroundings *around)
+{
+    Volume *cores = volume_new(&map->grid);
+    for (size_t i = 0, count = grid_count(&map->grid); i < count; i++)
+        cores->voxels[i] =
+            (float)((map->voxels[i] > SURE) &
+                    (MAX(around->orbit->voxels[i], around->globe->voxels[i]) > REGION_LEVEL));
+    return cores;
+}
+
+static double alike_within(const Surroundings *around)
+{
+    const Volume *image = around->image;
+    return around->modality == MODALITY_CT
+               ? ALIKE_HU
+               : ALIKE_MR * statistics_bright(image->voxels, grid_count(&image->grid));
+}
+
+static Volume *grown(const Volume *core, const Volume *map, const Surroundings *around)
+{
+    const Volume *image = around->image;
+    const double level = region_quantile(core, image, 0.5);
+    const double width =
+        hypot(region_quantile(core, image, 0.75) - region_quantile(core, image, 0.25),
+              alike_within(around));
+    Volume *lump = volume_new(&map->grid);
+    for (size_t i = 0, count = grid_count(&map->grid); i < count; i++) {
+        const double chance = map->voxels[i];
+        if (chance < HOPELESS)
+            continue;
+        const double apart = (image->voxels[i] - level) / width;
+        const double likeness = exp(-apart * apart / 2);
+        const double factor = isnan(likeness) ? 1 : exp(WEIGHT_OF_IMAGE * (2 * likeness - 1));
+        lump->voxels[i] = (float)(chance * factor / (chance * factor + 1 - chance));
+    }
+    region_keep_touching(lump, core);
+    return lump;
+}
+
+void unexplained_outline(Volume *map, const Surroundings *surroundings)
+{
+    g_autoptr(Volume) cores = cores_of(map, surroundings);
+    g_autoptr(Volume) masses = volume_new(&map->grid);
+    const size_t count = grid_count(&map->grid);
+    while (region_counted_ml(cores) >= LEAST_CORE_ML) {
+        g_autoptr(Volume) core = region_take_largest(cores);
+        if (region_counted_ml(core) < LEAST_CORE_ML)
+            break;
+        g_autoptr(Volume) lump = grown(core, map, surroundings);
+        for (size_t i = 0; i < count; i++)
+            masses->voxels[i] = MAX(masses->voxels[i], lump->voxels[i]);
+    }
+    memcpy(map->voxels, masses->voxels, count * sizeof *map->voxels);
+}
