@@ -6,6 +6,7 @@ import io
 import json
 import re
 import shutil
+import threading
 from types import SimpleNamespace
 
 import pydicom
@@ -15,14 +16,18 @@ import torch
 import dicom_checks
 import site_support
 import small_models
-from node_support import SR
+from node_support import PATIENCE_SECONDS, SR
 from site_support import Patient, ball, grid, patient_ids, write_nifti, write_seg
-from training.data.sources import load_source
+from training.data.sources import load_source, sources_digest
 from training.networks.manifest import SHIPPED, read_manifest, update_manifest
 from training.networks.unets import channels_last
 from training.simulate.bank import Bank
 from training.simulate.draw import Draw
-from training.site import commands, starts
+from training.site import commands, prepare, starts
+from training.site.cases import read_cases
+from training.site.folders import Models
+from training.site.node import Node
+from training.site.roles import ROLES
 from training.site.samples import sample_masses
 from training.train import fit, provenance
 from training.train.recipes import RECIPES, Batching
@@ -221,6 +226,24 @@ def test_training_resumes(site, trained, monkeypatch):
         site.command(*words, models="resumed")
     said = site.command(*words, models="resumed")
     assert "from step 1" in said and "100%, step 2" in said and "preparing" not in said
+
+
+def test_series_are_prepared_side_by_side_to_the_same_sources(site, orbitd, monkeypatch):
+    cases = read_cases(site.root / site.some("pair", site.seen[:2]), ROLES["mass"], None, [])
+
+    def prepared(threads):
+        node = Node(orbitd, Models(site.root / "small"), threads)
+        pairs = prepare.prepare(cases, "mass", 1.25, node, site.root / f"threads-{threads}")
+        return [(case.scan.uid, sources_digest([source])) for case, source in pairs]
+
+    def source_in_company(*arguments):
+        both.wait()
+        return source(*arguments)
+
+    in_turn, source = prepared(1), prepare._source
+    both = threading.Barrier(2, timeout=PATIENCE_SECONDS)
+    monkeypatch.setattr(prepare, "_source", source_in_company)
+    assert prepared(2) == in_turn and len(in_turn) == 2
 
 
 @pytest.mark.long
