@@ -93,7 +93,7 @@ long: all $(OHIF)/node_modules $(BUILD)/ohif/3.12.10 $(BUILD)/ohif/3.13.2
 	python -m pytest -m long $(PYTEST_FLAGS)
 
 # Each runs even if one before it has missed a target.
-BENCH ?= series scans burst scale receiving latency history
+BENCH ?= series scans burst scale receiving latency fetch stow history site_training
 bench: all
 	@missed=0; for name in $(BENCH); do python tests/bench/$$name.py || missed=1; done; exit $$missed
 

@@ -63,9 +63,10 @@ def check_machine(scratch: Path) -> None:
         sys.exit(f"{scratch.parent} is in memory, where a sync is free: set TMPDIR to a disk")
 
 
-def write_files(folder: Path) -> list[Path]:
-    pixels = np.random.default_rng(0).integers(-1000, 2000, (FILES, PIXELS, PIXELS), np.int16)
-    return write_slices(folder, pixels, [(0, 0, z) for z in range(FILES)], AXIAL, 0.45, 1.0)
+def write_files(folder: Path, count: int = FILES, **attributes: str) -> list[Path]:
+    pixels = np.random.default_rng(0).integers(-1000, 2000, (count, PIXELS, PIXELS), np.int16)
+    positions = [(0, 0, z) for z in range(count)]
+    return write_slices(folder, pixels, positions, AXIAL, 0.45, 1.0, **attributes)
 
 
 def processes_of(pid: int) -> list[int]:
@@ -130,20 +131,24 @@ def contents(paths: list[Path]) -> list[tuple[str, int]]:
     return sorted((image.SOPInstanceUID, hash(image.PixelData)) for image in images)
 
 
-def time_node(folder: Path, files: list[Path], senders: int) -> tuple[float, float]:
-    """Its worker takes jobs and does nothing, so that no analysis competes."""
-    programs = folder / "bin"
+def with_idle_worker(programs: Path) -> Path:
+    """A copy of the programs whose worker takes jobs and does nothing, so no analysis competes."""
     programs.mkdir()
     for name in ("orbitd", "orbitd-receiver", "orbitd-sender"):
         shutil.copy(PROGRAMS / name, programs)
     (programs / "orbitd-worker").write_text(IDLE_WORKER)
     (programs / "orbitd-worker").chmod(0o755)
+    return programs / "orbitd"
+
+
+def time_node(folder: Path, files: list[Path], senders: int) -> tuple[float, float]:
+    orbitd = with_idle_worker(folder / "bin")
     settings = {
         "node": {"ae_title": "NODE", "listen": f"127.0.0.1:{DICOM_PORT}", "data_dir": "data"},
         "sources": [{"ae_title": "PACS", "address": "127.0.0.1"}],
     }
     (folder / "orbitd.yaml").write_text(json.dumps(settings))
-    command: list[str | Path] = [programs / "orbitd", "serve", "--config", folder / "orbitd.yaml"]
+    command: list[str | Path] = [orbitd, "serve", "--config", folder / "orbitd.yaml"]
     with serving(command, folder / "log", "is listening") as server:
         times = send(files, senders, server)
     with contextlib.closing(sqlite3.connect(folder / "data/orbitd.db")) as database:
