@@ -96,6 +96,12 @@ int model_label(const Model *model, const char *label)
     return index;
 }
 
+int model_output(const Model *model, const char *label)
+{
+    g_autofree char *unused = g_strconcat("unused ", label, NULL);
+    return MAX(model_label(model, label), model_label(model, unused));
+}
+
 static bool check_output(const Model *model, const Grid *grid, const Tensor *output, GError **error)
 {
     const Tensor expected = {{1, model->label_count, grid->size[2], grid->size[1], grid->size[0]},

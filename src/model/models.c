@@ -36,8 +36,8 @@ static bool is_shaped_for_its_labels(const Model *model)
     if (input->mask_channel != (model_label(model, LABEL_SCORE) >= 0))
         return false;
     if (model->unexplained_masses &&
-        (model_label(model, "mass") < 0 || model_label(model, "orbit") < 0 ||
-         model_label(model, "globe") < 0))
+        (model_output(model, "mass") < 0 || model_output(model, "orbit") < 0 ||
+         model_output(model, "globe") < 0))
         return false;
     if (input->frame == FRAME_PATIENT || model_label(model, LABEL_EYE) >= 0)
         return input->frame == FRAME_PATIENT && labels == 2 && model_label(model, LABEL_EYE) == 0 &&

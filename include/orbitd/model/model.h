@@ -89,6 +89,9 @@ bool model_reads(const Model *model, Modality modality);
 /* Its place among the outputs, or -1. */
 int model_label(const Model *model, const char *label);
 
+/* The same, also if it is named "unused ...": the model then computes it, and does not give it. */
+int model_output(const Model *model, const char *label);
+
 /* Gives a volume of probabilities on the image's grid for each of the model's outputs, which the
  * caller frees. Where there are several members, a voxel exceeds one half if most of them say so.
  * The image is NAN where the scan does not cover it. */

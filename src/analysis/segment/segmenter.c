@@ -109,7 +109,7 @@ static void erase_faint_globe(Volume *region, double least_certainty)
 
 static Volume *map_of(const Model *model, Volume **maps, const Structure *structure)
 {
-    const int label = model_label(model, structure->name);
+    const int label = model_output(model, structure->name);
     return label >= 0 ? maps[label] : NULL;
 }
 

@@ -15,6 +15,8 @@
 #define ALIKE_HU 30.0
 #define ALIKE_MR 0.2 /* of the bright tissue */
 
+#define CALCIUM_HU 200.0F /* unlike any core, and yet no sign that a mass has ended */
+
 void unexplained_discount(Volume *map, const Volume *part)
 {
     for (size_t i = 0, count = grid_count(&map->grid); i < count; i++)
@@ -46,18 +48,21 @@ static Volume *grown(const Volume *core, const Volume *map, const Surroundings *
     const double width =
         hypot(region_quantile(core, image, 0.75) - region_quantile(core, image, 0.25),
               alike_within(around));
-    Volume *lump = volume_new(&map->grid);
+    g_autoptr(Volume) lump = volume_new(&map->grid);
     for (size_t i = 0, count = grid_count(&map->grid); i < count; i++) {
         const double chance = map->voxels[i];
         if (chance < HOPELESS)
             continue;
         const double apart = (image->voxels[i] - level) / width;
         const double likeness = exp(-apart * apart / 2);
-        const double factor = isnan(likeness) ? 1 : exp(WEIGHT_OF_IMAGE * (2 * likeness - 1));
+        const bool tells =
+            !isnan(likeness) && !(around->modality == MODALITY_CT && image->voxels[i] > CALCIUM_HU);
+        const double factor = tells ? exp(WEIGHT_OF_IMAGE * (2 * likeness - 1)) : 1;
         lump->voxels[i] = (float)(chance * factor / (chance * factor + 1 - chance));
     }
-    region_keep_touching(lump, core);
-    return lump;
+    Volume *smooth = region_median(lump); /* what hangs on by a thread falls off */
+    region_keep_touching(smooth, core);
+    return smooth;
 }
 
 void unexplained_outline(Volume *map, const Surroundings *surroundings)

@@ -18,6 +18,7 @@ from training.evaluate.mass_truth import longest_mm
 from training.evaluate.planted import Growth, plant
 from training.evaluate.runs import AS_MR, SIDES, Program, overlap
 from training.networks.inputs import Window
+from training.site.folders import Models
 
 IN_CONE = Mass()
 SMALL = Mass((22, -49, -3), (6, 8, 6), hu=95)
@@ -165,6 +166,18 @@ def test_the_numbers_are_the_same_on_every_run_with_any_number_of_threads(
         rows, columns, _ = np.nonzero(again.picture != first.picture)
         in_one_line = rows.size and np.ptp(rows) < 20 and 540 < columns.min() < columns.max() < 800
         assert not rows.size or in_one_line, "only the time at which it was made may differ"
+
+
+def test_a_site_s_records_of_the_shipped_model_change_no_mass(orbitd, results, tmp_path):
+    site, config, out = Models(tmp_path), tmp_path / "config.yaml", tmp_path / "out"
+    for role in ("mass", "globe-mr"):
+        site.record(role, {})
+    config.write_text("analysis: {models: {mass: mass, globe-mr: globe-mr}}")
+    first = results["several"]
+    batch.run(orbitd, first.source, "--out", out, "--config", config, check=True)
+    (again,) = batch.read_results(out)
+    assert "orbitd-anatomy-mass" in [model["name"] for model in again.json["models"]]
+    assert again.json["masses"]["found"] == first.json["masses"]["found"]
 
 
 def test_a_mass_is_described_in_the_json_and_in_the_report(results):

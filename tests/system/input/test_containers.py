@@ -97,12 +97,12 @@ def test_the_router_keeps_each_study_on_one_node_through_outages(cluster, pacs):
         node.settle()
     assert [studies_on(node) for node in nodes] == [first, second]
 
-    # A series that a person sent still counts as such, and so is searched for masses.
+    # A series that a person sent still counts as such.
     answers = {notes(report)["series"]: notes(report) for report in pacs.of_class(SR)}
-    for sent, by_hand in ((studies, False), (late, True)):
-        for series in sent.values():
-            answer = answers[series[0].SeriesInstanceUID]
-            assert (answer["images"], "masses" in answer["analyses"]) == (3, by_hand)
+    modes = {job["series_uid"]: job["mode"] for node in nodes for job in node.jobs()}
+    for sent, mode in ((studies, "auto"), (late, "manual")):
+        for uid in (series[0].SeriesInstanceUID for series in sent.values()):
+            assert (answers[uid]["images"], modes[uid]) == (3, mode)
 
     # A corrected patient ID does not move a study.
     router.send(changed(studies[min(first)], PatientID="CORRECTED"))

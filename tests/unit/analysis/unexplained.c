@@ -58,6 +58,19 @@ static void the_image_settles_what_the_map_doubts(void **state G_GNUC_UNUSED)
         }
 }
 
+static void calcium_at_its_edge_stays_in_a_mass(void **state G_GNUC_UNUSED)
+{
+    const Vec3 speck = vec3_add(IN_ORBIT, (Vec3){RADIUS_MM, 0, 0});
+    g_autoptr(Volume) image = ball(IN_ORBIT, RADIUS_MM, MASS_HU, FAT_HU);
+    g_autoptr(Volume) calcium = ball(speck, 3, 700, 0);
+    for (size_t i = 0; i < grid_count(&image->grid); i++)
+        image->voxels[i] += calcium->voxels[i];
+    g_autoptr(Volume) map = ball(IN_ORBIT, RADIUS_MM + 4, 0.7F, 0);
+    overlay(map, IN_ORBIT, 4, 0.95F);
+    assert_ball_within_a_voxel(outlined_ml(map, image, MODALITY_CT));
+    assert_true(region_contains(map, speck));
+}
+
 static void a_mass_needs_a_sure_core(void **state G_GNUC_UNUSED)
 {
     g_autoptr(Volume) image = ball(IN_ORBIT, RADIUS_MM, MASS_HU, FAT_HU);
@@ -93,6 +106,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_image_settles_what_the_map_doubts),
+        cmocka_unit_test(calcium_at_its_edge_stays_in_a_mass),
         cmocka_unit_test(a_mass_needs_a_sure_core),
         cmocka_unit_test(a_swollen_muscle_is_none),
         cmocka_unit_test(what_fills_a_sinus_counts_only_if_it_reaches_into_the_orbit),

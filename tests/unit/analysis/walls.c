@@ -151,6 +151,15 @@ static void a_dent_needs_bone_and_is_not_blamed_on_the_other_side(void **state G
     assert_true(was_sought(gas, SIDE_RIGHT) && was_sought(gas, SIDE_LEFT));
 }
 
+static void a_raised_floor_needs_the_sinus_under_it(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Findings) air = search((Made){FLOOR, .depth_mm = -6}, (Made){0}, 1);
+    assert_true(only(air, SIDE_RIGHT, "floor")->added_ml < -0.5);
+    g_autoptr(Findings) mass =
+        search((Made){FLOOR, -6, .around_hu = 50}, (Made){.around_hu = 50}, 1);
+    assert_int_equal(mass->flags->len, 0);
+}
+
 static void an_outline_that_is_no_orbit_is_not_said_to_be_searched(void **state G_GNUC_UNUSED)
 {
     g_autoptr(Findings) findings = findings_new();
@@ -181,6 +190,7 @@ int main(void)
         cmocka_unit_test(a_muscle_in_the_gap_is_named),
         cmocka_unit_test(the_shape_stands_in_for_an_orbit_that_is_broken_or_cut),
         cmocka_unit_test(a_dent_needs_bone_and_is_not_blamed_on_the_other_side),
+        cmocka_unit_test(a_raised_floor_needs_the_sinus_under_it),
         cmocka_unit_test(an_outline_that_is_no_orbit_is_not_said_to_be_searched),
         cmocka_unit_test(on_thick_slices_only_fat_in_the_gap_counts),
     };
