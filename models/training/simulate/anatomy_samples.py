@@ -174,7 +174,7 @@ def _disturb(draw: Draw, modality: str, orbit: Orbit) -> None:
         patch.image = pushes.slide_over_rim(draw, patch)
         orbit.known[:, LENS + 1 : WALL] = 0
     intact = patch.image
-    if draw.happens(0.25 if on_ct else 0.35) and not orbit.tumour:
+    if draw.happens(0.35 if on_ct else 0.7) and not orbit.tumour:
         patch.image = swellings.swell_parts(draw, tissues, patch, orbit.parts)
     if on_ct and draw.happens(0.3):
         patch.image = painting.flood_sinuses(draw, tissues, patch)

@@ -19,7 +19,7 @@ def swell_parts(draw: Draw, tissues: Tissues, patch: Patch, parts: Tensor) -> Te
     free = inside(patch.orbit + 0.3) * inside(0.4 - patch.globe)
     free = free * (1 - ramp(blur(parts[..., NERVE]), 0.1, 0.4))
     for part in range(MUSCLES.start, GLAND + 1):
-        if not draw.happens(0.45):
+        if not draw.happens(0.75 if part == GLAND else 0.45):
             continue
         share = parts[..., part]
         spread = draw.enlarged(blur(blur(functional.avg_pool3d(share[:, None], 2)[:, 0])))
