@@ -60,9 +60,10 @@ def mr_contrast(draw: Draw, image: Tensor, globe: Tensor) -> Tensor:
     # Fluid that is dark on T1 also lies in the brain's spaces and in the sinuses' lining.
     fluid = ramp(t1, 0.06, 0.14) * (1 - ramp(t1, 0.2, 0.32)) * ramp(draw.smooth(15), 0.0, 1.0)
     changed = changed + fluid * t2 * draw.uniform(0, 0.8) * (1 - inside(globe - 2))
-    vitreous = inside(globe + draw.uniform(0.3, 1.3), 1.0)
+    vitreous = inside(globe + draw.uniform(0.3, 1.0), 1.0)
     level = (t1 * vitreous).sum((1, 2, 3), True) / (vitreous.sum((1, 2, 3), True) + 1)
     clear = 1 - ramp(blur(t1), level * 1.3 + 0.02, level * 2 + 0.08)
+    clear = torch.maximum(clear, ramp(blur(clear), 0.0, 0.45))  # on T2 the choroid is bright too
     changed = mix(changed, draw.uniform(0.7, 1.8), vitreous * clear * t2)
     return mix(t1, changed, (t2 + suppressed + draw.chance(0.3)).clamp(max=1))
 

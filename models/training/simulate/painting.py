@@ -128,7 +128,8 @@ def _globe_levels(draw: Draw, modality: str) -> tuple[Tensor, Tensor, Tensor, Te
         ranges = (0, 22), (45, 100), (35, 90), (65, 140)
     elif draw.happens(0.45):  # T2, where bright fat and vitreous may all but hide the sclera
         hidden = draw.happens(0.4)
-        ranges = (0.65, 1.6), (0.5, 0.95) if hidden else (0.05, 0.55), (0.2, 0.9), (0.05, 0.4)
+        coats = ((0.5, 0.95), (0.2, 0.9)) if hidden else ((0.05, 0.55), (0.4, 1.2))
+        ranges = (0.65, 1.6), *coats, (0.05, 0.4)
     elif draw.happens(0.5):  # T1 or FLAIR, with or without contrast
         ranges = (0.04, 0.28), (0.05, 0.35), (0.2, 0.8), (0.3, 0.6)
     else:  # proton density, or FLAIR that leaves some of the signal
