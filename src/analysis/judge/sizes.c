@@ -194,15 +194,26 @@ static bool is_enlarged(const Measurement *size, const SizeLimit *limit, Side si
             size->value[side] >= limit->differs_from);
 }
 
-/* A part that is much enlarged is found as a mass around its own middle, and has no size. */
+static bool lies_in_mass(const Findings *findings, Side side, Vec3 point)
+{
+    EACH (Outline, mass, findings->outlines)
+        if (mass->structure == catalog_subject(OF_MASSES) && mass->side == side &&
+            region_contains(mass->surface, point))
+            return true;
+    return false;
+}
+
+/* A part that is much enlarged is found as a mass around its own middle, and has no size. If little
+ * or none of it is then outlined, its fellow shows where that middle is. */
 static bool is_lost_in_mass(const Findings *findings, const char *structure, Side side)
 {
     const Outline *part = findings_outline(findings, catalog_structure(structure), side);
-    EACH (Outline, mass, findings->outlines)
-        if (mass->structure == catalog_subject(OF_MASSES) && mass->side == side &&
-            vec3_length(part->centre) > 0 && region_contains(mass->surface, part->centre))
-            return true;
-    return false;
+    const Outline *fellow = findings_outline(findings, part->structure, SIDE_LEFT - side);
+    const Pose *pose = &findings->pose;
+    const double aside = vec3_dot(vec3_sub(fellow->centre, pose_middle(pose)), pose->left);
+    return (vec3_length(part->centre) > 0 && lies_in_mass(findings, side, part->centre)) ||
+           (part->surface == NULL && fellow->surface != NULL &&
+            lies_in_mass(findings, side, vec3_step(fellow->centre, pose->left, -2 * aside)));
 }
 
 /* Then its outline is too thin, and the thickness of that is withheld. */
