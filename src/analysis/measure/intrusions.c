@@ -9,7 +9,6 @@
 #define GAS_HU (-330.0)
 #define DENSE_HU 420.0
 #define SURE_GAS_HU (-750.0)
-#define SURE_DENSE_HU 800.0
 #define TISSUE_HU 100.0
 #define NOISE_MULTIPLE 6.0
 
@@ -97,12 +96,12 @@ static bool joins_wall(const Drawing *orbit, size_t start)
 }
 
 /* A spur of bone, or the blur of a sinus, is told from a small body by having no peak apart from
- * the wall. Neither is as extreme as glass or a pocket of gas. */
+ * the wall. Neither is as extreme as metal or a pocket of gas. */
 static bool is_own(const Drawing *orbit, size_t at)
 {
     const Volume *image = orbit->image;
     const float hu = image->voxels[at];
-    if (hu < SURE_GAS_HU || hu > SURE_DENSE_HU)
+    if (hu < SURE_GAS_HU || hu > OVER_CALCIUM_HU)
         return true;
     for (int way = 0; way < WAYS; way++) {
         const size_t other = neighbour(&image->grid, at, way);

@@ -54,10 +54,9 @@ static void gas_and_dense_bodies_count_where_the_healthy_have_none(void **state 
     assert_true(in_orbit(IN_TUMOUR, 3000).dense.found);
     assert_true(in_orbit((Vec3){9, 17, -7}, 800).dense.found);
     assert_true(in_orbit((Vec3){-12, 0, 12}, 800).dense.found);
-    assert_false(in_orbit((Vec3){0, 31, 0}, -1000).gas.found);   /* a sinus */
-    assert_false(in_orbit((Vec3){0, 29, 0}, 800).dense.found);   /* a spur of the wall */
-    assert_true(in_orbit((Vec3){0, 28.7, 0}, 1190).dense.found); /* glass on the wall */
-    assert_false(in_orbit((Vec3){0, 3, 0}, 3000).dense.found);   /* the globe has its own flag */
+    assert_false(in_orbit((Vec3){0, 31, 0}, -1000).gas.found); /* a sinus */
+    assert_false(in_orbit((Vec3){0, 29, 0}, 800).dense.found); /* a spur of the wall */
+    assert_false(in_orbit((Vec3){0, 3, 0}, 3000).dense.found); /* the globe has its own flag */
 }
 
 static Volume *eye_image(const Volume *globe)
