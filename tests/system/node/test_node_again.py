@@ -166,6 +166,7 @@ def test_once_images_or_records_have_gone_the_cure_is_a_fetch(node):
 
 
 def test_a_routed_result_that_one_sent_by_hand_replaced_is_marked(node, pacs, viewer):
+    node.settings["sources"][0]["analyses"] = ["globes", "orbits"]
     node.add_source("VIEWER", viewer, mode="manual")
     node.start(quiet_seconds=0.1)
     images, elsewhere = make_series(1), make_series(1)

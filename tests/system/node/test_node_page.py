@@ -124,10 +124,10 @@ def test_page_and_metrics_count_each_flag_in_the_results_that_stand(node):
         'flag_raised{flag="globe_not_found"}': 1,
         'flag_raised{flag="mass_found"}': 1,
         'flag_looked_for{flag="globe_not_found"}': 4,
-        'flag_looked_for{flag="mass_found"}': 1,
+        'flag_looked_for{flag="mass_found"}': 4,
     }
     page = fetch(node, "/")[1]
-    assert "2 of 4 (50.0%) have a flag" in page and "<td>mass_found<td>1<td>25.0%<td>1\n" in page
+    assert "2 of 4 (50.0%) have a flag" in page and "<td>mass_found<td>1<td>25.0%<td>4\n" in page
     node.stop()
     node.settings["retention"] = {"images_days": 1e-6, "records_days": 1e-6}
     node.start()

@@ -179,6 +179,7 @@ def test_a_study_being_moved_gets_no_new_result_under_its_old_uid(node, pacs):
 
 @pytest.mark.parametrize("mode", ["auto", "manual"])
 def test_another_source_gets_the_existing_result_under_the_same_uids(node, pacs, viewer, mode):
+    node.settings["sources"][0]["analyses"] = ["globes", "orbits"]
     node.add_source("VIEWER", viewer, mode=mode, analyses=["globes", "orbits"])
     node.start()
     images = make_series()

@@ -45,6 +45,7 @@ def test_only_a_change_gives_a_second_result(
     real_node, pacs, tmp_path, finding, attributes, results
 ):
     images = batch.scan(tmp_path / "in", pixel_mm=1.5, extent=((-72, 72), (-104, 0), (-30, 30)))
+    real_node.settings["sources"][0]["analyses"] = ["globes", "orbits"]
     real_node.start()
     real_node.process_study(images)
     objects = len(pacs.received)
