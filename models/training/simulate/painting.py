@@ -90,7 +90,7 @@ def paint_globe(
 ) -> tuple[Tensor, Tensor]:
     """Its coats, iris and lens, for any gaze. Also gives the share of the lens, which may be
     displaced or absent."""
-    vitreous, sclera, coat, lens_level = _globe_levels(draw, modality)
+    vitreous, sclera, coat, lens_level, wall = _globe_look(draw, modality)
     gaze = functional.normalize(draw.constant(0, -1, 0) + draw.vector(0.15, 0, 0.12), dim=-1)
     thick, wide = draw.uniform(1.5, 2.5), draw.uniform(3.8, 4.7)
     seat = radius - draw.uniform(1.9, 5.2) - thick
@@ -103,7 +103,7 @@ def paint_globe(
     slope = (along**2 / thick**4 + across / wide**4).sqrt()
     lens = inside((level - 1) * level / slope, 1.2) * inside(patch.globe + 1) * draw.chance(0.88)
 
-    forward, wall = dot(points, gaze), draw.uniform(0.5, 1.2)
+    forward = dot(points, gaze)
     ciliary = (-(((forward - seat) / 2.5) ** 2)).exp() * draw.uniform(0, 2)
     pupil = (length(points) ** 2 - forward**2).clamp(min=0).sqrt() - draw.uniform(1.5, 4)
     iris = inside((forward - seat - thick).abs() - draw.uniform(-0.3, 0.5), 1.2) * (pupil > 0)
@@ -121,18 +121,20 @@ def weigh(parts: Tensor, weights: Tensor) -> Tensor:
     return (parts.flatten(1, 3) @ column).view(parts.shape[:-1])
 
 
-def _globe_levels(draw: Draw, modality: str) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-    """Of the vitreous, the sclera, the coat within it, and the lens."""
+def _globe_look(draw: Draw, modality: str) -> list[Tensor]:
+    """The levels of the vitreous, the sclera, the coat within it and the lens, and then the
+    thickness of what shows as sclera."""
     ranges: tuple[Range, ...]
+    wall_mm = 0.5, 1.2
     if modality == "CT":
         ranges = (0, 22), (45, 100), (35, 90), (65, 140)
     elif draw.happens(0.45):  # T2, where bright fat and vitreous may all but hide the sclera
         hidden = draw.happens(0.4)
         coats = ((0.5, 0.95), (0.2, 0.9)) if hidden else ((0.05, 0.55), (0.4, 1.2))
         ranges = (0.65, 1.6), *coats, (0.05, 0.4)
+        wall_mm = wall_mm if hidden else (0.35, 0.9)  # the choroid is as bright as the vitreous
     elif draw.happens(0.5):  # T1 or FLAIR, with or without contrast
         ranges = (0.04, 0.28), (0.05, 0.35), (0.2, 0.8), (0.3, 0.6)
     else:  # proton density, or FLAIR that leaves some of the signal
         ranges = (0.25, 0.9), (0.03, 0.35), (0.2, 0.8), (0.1, 0.8)
-    vitreous, sclera, coat, lens = (draw.uniform(*levels) for levels in ranges)
-    return vitreous, sclera, coat, lens
+    return [draw.uniform(*limits) for limits in (*ranges, wall_mm)]
