@@ -28,7 +28,7 @@ def move_globe(eyes: Eyes, points: Tensor, shift: Tensor) -> Tensor:
     gaze = draw.rotation(draw.vector(0.15, 0.03, 0.2) * draw.chance(0.5)[..., None])
     gap = (length(offset) - eyes.radius - draw.uniform(0, 1.5)).clamp(min=0)
     ahead = ramp(-offset[..., 1], 0.0, 8.0) * draw.uniform(0.3, 0.95)
-    slack, power = gap * (1 - ahead) + 1e-4, draw.log_uniform(0.7, 1.8)
+    slack, power = gap * (1 - ahead) + 1e-4, draw.log_uniform(0.25, 1.8)  # low: as a piston
 
     def moved(room: Tensor) -> Tensor:
         carried = torch.where(gap > 0, room / (room + slack), 1) ** power

@@ -11,7 +11,7 @@ FALSE_MASS_VOXELS = 100
 # The globe, the orbit, PARTS, then a mass. A small surface counts more, and so do the first two.
 ANATOMY_WEIGHTS = [w / 1000 for w in (3, 1.5, 9, 3.5, 3.5, 4.5, 4.5, 2.5, 3, 4, 0.2, 0.05, 4)]
 USUAL_MASS_VOXELS = 3000  # a smaller one counts for more, up to twice
-CHANGE_WEIGHTS = [2.0, 1.0] + [0.15] * 10 + [0]  # as multiples of those
+CHANGE_WEIGHTS = [2.0, 2.0] + [0.15] * 10 + [0]  # as multiples of those
 
 
 def region_loss(logits: Tensor, truth: Tensor) -> Tensor:
