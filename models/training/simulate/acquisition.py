@@ -7,6 +7,7 @@ from torch.nn import functional
 from training.simulate.draw import Draw, blur, dot, inside, mix, ramp
 
 SLAB_SAMPLES = 5
+BONE_KERNEL, SHARPEST_MR = 3.2, 1.2  # gains of the finest detail
 
 type Slices = tuple[float, float] | None  # the range of their thickness, or None for the scan's own
 
@@ -34,7 +35,7 @@ def scan_ct(draw: Draw, image: Tensor, normal: Tensor, slices: Slices) -> Tensor
     image = image + tissue * (shading + image.clamp(-150, 150) * draw.uniform(-0.2, 0.2))
     noise = draw.uniform(0, 12) + draw.chance(0.35) * draw.uniform(0, 45)
     noise = draw.grain() * noise + (_streaks(draw, normal) if draw.happens(0.15) else 0)
-    image = _acquire(draw, image, noise, normal, slices)
+    image = _acquire(draw, _filtered(draw, image, BONE_KERNEL), noise, normal, slices)
     return image.clamp(-1024, 3071)
 
 
@@ -44,7 +45,9 @@ def scan_mr(draw: Draw, image: Tensor, normal: Tensor, slices: Slices) -> Tensor
         * (draw.uniform(0, 0.2) * draw.smooth(45) + dot(draw.points, draw.vector(0.006))).exp()
     )
     noise = draw.log_uniform(0.003, 0.06)
-    image = _acquire(draw, image, draw.grain() * noise, normal, slices)
+    image = _acquire(
+        draw, _filtered(draw, image, SHARPEST_MR), draw.grain() * noise, normal, slices
+    )
     return (image**2 + (noise * draw.white() / 2) ** 2).sqrt()
 
 
@@ -75,13 +78,13 @@ def cut(draw: Draw, normal: Tensor, share: float, nearest_mm: float, furthest_mm
     return 1 - draw.chance(share) * (height > draw.uniform(nearest_mm, furthest_mm))
 
 
+def _filtered(draw: Draw, image: Tensor, sharpest: float) -> Tensor:
+    gain = mix(draw.uniform(-1, 0.3), draw.uniform(0.3, sharpest), draw.chance(0.45))
+    return image + (image - blur(image)) * gain * draw.chance(0.6)
+
+
 def _acquire(draw: Draw, image: Tensor, noise: Tensor, normal: Tensor, slices: Slices) -> Tensor:
     """Averages slabs, adds the noise, and interpolates between slabs as the node does."""
-    smooth = blur(image)
-    kernel = draw.chance(0.6) * mix(
-        draw.uniform(-1, 0.3), draw.uniform(0.3, 3.2), draw.chance(0.45)
-    )
-    image = image + (image - smooth) * kernel
     if slices is None:
         return image + noise
     thickness = draw.uniform(*slices)
