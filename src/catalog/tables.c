@@ -146,7 +146,7 @@ const FlagRow FLAGS[] = {
                "can look alike.", .measure = "protrusion", .sought = "tented globe",
      .ct_only = true},
     {"volumes_differ", "globe", "The globe volumes differ; the {side} is {}.",
-     EYE_CAUSES, .measure = "volume", .sought = "unequal globes"},
+     EYE_CAUSES, .measure = "volume", .compares = true, .sought = "unequal globes"},
     {"volume_out_of_range", "globe", "The {side} globe is {} than expected for the age ({} mL).",
      EYE_CAUSES, .measure = "volume", .sought = "small or large globe"},
     {"contour_deformed", "globe", "The contour of the {side} globe is deformed.", EYE_CAUSES,
@@ -172,7 +172,7 @@ const FlagRow FLAGS[] = {
     {"chamber_depths_differ", "globe", "The {side} anterior chamber is {} mm {} than the other.",
      .causes = "Chambers differ after a rupture, with a loose or swollen lens, and after surgery. "
                "Either eye may be the injured one.", .measure = "chamber_depth",
-     .sought = "unequal chambers", .ct_only = true, .window = WINDOW_NARROW},
+     .compares = true, .sought = "unequal chambers", .ct_only = true, .window = WINDOW_NARROW},
     {"foreign_body_in_orbit", "orbit", "Metal or other dense material lies in the {side} orbit.",
      .causes = "Dense material in an orbit may be a foreign body, a splinter of bone, a surgical "
                "implant or a phlebolith.",
@@ -184,7 +184,7 @@ const FlagRow FLAGS[] = {
     {"protrusion_severe", "globe", "The {side} globe protrudes by {} mm.", PROTRUSION,
      .sought = "marked protrusion"},
     {"protrusion_differs", "globe", "The {side} globe protrudes {} mm {} than the other{}.",
-     PROTRUSION, .sought = "unequal protrusion"},
+     PROTRUSION, .compares = true, .sought = "unequal protrusion"},
     {"muscle_enlarged", "medial_rectus", "Muscle is enlarged in the {side} orbit: {}.",
      .causes = "Muscles enlarge in thyroid eye disease, inflammation, injury, venous congestion "
                "and tumours.",

@@ -134,13 +134,19 @@ VoxelBox region_box(const Volume *region, int margin)
     return box;
 }
 
-double region_quantile(const Volume *region, const Volume *image, double share)
+GArray *region_values(const Volume *region, const Volume *image)
 {
-    g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(float));
+    GArray *values = g_array_new(FALSE, FALSE, sizeof(float));
     for (Span span = {0}; region_next_span(region, &span);)
         for (size_t i = span.offset; i < span.offset + span.count; i++)
             if (is_inside(region, i))
                 g_array_append_val(values, image->voxels[i]);
+    return values;
+}
+
+double region_quantile(const Volume *region, const Volume *image, double share)
+{
+    g_autoptr(GArray) values = region_values(region, image);
     return statistics_quantile(&g_array_index(values, float, 0), values->len, share);
 }
 

@@ -112,6 +112,7 @@ typedef struct {
      * that reaches `from`, or that exceeds the other by `differs_by`. */
     const char *measure;
     double from, differs_by;
+    bool compares; /* it rests on the difference of the sides */
     /* Its entry in the lists of what was and was not looked for: a short noun phrase with no
      * comma. Rows may share one, which is then listed once. */
     const char *sought;

@@ -41,6 +41,9 @@ double region_ml(const Volume *region);
 /* The volume of the voxels whose centres lie within it. */
 double region_counted_ml(const Volume *region);
 
+/* Of float: the image within the region. */
+GArray *region_values(const Volume *region, const Volume *image);
+
 /* Of the image within the region, as statistics_quantile gives it. */
 double region_quantile(const Volume *region, const Volume *image, double share);
 

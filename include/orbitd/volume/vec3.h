@@ -47,3 +47,9 @@ static inline Vec3 vec3_unit(Vec3 a)
 {
     return vec3_scale(a, 1.0 / vec3_length(a));
 }
+
+/* In the plane through `within`, whose normal is a unit vector. */
+static inline Vec3 vec3_mirrored(Vec3 point, Vec3 within, Vec3 normal)
+{
+    return vec3_step(point, normal, -2 * vec3_dot(vec3_sub(point, within), normal));
+}

@@ -210,10 +210,10 @@ static bool is_lost_in_mass(const Findings *findings, const char *structure, Sid
     const Outline *part = findings_outline(findings, catalog_structure(structure), side);
     const Outline *fellow = findings_outline(findings, part->structure, SIDE_LEFT - side);
     const Pose *pose = &findings->pose;
-    const double aside = vec3_dot(vec3_sub(fellow->centre, pose_middle(pose)), pose->left);
+    const Vec3 usual = vec3_mirrored(fellow->centre, pose_middle(pose), pose->left);
     return (vec3_length(part->centre) > 0 && lies_in_mass(findings, side, part->centre)) ||
            (part->surface == NULL && fellow->surface != NULL &&
-            lies_in_mass(findings, side, vec3_step(fellow->centre, pose->left, -2 * aside)));
+            lies_in_mass(findings, side, usual));
 }
 
 /* Then its outline is too thin, and the thickness of that is withheld. */

@@ -60,8 +60,7 @@ Vec3 setting_local(const Setting *setting, Vec3 point)
 
 Vec3 setting_mirrored(const Setting *setting, Vec3 point)
 {
-    const double aside = vec3_dot(vec3_sub(point, setting->middle), setting->across);
-    return vec3_step(point, setting->across, -2 * aside);
+    return vec3_mirrored(point, setting->middle, setting->across);
 }
 
 const Volume *setting_region(const Setting *setting, const Structure *structure, bool other)

@@ -74,7 +74,7 @@ static bool pose_of(Orbit a, Orbit b, Pose *pose, GError **error)
 static Peak mirrored_depth(Orbit orbit, const Peak *eye)
 {
     const Vec3 across = vec3_unit(vec3_sub(eye->point, orbit.eye->point));
-    const Vec3 way = vec3_step(inward(orbit), across, -2 * vec3_dot(inward(orbit), across));
+    const Vec3 way = vec3_mirrored(inward(orbit), (Vec3){0}, across);
     return (Peak){.landmark = LANDMARK_DEPTH, .point = vec3_add(eye->point, way)};
 }
 

@@ -19,7 +19,9 @@ enum {
 typedef struct {
     Volume *images[SIDE_COUNT];
     Volume *maps[SIDE_COUNT][MODEL_MOST_LABELS];
-    Volume *cropped[SIDE_COUNT][MODEL_MOST_LABELS]; /* the image, for a map that was cropped */
+    struct {
+        Volume *image, *map;
+    } cropped[SIDE_COUNT][MODEL_MOST_LABELS];
 } Pass;
 
 struct Segmenter {
@@ -37,7 +39,8 @@ static void pass_free(void *data)
         volume_free(pass->images[side]);
         for (int label = 0; label < MODEL_MOST_LABELS; label++) {
             volume_free(pass->maps[side][label]);
-            volume_free(pass->cropped[side][label]);
+            volume_free(pass->cropped[side][label].image);
+            volume_free(pass->cropped[side][label].map);
         }
     }
     g_free(pass);
@@ -53,7 +56,6 @@ static gboolean gives_the_same(const void *first, const void *second)
 {
     const Model *one = first, *other = second;
     return g_str_equal(one->sha256, other->sha256) && one->label_count == other->label_count &&
-           one->unexplained_masses == other->unexplained_masses &&
            json_equal(json_object_get(one->manifest, "input"),
                       json_object_get(other->manifest, "input"));
 }
@@ -120,19 +122,12 @@ static void leave_unexplained(const Order *order, const Volume *image, Volume **
     const Surroundings around = {image, order->modality,
                                  map_of(model, maps, catalog_subject(OF_ORBITS)),
                                  map_of(model, maps, catalog_subject(OF_GLOBES))};
-    EACH_ROW (part, STRUCTURES)
-        if (!catalog_is_subject(part) && !part->scattered && map_of(model, maps, part) != NULL)
-            unexplained_discount(masses, map_of(model, maps, part));
+    EACH_ROW (part, STRUCTURES) {
+        const Volume *map = map_of(model, maps, part);
+        if (map != NULL && !catalog_is_subject(part) && !part->scattered)
+            unexplained_discount(masses, map);
+    }
     unexplained_outline(masses, &around);
-}
-
-static bool predict(const Order *order, const Volume *image, Volume **maps, GError **error)
-{
-    if (!model_predict(order->model, order->modality, image, maps, error))
-        return false;
-    if (order->model->unexplained_masses)
-        leave_unexplained(order, image, maps);
-    return true;
 }
 
 static bool draw_side(void *context, int side, GError **error)
@@ -141,18 +136,20 @@ static bool draw_side(void *context, int side, GError **error)
     const Model *model = order->model;
     const Volume *image = order->pass->images[side];
     Volume **maps = order->pass->maps[side];
-    if (maps[0] == NULL && !predict(order, image, maps, error))
+    if (maps[0] == NULL && !model_predict(model, order->modality, image, maps, error))
         return false;
     const Structure *structure = order->structure;
+    if (structure == catalog_subject(OF_MASSES) && model->unexplained_masses)
+        leave_unexplained(order, image, maps);
     const int label = model_label(model, structure->name);
+    Volume *map = maps[label];
     if (!catalog_is_subject(structure) || !structure->paired) {
-        g_autoptr(Volume) whole = maps[label];
-        const VoxelBox box = region_box(whole, MARGIN_VOXELS);
-        maps[label] = volume_crop(whole, box);
-        image = order->pass->cropped[side][label] = volume_crop(image, box);
+        const VoxelBox box = region_box(map, MARGIN_VOXELS);
+        map = order->pass->cropped[side][label].map = volume_crop(map, box);
+        image = order->pass->cropped[side][label].image = volume_crop(image, box);
     }
     Drawing *drawing = &order->drawings[side];
-    *drawing = (Drawing){image, maps[label], model->input.frame != FRAME_SLICES, NAN};
+    *drawing = (Drawing){image, map, model->input.frame != FRAME_SLICES, NAN};
     if (!structure->paired)
         return true;
     if (!structure->scattered)

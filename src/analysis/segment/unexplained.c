@@ -3,7 +3,7 @@
 #include "orbitd/volume/region.h"
 #include "orbitd/volume/statistics.h"
 
-/* Blood in a sinus has no such core, nor has a swollen muscle or gland. */
+/* A doubt of the model, as over blood in a sinus or a plump gland, seldom has such a core. */
 #define SURE 0.8F
 #define LEAST_CORE_ML 0.1
 
@@ -41,13 +41,16 @@ static double alike_within(const Surroundings *around)
                : ALIKE_MR * statistics_bright(image->voxels, grid_count(&image->grid));
 }
 
-static Volume *grown(const Volume *core, const Volume *map, const Surroundings *around)
+static Volume *grown(const Volume *core, const Volume *map, const Surroundings *around,
+                     double alike)
 {
     const Volume *image = around->image;
-    const double level = region_quantile(core, image, 0.5);
-    const double width =
-        hypot(region_quantile(core, image, 0.75) - region_quantile(core, image, 0.25),
-              alike_within(around));
+    g_autoptr(GArray) within = region_values(core, image);
+    const float *values = &g_array_index(within, float, 0);
+    const double level = statistics_quantile(values, within->len, 0.5);
+    const double width = hypot(statistics_quantile(values, within->len, 0.75) -
+                                   statistics_quantile(values, within->len, 0.25),
+                               alike);
     g_autoptr(Volume) lump = volume_new(&map->grid);
     for (size_t i = 0, count = grid_count(&map->grid); i < count; i++) {
         const double chance = map->voxels[i];
@@ -70,11 +73,12 @@ void unexplained_outline(Volume *map, const Surroundings *surroundings)
     g_autoptr(Volume) cores = cores_of(map, surroundings);
     g_autoptr(Volume) masses = volume_new(&map->grid);
     const size_t count = grid_count(&map->grid);
+    const double alike = alike_within(surroundings);
     while (region_counted_ml(cores) >= LEAST_CORE_ML) {
         g_autoptr(Volume) core = region_take_largest(cores);
         if (region_counted_ml(core) < LEAST_CORE_ML)
             break;
-        g_autoptr(Volume) lump = grown(core, map, surroundings);
+        g_autoptr(Volume) lump = grown(core, map, surroundings, alike);
         for (size_t i = 0; i < count; i++)
             masses->voxels[i] = MAX(masses->voxels[i], lump->voxels[i]);
     }

@@ -6,12 +6,21 @@
 
 #define LEAST_SHARE_MET 0.75
 
+/* While its chart is still that of the outline. */
+static void take_outlined(Comparison *with, const float *expected)
+{
+    for (int cell = 0; cell < CHART_CELLS; cell++)
+        with->outlined_ml[cell] =
+            (float)patch_cell_ml(&with->chart, expected[cell], with->chart.radius[cell]);
+}
+
 bool compare_with_shape(Orbit *orbit, const Pose *pose, Side side)
 {
     Comparison *shape = &orbit->shape;
     orbit->outline.frame = chart_frame(orbit->drawing->region, pose, side);
     fit_to_shape(&orbit->outline, orbit->drawing->region, shape->expected);
     shape->chart = orbit->outline;
+    take_outlined(shape, shape->expected);
     tissue_follow(&shape->chart, orbit->drawing->image);
     patch_excess(shape->chart.radius, shape->expected, shape->excess);
     int walls = 0, met = 0;
@@ -26,12 +35,14 @@ void compare_with_each_other(Orbit *right, Orbit *left)
     right->other.chart = right->shape.chart;
     left->other.chart = left->outline;
     fit_to_other(&left->other.chart, left->drawing->region, &right->outline);
+    take_outlined(&left->other, right->outline.radius);
     tissue_follow(&left->other.chart, left->drawing->image);
     patch_excess(left->other.chart.radius, right->other.chart.radius, left->other.excess);
     for (int cell = 0; cell < CHART_CELLS; cell++) {
         right->other.expected[cell] = left->other.chart.radius[cell];
         left->other.expected[cell] = right->other.chart.radius[cell];
         right->other.excess[cell] = -left->other.excess[cell];
+        right->other.outlined_ml[cell] = -left->other.outlined_ml[cell];
     }
 }
 

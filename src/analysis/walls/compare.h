@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     Chart chart;
     float expected[CHART_CELLS], excess[CHART_CELLS];
+    float outlined_ml[CHART_CELLS]; /* the excess of the outline as the network drew it */
     Seed seeds[MOST_DISPLACEMENTS];
     int seed_count;
 } Comparison;

@@ -46,6 +46,18 @@ static double ml_in_gap(const Volume *muscle, const Chart *chart, const float *g
     return voxels * grid_voxel_mm3(&muscle->grid) / 1000;
 }
 
+/* The chart stops short of air and is smoothed, and a patch ends before the displacement does, so
+ * its own volume is too small. The outline has none of these faults, but may miss a hernia. */
+static double full_volume(const Comparison *with, const Patch *patch, double patch_ml)
+{
+    bool near[CHART_CELLS];
+    patch_widen(patch, near);
+    double ml = 0;
+    for (int cell = 0; cell < CHART_CELLS; cell++)
+        ml += near[cell] && !isnan(with->outlined_ml[cell]) ? with->outlined_ml[cell] : 0;
+    return patch_ml > 0 ? fmax(patch_ml, ml) : fmin(patch_ml, ml);
+}
+
 Displacement describe_patch(const Comparison *with, bool mirrored, const Patch *patch,
                             const Findings *findings, Side side)
 {
@@ -76,7 +88,7 @@ Displacement describe_patch(const Comparison *with, bool mirrored, const Patch *
             found.muscles[count++] = muscle->structure;
     }
     found.area_cm2 = findings_round(found.area_cm2, 1);
-    found.added_ml = findings_round(found.added_ml, 2);
+    found.added_ml = findings_round(full_volume(with, patch, found.added_ml), 2);
     found.depth_mm = findings_round(found.depth_mm, 0);
     return found;
 }

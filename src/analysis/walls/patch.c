@@ -40,6 +40,17 @@ void patch_take(float excess[CHART_CELLS], int seed, double level, Patch *patch)
                       patch);
 }
 
+void patch_widen(const Patch *patch, bool near[CHART_CELLS])
+{
+    memset(near, 0, CHART_CELLS * sizeof *near);
+    for (int n = 0; n < patch->count; n++)
+        for (int i = 0; i < NEIGHBOURHOOD; i++) {
+            const int cell = chart_neighbour(patch->cells[n], i / 3 - 1, i % 3 - 1);
+            if (cell >= 0)
+                near[cell] = true;
+        }
+}
+
 double patch_cell_ml(const Chart *chart, double inner, double outer)
 {
     return (outer * outer - inner * inner) / 2 * CHART_RAY_ANGLE * CHART_RING_MM *

@@ -16,6 +16,9 @@ void patch_excess(const float *radius, const float *expected, float excess[CHART
  * empty if the seed is not one. */
 void patch_take(float excess[CHART_CELLS], int seed, double level, Patch *patch);
 
+/* Marks its cells, and those that touch them. */
+void patch_widen(const Patch *patch, bool near[CHART_CELLS]);
+
 /* The true volume between two radii of a cell, in mL. */
 double patch_cell_ml(const Chart *chart, double inner, double outer);
 

@@ -36,13 +36,22 @@ static void draw_swatch(cairo_t *cr, double baseline, const Structure *structure
                 SWATCH);
 }
 
-static char *signed_text(double value, int places)
+/* A number behind a flag stands out, in grey too. */
+static Style marked(Style style)
 {
-    const bool is_zero = fabs(value) * pow(10, places) <= 0.5;
-    return g_strdup_printf(is_zero ? "%.*f" : "%+.*f", places, is_zero ? 0 : value);
+    style.rgb = BLACK, style.paper = ALERT_YELLOW;
+    return style;
 }
 
-/* A number behind a flag stands out, in grey too. */
+static Style difference_style(const Findings *findings, const Measurement *found)
+{
+    EACH (Flag, flag, findings->flags)
+        if ((flag->row->compares || flag->row->differs_by > 0) &&
+            findings_behind(findings, flag) == found)
+            return marked(NUMBER);
+    return NUMBER;
+}
+
 static void draw_values(cairo_t *cr, Style style, const double x[SIDE_COUNT], double baseline,
                         const Findings *findings, const Measurement *found)
 {
@@ -51,7 +60,7 @@ static void draw_values(cairo_t *cr, Style style, const double x[SIDE_COUNT], do
         EACH (Flag, flag, findings->flags)
             if (flag->side == side && (findings_behind(findings, flag) == found ||
                                        g_strcmp0(found->measure->flag, flag->row->name) == 0))
-                own.rgb = BLACK, own.paper = ALERT_YELLOW;
+                own = marked(own);
         g_autofree char *value =
             g_strdup_printf("%.*f", found->measure->unit->places, found->value[side]);
         pen_text(cr, own, x[side], baseline, isnan(found->value[side]) ? "–" : value);
@@ -61,12 +70,12 @@ static void draw_values(cairo_t *cr, Style style, const double x[SIDE_COUNT], do
         pen_text(cr, ASIDE, TABLE_WIDTH, baseline, range);
 }
 
-static double draw_z_score(cairo_t *cr, double baseline, const Measurement *found)
+static double draw_z_score(cairo_t *cr, Style style, double baseline, const Measurement *found)
 {
-    g_autofree char *z = signed_text(found->z, 2);
+    g_autofree char *z = wording_signed(found->z, 2);
     g_autofree char *range = g_strdup_printf("%+g to %+g", -FLAG_FROM_Z, FLAG_FROM_Z);
     pen_text(cr, NAME, 2 * NAME_X, baseline, "Z-score");
-    pen_text(cr, NUMBER, DIFFERENCE_X, baseline, z);
+    pen_text(cr, style, DIFFERENCE_X, baseline, z);
     pen_text(cr, ASIDE, TABLE_WIDTH, baseline, range);
     return baseline;
 }
@@ -82,10 +91,12 @@ static double draw_measure(cairo_t *cr, double baseline, const Findings *finding
         draw_swatch(cr, baseline, catalog_structure(measure->structure));
     pen_text(cr, NAME, first ? NAME_X : 2 * NAME_X, baseline, name);
     draw_values(cr, NUMBER, (const double[]){RIGHT_X, LEFT_X}, baseline, findings, found);
-    g_autofree char *difference = signed_text(measurement_difference(found), measure->unit->places);
+    g_autofree char *difference =
+        wording_signed(measurement_difference(found), measure->unit->places);
+    const Style style = difference_style(findings, found);
     if (!isnan(measurement_difference(found)))
-        pen_text(cr, NUMBER, DIFFERENCE_X, baseline, difference);
-    return isnan(found->z) ? baseline : draw_z_score(cr, baseline + ROW_HEIGHT, found);
+        pen_text(cr, style, DIFFERENCE_X, baseline, difference);
+    return isnan(found->z) ? baseline : draw_z_score(cr, style, baseline + ROW_HEIGHT, found);
 }
 
 static bool has_value(const Measurement *found)

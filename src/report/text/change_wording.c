@@ -1,5 +1,6 @@
 #include "change_wording.h"
 
+#include "labels.h"
 #include "orbitd/report/follow_up.h"
 
 #define CAUTION                                                                                    \
@@ -37,8 +38,9 @@ static void append_clause(GString *text, const Change *change, const Findings *f
     };
     const Unit *unit = change->measure->unit;
     append_name(text, change, findings);
+    g_autofree char *amount = wording_signed(change_amount(change), unit->places);
     if (change->kind == CHANGE_MEASURED)
-        g_string_append_printf(text, " %+.*f %s", unit->places, change_amount(change), unit->name);
+        g_string_append_printf(text, " %s %s", amount, unit->name);
     else
         g_string_append(text, LONE[change->kind]);
 }

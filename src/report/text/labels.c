@@ -35,3 +35,10 @@ void wording_append_clause(GString *text, const char *sentence)
     if (sentence[0] != '\0' && !g_ascii_isupper(sentence[1]))
         text->str[start] = g_ascii_tolower(sentence[0]);
 }
+
+char *wording_signed(double value, int places)
+{
+    const double rounded = findings_round(value, places);
+    return rounded == 0 ? g_strdup_printf("%.*f", places, 0.0)
+                        : g_strdup_printf("%+.*f", places, rounded);
+}

@@ -97,9 +97,9 @@ char *wording_title(const Measure *measure)
 static void append_difference(GString *text, const Measurement *found)
 {
     const Unit *unit = found->measure->unit;
+    g_autofree char *difference = wording_signed(measurement_difference(found), unit->places);
     if (!isnan(measurement_difference(found)))
-        g_string_append_printf(text, ", left minus right %+.*f %s", unit->places,
-                               measurement_difference(found), unit->name);
+        g_string_append_printf(text, ", left minus right %s %s", difference, unit->name);
 }
 
 char *wording_difference(const Measurement *measurement)
@@ -118,8 +118,9 @@ char *wording_measurement(const Measurement *found)
     g_autofree char *left = wording_value(found, SIDE_LEFT);
     g_string_append_printf(text, ": right %s, left %s", right, left);
     append_difference(text, found);
+    g_autofree char *z = wording_signed(found->z, 2);
     if (!isnan(found->z))
-        g_string_append_printf(text, ", z-score %+.2f", found->z);
+        g_string_append_printf(text, ", z-score %s", z);
     g_autofree char *range = wording_range(found);
     if (range != NULL)
         g_string_append_printf(text, "; reference %s %s", range, found->measure->unit->name);

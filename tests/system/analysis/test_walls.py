@@ -57,7 +57,7 @@ def test_a_broken_floor_is_flagged_with_its_numbers_in_every_output(results):
     (found,) = result.json["walls"]["left"]["displaced"]
     assert flag["side"] == "left" and flag["text"].startswith("The floor of the left orbit is")
     assert (found["walls"], found["compared_with"]) == (["floor"], "other_orbit")
-    assert found["added_ml"] == pytest.approx(2, abs=0.6)
+    assert found["added_ml"] == pytest.approx(2, rel=0.15)
     assert found["area_cm2"] == pytest.approx(np.pi * 1.15**2, abs=1.2)
     assert HEAD.orbit_distance(np.array(found["point_mm"]), LEFT) > 3
     numbers = dicom_checks.read_measurements(result.folder / "sr.dcm")["Left orbit"]

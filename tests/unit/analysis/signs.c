@@ -187,6 +187,26 @@ static void a_muscle_that_is_drawn_too_thin_is_measured_by_the_image(void **stat
                         0.6);
 }
 
+/* The right gland has no outline, and the left one lies 12 mm outside its eye. */
+static bool gland_is_named(Vec3 mass_centre)
+{
+    g_autoptr(Findings) findings = findings_new();
+    findings->pose = POSE;
+    Outline *fellow = findings_outline(findings, catalog_structure("lacrimal_gland"), SIDE_LEFT);
+    fellow->surface = ball_region((Vec3){0}, 4);
+    fellow->centre = vec3_add(POSE.eye[SIDE_LEFT], (Vec3){12, 2, 9});
+    findings_add_outline(findings, catalog_subject(OF_MASSES), SIDE_RIGHT)->surface =
+        ball_region(mass_centre, 5);
+    judge_sizes(findings, (Drawing[SIDE_COUNT]){0}, NULL, MODALITY_CT, 1);
+    return findings_has(findings, "gland_enlarged", SIDE_RIGHT);
+}
+
+static void a_mass_in_the_place_of_a_missing_gland_names_it(void **state G_GNUC_UNUSED)
+{
+    assert_true(gland_is_named((Vec3){-12, 2, 9}));
+    assert_false(gland_is_named((Vec3){12, 2, 9}));
+}
+
 static void what_was_not_measured_was_not_looked_for(void **state G_GNUC_UNUSED)
 {
     g_autoptr(Findings) findings = findings_new();
@@ -209,6 +229,7 @@ int main(void)
         cmocka_unit_test(a_pointed_globe_is_tented_only_if_it_is_pushed),
         cmocka_unit_test(sizes_are_judged_alone_and_against_the_fellow),
         cmocka_unit_test(a_muscle_that_is_drawn_too_thin_is_measured_by_the_image),
+        cmocka_unit_test(a_mass_in_the_place_of_a_missing_gland_names_it),
         cmocka_unit_test(what_was_not_measured_was_not_looked_for),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -109,7 +109,7 @@ static void a_dome_is_measured_on_its_own_side(void **state G_GNUC_UNUSED)
         g_autoptr(Findings) findings = search((Made){0}, (Made){FLOOR, 6, .left_out = left_out}, 1);
         const Displacement *found = only(findings, SIDE_LEFT, "floor");
         assert_double_equal(found->area_cm2, area_cm2, 0.9);
-        assert_double_equal(found->added_ml, area_cm2 * 0.6 / 2, 0.3);
+        assert_double_equal(found->added_ml, area_cm2 * 0.6 / 2, left_out ? 0.3 : 0.15);
         assert_true(found->from_mirror && found->muscles[0] == NULL);
         assert_true(findings->walls[SIDE_LEFT].mirrored && !findings->walls[SIDE_RIGHT].mirrored);
     }
