@@ -12,8 +12,8 @@ FALSE_MASS_VOXELS = 100
 ANATOMY_WEIGHTS = [w / 1000 for w in (3, 1.5, 9, 3.5, 3.5, 4.5, 4.5, 2.5, 3, 4, 0.2, 0.05, 4)]
 USUAL_MASS_VOXELS = 3000  # a smaller one counts for more, up to twice
 CHANGE_WEIGHTS = [2.0, 2.0] + [0.15] * 10 + [0]  # as multiples of those
-# Were the background asked for 0, some channels would grow without bound to get there.
-LEAST_CHANCE = 1e-7
+# Asked for a chance of 0 or 1, some channels grow without bound to get there.
+LEAST_CHANCE = 1e-6
 
 
 def region_loss(logits: Tensor, truth: Tensor) -> Tensor:
@@ -34,7 +34,7 @@ def anatomy_loss(logits: Tensor, truth: Tensor) -> Tensor:
     size = truth[:, -1].sum((1, 2, 3), keepdim=True)
     weights[:, -1] *= torch.where(size > 0, (USUAL_MASS_VOXELS / size).sqrt().clamp(0.7, 2), 1)
     with torch.no_grad():
-        error = logits.sigmoid().sub_(truth).sub_(LEAST_CHANCE)
+        error = logits.sigmoid().sub_(truth.clamp(LEAST_CHANCE, 1 - LEAST_CHANCE))
         slope = error * weights
         (before, after), (first, second) = error.chunk(2), weights.chunk(2)
         more = logits.new_tensor(CHANGE_WEIGHTS).view(-1, 1, 1, 1)
