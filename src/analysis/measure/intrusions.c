@@ -29,8 +29,11 @@ static const Margin ON_GLOBE = {2.5, 0.5}, BY_GLOBE = {4.5, 0.5}, GLOBE_WALL = {
 
 #define ALIKE 0.7 /* of a peak; a gap of a millimetre from the wall dips below it */
 
+#define ENDED 0.3 /* of a peak */
+
 enum {
-    WAYS = 27
+    WAYS = 27,
+    LEAST_FREE_AXES = 6 /* of the 13 through a voxel */
 };
 
 typedef struct {
@@ -95,13 +98,35 @@ static bool joins_wall(const Drawing *orbit, size_t start)
     return false;
 }
 
+/* Not at the first step, since the tip of a spur has the orbit all round it too. */
+static bool ends_in_orbit(const Drawing *orbit, size_t start, int way)
+{
+    const Grid *grid = &orbit->image->grid;
+    const float *hu = orbit->image->voxels;
+    for (size_t at = start; at < grid_count(grid) && orbit->region->voxels[at] > REGION_LEVEL;
+         at = neighbour(grid, at, way))
+        if (hu[at] < ENDED * hu[start])
+            return at != neighbour(grid, start, way);
+    return false;
+}
+
+/* Bone that the outline has strayed into has the orbit on one side only. A body that lies on the
+ * wall has it on both, along many axes. */
+static bool lies_on_wall(const Drawing *orbit, size_t at)
+{
+    int free_axes = 0;
+    for (int way = 0; way < WAYS / 2; way++)
+        free_axes += ends_in_orbit(orbit, at, way) && ends_in_orbit(orbit, at, WAYS - 1 - way);
+    return free_axes >= LEAST_FREE_AXES && joins_wall(orbit, at);
+}
+
 /* A spur of bone, or the blur of a sinus, is told from a small body by having no peak apart from
- * the wall. Neither is as extreme as metal or a pocket of gas. */
+ * the wall, and not standing proud of it. Neither is as extreme as metal or a pocket of gas. */
 static bool is_own(const Drawing *orbit, size_t at)
 {
     const Volume *image = orbit->image;
     const float hu = image->voxels[at];
-    if (hu < SURE_GAS_HU || hu > OVER_CALCIUM_HU)
+    if (hu < SURE_GAS_HU || hu > OVER_CALCIUM_HU || (hu > DENSE_HU && lies_on_wall(orbit, at)))
         return true;
     for (int way = 0; way < WAYS; way++) {
         const size_t other = neighbour(&image->grid, at, way);

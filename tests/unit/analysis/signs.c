@@ -22,7 +22,7 @@ static void add_solid(Volume *image, Vec3 centre, const Vec3 axes[3], Vec3 radii
 
 static const Vec3 IN_TUMOUR = {-9, 17, -7};
 
-static Contents in_orbit(Vec3 where, float hu)
+static Contents with_solid(Vec3 where, Vec3 radii, float hu)
 {
     g_autofree FakeScan *fake = axial_scan(NULL, 40, 1, 1);
     const Grid grid = cube_grid(1, 64);
@@ -30,12 +30,24 @@ static Contents in_orbit(Vec3 where, float hu)
     g_autoptr(Volume) orbit = volume_new(&grid);
     g_autoptr(Volume) image = volume_new(&grid);
     paint_ball(orbit, (Vec3){0, 8, 0}, 22, 1);
-    add_solid(image, where, FLAT, (Vec3){2, 2, 2}, hu);
+    add_solid(image, where, FLAT, radii, hu);
     g_autoptr(Volume) tumour = ball_region(IN_TUMOUR, 4);
     g_autoptr(GPtrArray) tumours = g_ptr_array_new_null_terminated(1, NULL, true);
     g_ptr_array_add(tumours, tumour);
     return intrusions_find(&fake->scan, &POSE, SIDE_RIGHT, &(Drawing){image, orbit, true, 44},
                            globe, tumours, 0);
+}
+
+static Contents in_orbit(Vec3 where, float hu)
+{
+    return with_solid(where, (Vec3){2, 2, 2}, hu);
+}
+
+static void a_body_on_the_wall_is_told_from_bone_within_the_outline(void **state G_GNUC_UNUSED)
+{
+    assert_true(with_solid((Vec3){0, 28, 0}, (Vec3){3, 3, 3}, 1100).dense.found);
+    assert_false(with_solid((Vec3){0, 29, 0}, (Vec3){3, 25, 25}, 1100).dense.found);
+    assert_false(with_solid((Vec3){0, 31, 0}, (Vec3){4.5, 3.5, 3.5}, 800).dense.found); /* a spur */
 }
 
 static void gas_and_dense_bodies_count_where_the_healthy_have_none(void **state G_GNUC_UNUSED)
@@ -55,7 +67,6 @@ static void gas_and_dense_bodies_count_where_the_healthy_have_none(void **state 
     assert_true(in_orbit((Vec3){9, 17, -7}, 800).dense.found);
     assert_true(in_orbit((Vec3){-12, 0, 12}, 800).dense.found);
     assert_false(in_orbit((Vec3){0, 31, 0}, -1000).gas.found); /* a sinus */
-    assert_false(in_orbit((Vec3){0, 29, 0}, 800).dense.found); /* a spur of the wall */
     assert_false(in_orbit((Vec3){0, 3, 0}, 3000).dense.found); /* the globe has its own flag */
 }
 
@@ -224,6 +235,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gas_and_dense_bodies_count_where_the_healthy_have_none),
+        cmocka_unit_test(a_body_on_the_wall_is_told_from_bone_within_the_outline),
         cmocka_unit_test(a_lens_is_found_where_it_lies),
         cmocka_unit_test(protrusion_names_the_side_that_moved),
         cmocka_unit_test(a_pointed_globe_is_tented_only_if_it_is_pushed),
