@@ -11,9 +11,7 @@ FALSE_MASS_VOXELS = 100
 # The globe, the orbit, PARTS, then a mass. A small surface counts more, and so do the first two.
 ANATOMY_WEIGHTS = [w / 1000 for w in (3, 1.5, 9, 3.5, 3.5, 4.5, 4.5, 2.5, 3, 4, 0.2, 0.05, 4)]
 USUAL_MASS_VOXELS = 3000  # a smaller one counts for more, up to twice
-CHANGE_WEIGHTS = [2.0, 2.0] + [0.15] * 10 + [0]  # as multiples of those
-# Asked for a chance of 0 or 1, some channels grow without bound to get there.
-LEAST_CHANCE = 1e-6
+CHANGE_WEIGHT = 2.0  # as a multiple of the first two
 
 
 def region_loss(logits: Tensor, truth: Tensor) -> Tensor:
@@ -25,7 +23,8 @@ def region_loss(logits: Tensor, truth: Tensor) -> Tensor:
 
 def anatomy_loss(logits: Tensor, truth: Tensor) -> Tensor:
     """The second half of the batch is the first after a change. Besides each error, what the change
-    does to it counts: a label's own faults cancel there, so a small effect is learned quickly.
+    does to that of the globe and the orbit counts: a label's own faults cancel there, so a small
+    effect is learned quickly.
 
     A label whose first voxel is negative is unknown, and costs nothing. The gradient is that of
     cross-entropy; the value is a squared error, which is faster to work out."""
@@ -34,14 +33,20 @@ def anatomy_loss(logits: Tensor, truth: Tensor) -> Tensor:
     size = truth[:, -1].sum((1, 2, 3), keepdim=True)
     weights[:, -1] *= torch.where(size > 0, (USUAL_MASS_VOXELS / size).sqrt().clamp(0.7, 2), 1)
     with torch.no_grad():
-        error = logits.sigmoid().sub_(truth.clamp(LEAST_CHANCE, 1 - LEAST_CHANCE))
+        chance = logits.sigmoid()
+        error = chance - truth
         slope = error * weights
-        (before, after), (first, second) = error.chunk(2), weights.chunk(2)
-        more = logits.new_tensor(CHANGE_WEIGHTS).view(-1, 1, 1, 1)
-        change = (after - before).mul_(torch.minimum(first, second) * more)
-        slope[: len(change)].sub_(change)
-        slope[len(change) :].add_(change)
+        slope[:, :2] += _change_slope(chance[:, :2], error[:, :2], weights[:, :2])
     return _Slope.apply(logits, slope, error)
+
+
+def _change_slope(chance: Tensor, error: Tensor, weights: Tensor) -> Tensor:
+    """Draws the errors of a pair together. A voxel that is sure and right is left alone: its
+    fellow's error would push its logit on without bound, and the activations with it."""
+    half = len(error) // 2
+    unsettled = torch.maximum(4 * chance * (1 - chance), error.abs())
+    both = torch.minimum(weights, weights.roll(half, 0))
+    return (error - error.roll(half, 0)) * unsettled * (CHANGE_WEIGHT * both)
 
 
 class _Slope(torch.autograd.Function):
