@@ -109,6 +109,7 @@ def test_the_loss_weighs_what_a_change_does_and_passes_over_unknown_labels():
     unlike = slope(logits, truth)
     assert (unlike[1, 0] > 2 * alike[1, 0]).all() and (unlike[1, 4] == 0).all()
     assert torch.equal(unlike[0, 1:], alike[0, 1:])
+    assert unlike[0, 0].abs().max() < 1e-9, "a sure and right voxel is not pushed any further"
 
 
 def test_every_branch_stays_on_the_device_and_never_waits_for_it(sources, monkeypatch):
