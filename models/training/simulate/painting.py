@@ -133,8 +133,9 @@ def _globe_look(draw: Draw, modality: str) -> list[Tensor]:
         coats = ((0.5, 0.95), (0.2, 0.9)) if hidden else ((0.05, 0.55), (0.4, 1.2))
         ranges = (0.65, 1.6), *coats, (0.05, 0.4)
         wall_mm = wall_mm if hidden else (0.35, 0.9)  # the choroid is as bright as the vitreous
-    elif draw.happens(0.5):  # T1 or FLAIR, with or without contrast
-        ranges = (0.04, 0.28), (0.05, 0.35), (0.2, 0.8), (0.3, 0.6)
+    elif draw.happens(0.6):  # T1 or FLAIR. In the real 3D T1 scans the whole wall is grey
+        ranges = (0.04, 0.28), (0.12, 0.6), (0.25, 0.8), (0.3, 0.6)
+        wall_mm = 0.7, 1.4
     else:  # proton density, or FLAIR that leaves some of the signal
         ranges = (0.25, 0.9), (0.03, 0.35), (0.2, 0.8), (0.1, 0.8)
     return [draw.uniform(*limits) for limits in (*ranges, wall_mm)]
