@@ -145,13 +145,7 @@ RECIPES = {
         anatomy_loss,
         manifest={"thickest_mr_mm": 7.25, "unexplained_masses": True, "small_globe_certainty": 0.89}
         | BY_THE_BONE,
-        shifts={
-            "globe": 0.2,
-            "lens": 0.6,
-            "optic_nerve": 0.35,
-            "lacrimal_gland": 0.2,
-            "mass": 0.5,
-        },
+        shifts={"globe": 0.1, "lens": 0.6, "optic_nerve": 0.35, "lacrimal_gland": 0.2},
         whole_orbit=True,
     ),
     "mass": Recipe(

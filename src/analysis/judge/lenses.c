@@ -163,3 +163,12 @@ void judge_lenses(const Scan *scan, const Evidence *evidence, const Drawing *glo
         else
             findings_sought(findings, "lens_displaced", side, search.why_not[side]);
 }
+
+bool lenses_account_for(const Findings *findings, Side side, const Volume *lump)
+{
+    EACH (Flag, flag, findings->flags)
+        if (flag->row == catalog_flag("lens_displaced") && flag->side == side &&
+            region_contains(lump, flag->point))
+            return region_ml(lump) <= MOST_LENS_ML;
+    return false;
+}

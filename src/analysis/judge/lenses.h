@@ -24,3 +24,6 @@ typedef struct {
 
 /* The policy alone. In a `blurred` scan, the shape of a lens and small patches do not count. */
 LensReading lenses_read(const Opacities *opacities, bool blurred);
+
+/* Whether a lump is no more than the lens that was found out of its place. */
+bool lenses_account_for(const Findings *findings, Side side, const Volume *lump);

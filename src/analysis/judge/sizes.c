@@ -194,10 +194,12 @@ static bool is_enlarged(const Measurement *size, const SizeLimit *limit, Side si
             size->value[side] >= limit->differs_from);
 }
 
+/* One on the orbit's axis has pressed the parts aside, and is none of them. */
 static bool lies_in_mass(const Findings *findings, Side side, Vec3 point)
 {
     EACH (Outline, mass, findings->outlines)
         if (mass->structure == catalog_subject(OF_MASSES) && mass->side == side &&
+            mass->description->quadrant != QUADRANT_CENTRAL &&
             region_contains(mass->surface, point))
             return true;
     return false;

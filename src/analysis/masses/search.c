@@ -1,6 +1,7 @@
 #include "search.h"
 
 #include "describe.h"
+#include "judge/lenses.h"
 #include "measure/methods.h"
 #include "orbitd/base/parallel.h"
 #include "orbitd/volume/region.h"
@@ -64,13 +65,13 @@ static bool is_inside(const Volume *lump, const Outline *globe, const Scan *scan
            mask_subtract(whole, globe->mask) > MOST_SHARE_IN_GLOBE;
 }
 
-/* The two searches overlap at the nose. A lump is left out if it is the other side's, or lies where
- * the scan has no data. */
+/* The two searches overlap at the nose. A lump is left out if it is the other side's, lies where
+ * the scan has no data, or is a fallen lens. */
 static void add_outline(const Search *search, Side side, const Volume *lump)
 {
     Findings *findings = search->findings;
     if (pose_side(&findings->pose, region_inner_centre(lump)) != side ||
-        !lumps_is_seen(lump, search->maps[side].image))
+        !lumps_is_seen(lump, search->maps[side].image) || lenses_account_for(findings, side, lump))
         return;
     const Outline *globe = findings_outline(findings, catalog_subject(OF_GLOBES), side);
     const bool inside = is_inside(lump, globe, search->scan);

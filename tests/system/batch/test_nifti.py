@@ -14,7 +14,8 @@ from nifti_files import SAME, converted, labelled_points, load, save, with_forms
 from training.data.dicom_writer import write_series
 from training.data.phantom import Eye, Head, Mass
 
-HEAD = Head(right=Eye(masses=(Mass(),)), left=Eye(volume_fraction=0.75))
+# A larger mass would crush the muscles, whose outlines then follow the rounding of the affine.
+HEAD = Head(right=Eye(masses=(Mass(radii=(6.0, 8.0, 6.0)),)), left=Eye(volume_fraction=0.75))
 FIELD = {"extent": ((-72, 78), (-104, -8), (-34, 38))}
 
 

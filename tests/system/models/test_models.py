@@ -86,7 +86,9 @@ DAMAGE = {
     "manifest.json:1": lambda folder: (folder / "manifest.json").write_text("{"),
     "format must be 1": lambda folder: change_manifest(folder, lambda m: m.update(format=2)),
     "input.size": lambda f: change_manifest(f, lambda m: m["input"].update(size=[64, 64, 9999])),
-    "outputs do not suit this role": lambda folder: change_manifest(folder, lambda m: m.update(unexplained_masses=True)),
+    "outputs do not suit this role": lambda folder: change_manifest(
+        folder, lambda m: m.update(unexplained_masses=True)
+    ),
     "do not suit": lambda folder: shutil.copytree(SHIPPED / "locator", folder, dirs_exist_ok=True),
 }
 

@@ -199,23 +199,26 @@ static void a_muscle_that_is_drawn_too_thin_is_measured_by_the_image(void **stat
 }
 
 /* The right gland has no outline, and the left one lies 12 mm outside its eye. */
-static bool gland_is_named(Vec3 mass_centre)
+static bool gland_is_named(Vec3 mass_centre, Quadrant quadrant)
 {
     g_autoptr(Findings) findings = findings_new();
     findings->pose = POSE;
     Outline *fellow = findings_outline(findings, catalog_structure("lacrimal_gland"), SIDE_LEFT);
     fellow->surface = ball_region((Vec3){0}, 4);
     fellow->centre = vec3_add(POSE.eye[SIDE_LEFT], (Vec3){12, 2, 9});
-    findings_add_outline(findings, catalog_subject(OF_MASSES), SIDE_RIGHT)->surface =
-        ball_region(mass_centre, 5);
+    Outline *mass = findings_add_outline(findings, catalog_subject(OF_MASSES), SIDE_RIGHT);
+    mass->surface = ball_region(mass_centre, 5);
+    mass->description = g_new0(Description, 1);
+    mass->description->quadrant = quadrant;
     judge_sizes(findings, (Drawing[SIDE_COUNT]){0}, NULL, MODALITY_CT, 1);
     return findings_has(findings, "gland_enlarged", SIDE_RIGHT);
 }
 
 static void a_mass_in_the_place_of_a_missing_gland_names_it(void **state G_GNUC_UNUSED)
 {
-    assert_true(gland_is_named((Vec3){-12, 2, 9}));
-    assert_false(gland_is_named((Vec3){12, 2, 9}));
+    assert_true(gland_is_named((Vec3){-12, 2, 9}, QUADRANT_SUPEROLATERAL));
+    assert_false(gland_is_named((Vec3){-12, 2, 9}, QUADRANT_CENTRAL));
+    assert_false(gland_is_named((Vec3){12, 2, 9}, QUADRANT_SUPEROMEDIAL));
 }
 
 static void what_was_not_measured_was_not_looked_for(void **state G_GNUC_UNUSED)
