@@ -159,12 +159,17 @@ Flag *findings_raise(Findings *findings, const char *flag, Side side, ...)
     return add(findings->flags, &raised, sizeof raised);
 }
 
-bool findings_has(const Findings *findings, const char *flag, Side side)
+const Flag *findings_flag(const Findings *findings, const char *flag, Side side)
 {
     EACH (Flag, raised, findings->flags)
         if (raised->row == catalog_flag(flag) && raised->side == side)
-            return true;
-    return false;
+            return raised;
+    return NULL;
+}
+
+bool findings_has(const Findings *findings, const char *flag, Side side)
+{
+    return findings_flag(findings, flag, side) != NULL;
 }
 
 void findings_sought(Findings *findings, const char *flag, Side side, const char *why_not)

@@ -173,6 +173,9 @@ static inline void flag_point_at(Flag *flag, Vec3 point)
 
 bool findings_has(const Findings *findings, const char *flag, Side side);
 
+/* The first of that name on a side, or NULL. */
+const Flag *findings_flag(const Findings *findings, const char *flag, Side side);
+
 /* Records that a flag was looked for on a side, with `why_not` NULL, or else why it was not: a few
  * words in lower case with no full stop, such as those below. The last call counts, and raising a
  * flag is such a call. With none it was not looked for, and the report gives the reason where its

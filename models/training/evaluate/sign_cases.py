@@ -56,12 +56,8 @@ def in_cone(hu: float, o: Orbit, mm: float) -> Series:
     return put.with_body(o.eye, put.behind_globe(o.eye, -o.nasal), mm, hu)
 
 
-def near_wall(hu: float, o: Orbit, mm: float) -> Series:
-    return put.with_body(o.eye, put.by_wall(o.eye, -o.nasal - put.UP, mm / 2 + 1.5), mm, hu)
-
-
-def on_wall(hu: float, o: Orbit, mm: float) -> Series:
-    return put.with_body(o.eye, put.by_wall(o.eye, -o.nasal - put.UP, mm / 2), mm, hu)
+def near_wall(hu: float, gap_mm: float, o: Orbit, mm: float) -> Series:
+    return put.with_body(o.eye, put.by_wall(o.eye, -o.nasal - put.UP, mm / 2 + gap_mm), mm, hu)
 
 
 def lens_moved(o: Orbit, mm: float) -> Series:
@@ -109,9 +105,9 @@ PROTRUSION, CHAMBER = ("globe", "protrusion"), ("globe", "chamber_depth")
 # fmt: off
 SIGNS = (
     Sign("metal in the cone, mm", BODY, (1, 2), partial(in_cone, METAL_HU)),
-    Sign("metal near the wall, mm", BODY, (2, 5), partial(near_wall, METAL_HU)),
+    Sign("metal near the wall, mm", BODY, (2, 5), partial(near_wall, METAL_HU, 1.5)),
     Sign("glass in the cone, mm", BODY, (2, 4), partial(in_cone, GLASS_HU)),
-    Sign("glass on the wall, mm", BODY, (4, 6), partial(on_wall, GLASS_HU)),
+    Sign("glass on the wall, mm", BODY, (4, 6), partial(near_wall, GLASS_HU, 0)),
     Sign("gas in the cone, mm", GAS, (2, 4), partial(in_cone, AIR_HU)),
     Sign("gas under the roof, mm deep", GAS, (3, 5),
          lambda o, mm: put.emphysema(o.eye, put.UP, mm)),

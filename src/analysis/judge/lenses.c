@@ -166,9 +166,7 @@ void judge_lenses(const Scan *scan, const Evidence *evidence, const Drawing *glo
 
 bool lenses_account_for(const Findings *findings, Side side, const Volume *lump)
 {
-    EACH (Flag, flag, findings->flags)
-        if (flag->row == catalog_flag("lens_displaced") && flag->side == side &&
-            region_contains(lump, flag->point))
-            return region_ml(lump) <= MOST_LENS_ML;
-    return false;
+    const Flag *displaced = findings_flag(findings, "lens_displaced", side);
+    return displaced != NULL && region_contains(lump, displaced->point) &&
+           region_ml(lump) <= MOST_LENS_ML;
 }

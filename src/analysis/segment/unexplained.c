@@ -41,8 +41,7 @@ static double alike_within(const Surroundings *around)
                : ALIKE_MR * statistics_bright(image->voxels, grid_count(&image->grid));
 }
 
-static Volume *grown(const Volume *core, const Volume *map, const Surroundings *around,
-                     double alike)
+static Volume *grown(const Volume *core, const Volume *map, const Surroundings *around)
 {
     const Volume *image = around->image;
     g_autoptr(GArray) within = region_values(core, image);
@@ -50,7 +49,7 @@ static Volume *grown(const Volume *core, const Volume *map, const Surroundings *
     const double level = statistics_quantile(values, within->len, 0.5);
     const double width = hypot(statistics_quantile(values, within->len, 0.75) -
                                    statistics_quantile(values, within->len, 0.25),
-                               alike);
+                               alike_within(around));
     g_autoptr(Volume) lump = volume_new(&map->grid);
     for (size_t i = 0, count = grid_count(&map->grid); i < count; i++) {
         const double chance = map->voxels[i];
@@ -73,12 +72,11 @@ void unexplained_outline(Volume *map, const Surroundings *surroundings)
     g_autoptr(Volume) cores = cores_of(map, surroundings);
     g_autoptr(Volume) masses = volume_new(&map->grid);
     const size_t count = grid_count(&map->grid);
-    const double alike = alike_within(surroundings);
     while (region_counted_ml(cores) >= LEAST_CORE_ML) {
         g_autoptr(Volume) core = region_take_largest(cores);
         if (region_counted_ml(core) < LEAST_CORE_ML)
             break;
-        g_autoptr(Volume) lump = grown(core, map, surroundings, alike);
+        g_autoptr(Volume) lump = grown(core, map, surroundings);
         for (size_t i = 0; i < count; i++)
             masses->voxels[i] = MAX(masses->voxels[i], lump->voxels[i]);
     }
