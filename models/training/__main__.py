@@ -15,6 +15,7 @@ from training.networks.published import import_published
 from training.train import stages
 from training.train.export import export
 from training.train.recipes import RECIPES
+from training.train.reopen import reopen
 
 
 def run_train(options: argparse.Namespace) -> None:
@@ -47,6 +48,13 @@ def run_export(options: argparse.Namespace) -> None:
     export(options.role, options.checkpoint, options.folder, options.shift)
 
 
+def run_reopen(options: argparse.Namespace) -> None:
+    try:
+        reopen(options.folder, options.checkpoint)
+    except OSError as error:
+        raise SystemExit(str(error)) from None
+
+
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser("python -m training", description="Makes orbitd's models.")
     commands = parser.add_subparsers(required=True)
@@ -69,6 +77,9 @@ def main(arguments: list[str] | None = None) -> None:
     command.add_argument("checkpoint", type=Path)
     command.add_argument("folder", type=Path)
     command.add_argument("--shift", type=float, default=0, help="added to a mass model's logits")
+    command = add("reopen", run_reopen, "make a checkpoint of an anatomy model, to train it further")
+    command.add_argument("folder", type=Path)
+    command.add_argument("checkpoint", type=Path)
     command = add("import-published", run_import, "make a model folder of the Keras file")
     command.add_argument("file", type=Path)
     command.add_argument("folder", type=Path)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from training.data.digests import MODELS
 from training.networks.inputs import Input
@@ -43,6 +43,19 @@ def read_manifest(folder: Path) -> Manifest:
         return json.loads((folder / "manifest.json").read_bytes())
     except (OSError, ValueError) as error:
         raise OSError(f"{folder} is not a model folder: {error}") from None
+
+
+def read_weights(folder: Path) -> dict[str, Tensor]:
+    """By their names in the folded network."""
+    manifest = read_manifest(folder)
+    if len(manifest["members"]) > 1:
+        raise OSError(f"{folder} holds several networks, and only one can be fine-tuned")
+    data = (folder / manifest["members"][0]["file"]).read_bytes()
+    if hashlib.sha256(data).hexdigest() != checksum(manifest):
+        raise OSError(f"{folder} fails its checksum")
+    with warnings.catch_warnings(action="ignore"):  # TorchScript is deprecated, but pinned
+        stored = torch.jit.load(io.BytesIO(data), "cpu").state_dict()
+    return {name.removeprefix("0."): values for name, values in stored.items()}
 
 
 def update_manifest(folder: Path, fields: Manifest) -> None:

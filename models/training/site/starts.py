@@ -1,16 +1,11 @@
 """The recipe that a site's training follows: from nothing, or from a model folder's weights."""
 
 import copy
-import hashlib
-import io
-import warnings
 from dataclasses import replace
 from pathlib import Path
 
-import torch
-
 from training.networks.inputs import Input, Window
-from training.networks.manifest import checksum, read_manifest
+from training.networks.manifest import read_manifest, read_weights
 from training.networks.resnet import MassScorer, ResNet34
 from training.networks.unets import fold
 from training.site import SiteError
@@ -30,15 +25,7 @@ def from_scratch(role: str, width: int | None) -> Recipe:
 def from_folder(role: str, folder: Path) -> Recipe:
     """A model file has its normalisation folded into its convolutions. It is trained in that form:
     it begins as exactly the model that it was, and a few patients cannot upset its statistics."""
-    manifest = read_manifest(folder)
-    if len(manifest["members"]) > 1:
-        raise SiteError(f"{folder} holds several networks, and only one can be fine-tuned")
-    data = (folder / manifest["members"][0]["file"]).read_bytes()
-    if hashlib.sha256(data).hexdigest() != checksum(manifest):
-        raise SiteError(f"{folder} fails its checksum")
-    with warnings.catch_warnings(action="ignore"):  # TorchScript is deprecated, but pinned
-        stored = torch.jit.load(io.BytesIO(data), "cpu").state_dict()
-    weights = {name.removeprefix("0."): values for name, values in stored.items()}
+    manifest, weights = read_manifest(folder), read_weights(folder)
     width = len(next(iter(weights.values()), [])) if role == "classifier" else None
     recipe, spec = from_scratch(role, width), _input(manifest["input"])
     network = fold(recipe.network(spec))

@@ -18,7 +18,7 @@ from training.__main__ import main
 from training.data import digests, prepare
 from training.data.images import Image, read_nifti
 from training.data.phantom import Eye, Head
-from training.networks.manifest import read_manifest
+from training.networks.manifest import SHIPPED, read_manifest, read_weights
 from training.networks.unets import UNet3D
 from training.train import export, fit, offline, provenance
 from training.train.recipes import RECIPES, Batching
@@ -168,6 +168,19 @@ def test_export_shifts_a_mass_model_only_when_asked(train):
         assert read_manifest(Path(folder)).get("logit_shift", 0) == shift
     with pytest.raises(SystemExit, match="mass model only"):
         main(["export", "orbit", "work/checkpoints/held-out/orbit.pt", "other", "--shift", "1"])
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_the_shipped_anatomy_model_reopens_as_itself(tmp_path):
+    shipped, checkpoint, again = SHIPPED / "anatomy", tmp_path / "anatomy.pt", tmp_path / "again"
+    main(["reopen", str(shipped), str(checkpoint)])
+    main(["export", "anatomy", str(checkpoint), str(again)])
+    assert read_manifest(again)["training"] == read_manifest(shipped)["training"]
+    torch.testing.assert_close(read_weights(again), read_weights(shipped))
+    kernels = [w for name, w in torch.load(checkpoint)["network"].items() if "convolution" in name]
+    assert [float(k.square().mean().sqrt()) for k in kernels] == pytest.approx([0.1] * 10)
+    with pytest.raises(SystemExit, match="holds orbitd-orbit, and not orbitd-anatomy"):
+        main(["reopen", str(SHIPPED / "orbit"), str(checkpoint)])
 
 
 def test_nothing_begins_with_the_weights_of_other_data(train, tmp_path):
