@@ -33,10 +33,15 @@ def anatomy_loss(logits: Tensor, truth: Tensor) -> Tensor:
     size = truth[:, -1].sum((1, 2, 3), keepdim=True)
     weights[:, -1] *= torch.where(size > 0, (USUAL_MASS_VOXELS / size).sqrt().clamp(0.7, 2), 1)
     with torch.no_grad():
+        # Channels lie last in memory, and PyTorch is fast only along long, unbroken rows.
         chance = logits.sigmoid()
-        error = chance - truth
-        slope = error * weights
-        slope[:, :2] += _change_slope(chance[:, :2], error[:, :2], weights[:, :2])
+        first_two = chance[:, :2].contiguous()
+        error = chance.sub_(truth)
+        rows = weights.movedim(1, -1).repeat(1, 1, 1, logits.size(-1), 1)
+        slope = (error.movedim(1, -1) * rows).movedim(-1, 1)
+        change = _change_slope(first_two, error[:, :2].contiguous(), weights[:, :2])
+        for channel in range(2):
+            slope[:, channel] += change[:, channel]
     return _Slope.apply(logits, slope, error)
 
 
