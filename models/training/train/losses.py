@@ -9,7 +9,7 @@ from torch.nn import functional
 # In voxels: a false mass of this size costs half of what missing a whole one does.
 FALSE_MASS_VOXELS = 100
 # The globe, the orbit, PARTS, then a mass. A small surface counts more, and so do the first two.
-ANATOMY_WEIGHTS = [w / 1000 for w in (3, 1.5, 9, 3.5, 3.5, 4.5, 4.5, 2.5, 3, 4, 0.2, 0.05, 4)]
+ANATOMY_WEIGHTS = [w / 1000 for w in (5, 2, 9, 3.5, 3.5, 4.5, 4.5, 2.5, 3, 4, 0.2, 0.05, 4)]
 USUAL_MASS_VOXELS = 3000  # a smaller one counts for more, up to twice
 CHANGE_WEIGHT = 2.0  # as a multiple of the first two
 
