@@ -56,7 +56,7 @@ def simulate_anatomy(bank: Bank, draw: Draw, spec: Input) -> tuple[Tensor, Tenso
     on_ct, seeds = bank.modality == "CT", bank.rng.integers(1 << 62, size=7).tolist()
     with_mass = draw.happens(0.5 if on_ct else 0.6)
     sick, rescanned = draw.happens(0.8), draw.happens(0.25)
-    moved, broken = draw.happens(0.35 if on_ct else 0.7), draw.happens(0.55 if on_ct else 0.04)
+    moved, broken = draw.happens(0.5 if on_ct else 0.7), draw.happens(0.55 if on_ct else 0.04)
     shift = pushes.plan_shift(draw, moved or with_mass) * (0.6 if with_mass else 1)
     eyes = Eyes(bank, draw.coarser, spec, shift * draw.uniform(0.4, 1)[..., None])
     usable = torch.stack([draw.constant(entry.source.globe_usable) for entry in eyes.entries])

@@ -12,7 +12,7 @@ from training.simulate.parts import TUBES, read_parts
 
 CLOSED_FROM_MM = 7.0  # behind the globe's centre, bone lies all round the orbit
 MOST_PROPTOSIS_MM, MOST_ENOPHTHALMOS_MM = 12.0, 4.0
-FAT_HU, SOFT_HU = -100.0, 70.0
+FAT_HU, SOFT_HU, RIM_HU = -100.0, 70.0, 130.0
 
 
 def plan_shift(draw: Draw, share: float) -> Tensor:
@@ -29,9 +29,10 @@ def move_globe(eyes: Eyes, points: Tensor, shift: Tensor) -> Tensor:
     gap = (length(offset) - eyes.radius - draw.uniform(0, 1.5)).clamp(min=0)
     ahead = ramp(-offset[..., 1], 0.0, 8.0) * draw.uniform(0.3, 0.95)
     slack, power = gap * (1 - ahead) + 1e-4, draw.log_uniform(0.25, 1.8)  # low: as a piston
+    lids = _whole_lids(eyes, points, offset, gap)
 
     def moved(room: Tensor) -> Tensor:
-        carried = torch.where(gap > 0, room / (room + slack), 1) ** power
+        carried = torch.maximum(torch.where(gap > 0, room / (room + slack), 1) ** power, lids)
         turned = (transform(offset, gaze) - offset) * (carried * (1 - ramp(gap, 0.0, 9.0)))[
             ..., None
         ]
@@ -74,6 +75,18 @@ def slide_over_rim(draw: Draw, patch: Patch) -> Tensor:
     moved = torch.maximum(moved, patch.image.clamp(max=FAT_HU))
     bone = ramp(patch.image, SOFT_HU, SOFT_HU + draw.uniform(40, 200))
     return mix(patch.image, moved, ramp(free, 0.0, 0.2) * (1 - bone))
+
+
+def _whole_lids(eyes: Eyes, points: Tensor, offset: Tensor, gap: Tensor) -> Tensor:
+    """How far each point goes with the globe, in a face whose lids bulge and are not drawn thin.
+    Only CT shows the rim, which must stay."""
+    draw = eyes.draw
+    if eyes.bank.modality != "CT":
+        return torch.zeros_like(gap)
+    densest = torch.maximum(eyes.patch(points)[0].image, eyes.patch(offset)[0].image)
+    bone = (3 * blur(ramp(densest, RIM_HU, 2 * RIM_HU))).clamp(max=1)
+    near = 1 - ramp(gap - draw.uniform(1, 5), 0.0, draw.uniform(4, 12))
+    return near * (1 - ramp(points[..., 1], -4.0, 4.0)) * (1 - bone) * draw.chance(0.6)
 
 
 def _room(eyes: Eyes, points: Tensor) -> Tensor:
