@@ -1,5 +1,6 @@
 #include "orbitd/volume/region.h"
 
+#include "orbitd/base/vector.h"
 #include "orbitd/volume/statistics.h"
 
 enum {
@@ -42,7 +43,7 @@ static double cell_share(const float *const rows[4], int i)
 }
 
 /* Of the cells between four neighbouring rows. `corners` has room for a row. */
-static double cells_inside(const float *const rows[4], int width, int *restrict corners)
+VECTORISED static double cells_inside(const float *const rows[4], int width, int *restrict corners)
 {
     int total = 0;
     for (int i = 0; i < width; i++) {
@@ -72,12 +73,18 @@ double region_ml(const Volume *region)
     return cells * grid_voxel_mm3(grid) / 1000;
 }
 
+VECTORISED static int count_inside(const float *voxels, size_t count)
+{
+    int inside = 0;
+    for (size_t i = 0; i < count; i++)
+        inside += voxels[i] > REGION_LEVEL;
+    return inside;
+}
+
 double region_counted_ml(const Volume *region)
 {
-    size_t inside = 0;
-    for (size_t i = 0, count = grid_count(&region->grid); i < count; i++)
-        inside += is_inside(region, i);
-    return (double)inside * grid_voxel_mm3(&region->grid) / 1000;
+    const Grid *grid = &region->grid;
+    return count_inside(region->voxels, grid_count(grid)) * grid_voxel_mm3(grid) / 1000;
 }
 
 bool region_next_span(const Volume *region, Span *span)
@@ -86,11 +93,9 @@ bool region_next_span(const Volume *region, Span *span)
     const int width = grid->size[0], rows = grid->size[1] * grid->size[2];
     for (int row = span->rows_done; row < rows; row++) {
         const float *voxels = region->voxels + (size_t)row * width;
-        int inside = 0, first = 0, last = width - 1;
-        for (int i = 0; i < width; i++)
-            inside += voxels[i] > REGION_LEVEL;
-        if (inside == 0)
+        if (count_inside(voxels, width) == 0)
             continue;
+        int first = 0, last = width - 1;
         while (!(voxels[first] > REGION_LEVEL))
             first++;
         while (!(voxels[last] > REGION_LEVEL))

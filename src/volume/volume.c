@@ -150,6 +150,14 @@ VECTORISED static void add_inside(const Volume *volume, Vec3 index, Vec3 step, i
     const float *voxels = volume->voxels;
     const float from[3] = {(float)index.x, (float)index.y, (float)index.z};
     const float by[3] = {(float)step.x, (float)step.y, (float)step.z};
+    /* Along a row the cells are neighbours in memory, and need not be gathered. */
+    if (by[0] == 1 && by[1] == 0 && by[2] == 0) {
+        const int i = (int)from[0], j = (int)from[1], k = (int)from[2];
+        const float shares[3] = {from[0] - (float)i, from[1] - (float)j, from[2] - (float)k};
+        for (int n = 0; n < count; n++)
+            sums[n] += blend(voxels, (k * height + j) * width + i + n, strides, shares);
+        return;
+    }
     for (int n = 0; n < count; n++) {
         float x = from[0] + by[0] * (float)n, y = from[1] + by[1] * (float)n,
               z = from[2] + by[2] * (float)n;
