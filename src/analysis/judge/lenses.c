@@ -131,6 +131,11 @@ static void judge_side(const Search *search, Side side, const Drawing *lenses, F
         findings_sought(findings, "lens_displaced", side, moved ? UNSOUGHT_MOVED : UNSOUGHT_THICK);
         return;
     }
+    /* On MRI a lens can be too faint for this search, and yet be drawn rightly. */
+    if (reading.state == LENS_UNSEEN && !on_ct && is_drawn(lenses, side)) {
+        findings_sought(findings, "lens_displaced", side, "lens too faint");
+        return;
+    }
     if (reading.state == LENS_UNSEEN)
         findings_sought(findings, "lens_displaced", side, "no natural lens seen");
     else
@@ -139,9 +144,6 @@ static void judge_side(const Search *search, Side side, const Drawing *lenses, F
                            reading.state == LENS_TILTED ? "is tilted" : "lies away from its place",
                            NULL),
             reading.lens->centre);
-    /* On MRI a lens can be too faint for this search, and yet be drawn rightly. */
-    if (reading.state == LENS_UNSEEN && !on_ct && is_drawn(lenses, side))
-        return;
     findings->lens_unseen[side] = reading.state == LENS_UNSEEN;
     if (is_drawn(lenses, side))
         findings_outline(findings, catalog_structure("lens"), side)->reason =

@@ -1,5 +1,6 @@
 #include "search.h"
 
+#include "crowding.h"
 #include "describe.h"
 #include "judge/lenses.h"
 #include "measure/methods.h"
@@ -10,7 +11,6 @@
 #include "segment/lumps.h"
 
 #define MOST_SHARE_IN_GLOBE 0.1
-#define MOST_SHARE_IN_MASS 0.1
 
 typedef struct {
     const Model *classifier; /* or NULL */
@@ -129,31 +129,6 @@ static bool measure_side(void *context, int side, GError **error)
     return true;
 }
 
-static void withhold(Findings *findings, Outline *part)
-{
-    part->reason =
-        g_strdup_printf("The %s %s cannot be told from the %s.", findings_side_name(part->side),
-                        part->structure->noun, findings_mass_noun(findings));
-    g_clear_pointer(&part->surface, volume_free);
-    g_clear_pointer(&part->mask, mask_free);
-    EACH (Measurement, measurement, findings->measurements)
-        if (measurement_is_of(measurement, part))
-            measurement->value[part->side] = NAN;
-}
-
-/* The numbers of a muscle or a nerve that was outlined within a mass would be the mass's. */
-static void withhold_invaded_parts(Findings *findings)
-{
-    EACH (Outline, mass, findings->outlines)
-        EACH (Outline, part, findings->outlines) {
-            if (mass->number == 0 || catalog_is_subject(part->structure) || part->mask == NULL)
-                continue;
-            g_autoptr(Mask) own = mask_trimmed(part->mask);
-            if (mask_subtract(own, mass->mask) > MOST_SHARE_IN_MASS)
-                withhold(findings, part);
-        }
-}
-
 static const Volume *region_if_found(const Segmenter *segmenter, Analysis analysis, Side side)
 {
     const Structure *structure = catalog_subject(analysis);
@@ -194,6 +169,6 @@ bool masses_find(const Models *models, const Scan *scan, const Segmenter *segmen
     methods_explain(findings, scan->modality);
     if (!parallel_for(SIDE_COUNT, measure_side, &search, error))
         return false;
-    withhold_invaded_parts(findings);
+    crowding_withhold(findings);
     return true;
 }

@@ -87,8 +87,6 @@ static void add_numbers(DicomItem *group, const Report *report, const Outline *o
 /* A program may lift the group out of the report, so it carries its own warnings. */
 static void add_mass_words(DicomItem *group, const Findings *findings, const Outline *mass)
 {
-    if (mass->reason != NULL)
-        tree_text(group, CONTAINS, &NOT_MEASURED, mass->reason);
     tree_code(group, CONTAINS, &CLASS, mass_class(findings, mass));
     if (mass_is_classed(findings, mass)) {
         g_autofree char *evaluation = mass_evaluation(findings->standing.diagnosis);
@@ -111,6 +109,8 @@ static void add_segment_group(DicomItem *parent, const Report *report, const Seg
     tree_code(site, HAS_CONCEPT_MOD, &LATERALITY, code_of_side(outline->side));
     add_numbers(group, report, outline);
     tree_text(group, CONTAINS, &COMMENT, segment->label);
+    if (outline->reason != NULL)
+        tree_text(group, CONTAINS, &NOT_MEASURED, outline->reason);
     if (!outline->structure->paired)
         add_mass_words(group, report->findings, outline);
 }

@@ -30,7 +30,8 @@ static void put_colour(DicomItem *item, const uint8_t rgb[3])
 static char *segment_description(const Findings *findings, const Outline *outline)
 {
     if (outline->structure->paired)
-        return g_strdup(WORDING_DISCLAIMER);
+        return g_strconcat(outline->reason != NULL ? "Outlined in part. " : "", WORDING_DISCLAIMER,
+                           NULL);
     g_autofree char *title = mass_title(findings, outline);
     g_autofree char *caution = mass_caution(findings);
     return g_strdup_printf("%s%s. %s %s", title,

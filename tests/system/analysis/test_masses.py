@@ -16,7 +16,7 @@ from training.data.scans import list_labelled
 from training.evaluate.mass_scans import Subject
 from training.evaluate.mass_truth import longest_mm
 from training.evaluate.planted import Growth, plant
-from training.evaluate.runs import AS_MR, SIDES, Program, overlap
+from training.evaluate.runs import AS_MR, SIDES, Program, noun_of, overlap
 from training.networks.inputs import Window
 from training.site.folders import Models
 
@@ -107,6 +107,21 @@ def test_no_part_that_is_measured_lies_in_a_mass(orbitd, results, tmp_path):
                 assert len(voxels & masses) <= 0.1 * len(voxels), label
     reasons = [one["reason"] or "" for one in covered.json["measurements"]]
     assert any("optic nerve cannot be told from the mass-like" in reason for reason in reasons)
+
+
+def test_a_part_that_a_mass_has_pressed_small_keeps_its_outline_and_gets_no_number(results):
+    result, sr = results["right"], results["right"].folder / "sr.dcm"
+    reason = "Outlined only in part, against the mass-like region."
+    pressed = [one for one in result.json["measurements"] if one["reason"] == reason]
+    assert pressed and all(one["right"] is None and one["left"] for one in pressed)
+    label = f"Right {noun_of(pressed[0]['structure'])}"
+    assert label in result.segments() and not dicom_checks.read_measurements(sr).get(label)
+    assert reason in dicom_checks.read_texts(sr)
+    dicom_checks.assert_valid(sr)
+    dicom_checks.assert_dcmjs_agrees(result.source, result.folder)
+    for one in result.json["measurements"]:
+        if one["measure"] == "volume" and one["right"] and one["left"]:
+            assert one["right"] > 0.8 * one["left"], one["structure"]
 
 
 @pytest.mark.parametrize("name", WITH_MASSES)
