@@ -8,6 +8,7 @@
 typedef struct {
     int cell;
     float sign;
+    double score_ml;
 } Seed;
 
 /* An orbit against one thing that it is compared with. */

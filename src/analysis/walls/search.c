@@ -93,18 +93,18 @@ static double score(const Search *search, const Orbit *orbit, Comparison *with, 
     Patch patch;
     for (int first = 0; first < CHART_CELLS; first++) {
         patch_take(unvisited, first, TOLERANCE_MM, &patch);
-        Seed seed = {first, sign};
-        double ml = 0;
+        Seed seed = {first, sign, 0};
         for (int i = 0; i < patch.count; i++) {
             const int cell = patch.cells[i];
-            ml += sign * patch_cell_ml(&with->chart, with->expected[cell] + sign * TOLERANCE_MM,
-                                       with->expected[cell] + sign * departure[cell]);
+            seed.score_ml +=
+                sign * patch_cell_ml(&with->chart, with->expected[cell] + sign * TOLERANCE_MM,
+                                     with->expected[cell] + sign * departure[cell]);
             seed.cell = departure[cell] > departure[seed.cell] ? cell : seed.cell;
         }
         if (mirrored && !is_the_odd_one(search, &patch, sign))
             continue;
-        largest = fmax(largest, ml);
-        if (ml >= limit && with->seed_count < MOST_DISPLACEMENTS)
+        largest = fmax(largest, seed.score_ml);
+        if (seed.score_ml >= limit && with->seed_count < MOST_DISPLACEMENTS)
             with->seeds[with->seed_count++] = seed;
     }
     return findings_round(largest, 2);
@@ -122,8 +122,20 @@ static WallScores judge(const Search *search, Orbit *orbit)
     return scores;
 }
 
-/* A seed that lies in a patch which is `measured` already gives no other. */
-static void measure(const Comparison *with, bool mirrored, bool measured[CHART_CELLS],
+/* A gap between the two orbits may score on both, one way and the other. It is the one's that
+ * scores more. */
+static bool is_the_others(const Patch *patch, Seed seed, const Comparison *other)
+{
+    for (int i = 0; i < other->seed_count; i++)
+        for (int n = 0; n < patch->count; n++)
+            if (patch->cells[n] == other->seeds[i].cell && other->seeds[i].score_ml > seed.score_ml)
+                return true;
+    return false;
+}
+
+/* A seed that lies in a patch which is `measured` already gives no other. `other` is the same
+ * comparison from the other side, or NULL for that with the shape. */
+static void measure(const Comparison *with, const Comparison *other, bool measured[CHART_CELLS],
                     Findings *findings, Side side)
 {
     Walls *walls = &findings->walls[side];
@@ -136,9 +148,12 @@ static void measure(const Comparison *with, bool mirrored, bool measured[CHART_C
             unvisited[cell] = measured[cell] ? NAN : seed.sign * with->excess[cell];
         Patch patch;
         patch_take(unvisited, seed.cell, EDGE_MM, &patch);
+        if (other != NULL && is_the_others(&patch, seed, other))
+            continue;
         for (int n = 0; n < patch.count; n++)
             measured[patch.cells[n]] = true;
-        walls->displaced[walls->count++] = describe_patch(with, mirrored, &patch, findings, side);
+        walls->displaced[walls->count++] =
+            describe_patch(with, other != NULL, &patch, findings, side);
     }
 }
 
@@ -150,8 +165,8 @@ static void report(const Search *search, Side side)
     const bool by_shape = !search->both || other->shape.seed_count > 0;
     bool measured[CHART_CELLS] = {0};
     if (by_shape)
-        measure(&orbit->shape, false, measured, findings, side);
-    measure(&orbit->other, true, measured, findings, side);
+        measure(&orbit->shape, NULL, measured, findings, side);
+    measure(&orbit->other, &other->other, measured, findings, side);
     findings->walls[side].searched = true;
     /* A large fracture is still flagged on thick slices, but its absence says little. */
     findings_sought(findings, WALLS_FLAG, side, search->thick ? UNSOUGHT_THICK : NULL);
