@@ -120,7 +120,7 @@ def _read(eyes: Eyes, draw: Draw, source: Tensor, bone_source: Tensor) -> Orbit:
 
 def _deformed(eyes: Eyes, draw: Draw, shift: Tensor, broken: bool) -> Orbit:
     coarse, tissues = eyes.draw, TISSUES[eyes.bank.modality]
-    injured = draw.happens(0.25)
+    injured = draw.happens(0.45 if eyes.bank.modality == "CT" else 0.25)
     fracture = fractures.plan_fracture(coarse, eyes.points, broken)
     bone_source = fractures.displace_wall(coarse, fracture, eyes.points, eyes.intact.orbit)
     whole = pushes.resize_parts(eyes, pushes.move_globe(eyes, bone_source, shift), 0.15)
