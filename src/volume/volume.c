@@ -87,6 +87,23 @@ Volume *volume_crop(const Volume *volume, VoxelBox box)
     return part;
 }
 
+Volume *volume_halved(const Volume *volume)
+{
+    const Grid *fine = &volume->grid;
+    Grid grid = {.origin = grid_point(fine, 0.5, 0.5, 0.5)};
+    for (int axis = 0; axis < 3; axis++) {
+        grid.size[axis] = fine->size[axis] / 2;
+        grid.step[axis] = vec3_scale(fine->step[axis], 2);
+    }
+    Volume *halved = volume_new(&grid);
+    float *to = halved->voxels;
+    for (int k = 0; k < grid.size[2]; k++)
+        for (int j = 0; j < grid.size[1]; j++)
+            for (int i = 0; i < grid.size[0]; i++)
+                *to++ = volume_at(volume, (Vec3){2 * i + 0.5, 2 * j + 0.5, 2 * k + 0.5}, NAN);
+    return halved;
+}
+
 void volume_free(Volume *volume)
 {
     if (volume == NULL)

@@ -45,6 +45,9 @@ static inline size_t grid_offset(const Grid *grid, int i, int j, int k)
 Volume *volume_new(const Grid *grid);
 Volume *volume_copy(const Volume *volume);
 Volume *volume_crop(const Volume *volume, VoxelBox box);
+
+/* Each voxel is the mean of eight. An odd last layer is left out. */
+Volume *volume_halved(const Volume *volume);
 void volume_free(Volume *volume);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Volume, volume_free)
 

@@ -169,20 +169,29 @@ static bool is_near(const Pose *one, const Pose *other, Side side)
     return vec3_length(vec3_sub(one->eye[side], other->eye[side])) < FURTHEST_CORRECTION_MM;
 }
 
-static bool look_closely(const Model *locator, const Scan *scan, Pose *pose, GError **error)
+/* Read at half the spacing and then averaged. Read at once, it would depend on where the scan's
+ * blocks of pixels begin, and the eyes would move by some tenths of a mm with the field of view. */
+static Volume *read_orbits(const Scan *scan, const Pose *pose, double spacing, GError **error)
 {
-    const double spacing = locator->input.spacing_mm;
-    const Vec3 steps[3] = {vec3_scale(pose->left, spacing), vec3_scale(pose->back, spacing),
-                           vec3_scale(pose->up, spacing)};
+    const Vec3 axes[3] = {pose->left, pose->back, pose->up};
+    Vec3 steps[3];
     int size[3];
-    for (int axis = 0; axis < 3; axis++)
-        size[axis] = whole_blocks(ORBITS_MM[axis] / spacing);
+    for (int axis = 0; axis < 3; axis++) {
+        steps[axis] = vec3_scale(axes[axis], spacing / 2);
+        size[axis] = 2 * whole_blocks(ORBITS_MM[axis] / spacing);
+    }
     const Grid grid =
         grid_centred(vec3_step(pose_middle(pose), pose->back, ORBITS_BACK_MM), steps, size);
-    g_autoptr(Volume) image = NULL;
+    g_autoptr(Volume) fine = NULL;
+    return resample_scan(scan, &grid, 1, &fine, error) ? volume_halved(fine) : NULL;
+}
+
+static bool look_closely(const Model *locator, const Scan *scan, Pose *pose, GError **error)
+{
+    g_autoptr(Volume) image = read_orbits(scan, pose, locator->input.spacing_mm, error);
     g_autoptr(GArray) peaks = g_array_new(FALSE, FALSE, sizeof(Peak));
-    if (!resample_scan(scan, &grid, 1, &image, error) ||
-        !heatmaps_find_peaks(locator, scan->modality, image, 0, size[2], peaks, error))
+    if (image == NULL ||
+        !heatmaps_find_peaks(locator, scan->modality, image, 0, image->grid.size[2], peaks, error))
         return false;
     heatmaps_keep_highest(peaks);
     Pose closer;

@@ -105,6 +105,18 @@ static void a_thinned_scan_keeps_its_ends_and_gaps_and_reads_no_more(void **stat
         assert_true(slice % 5 == 0 || fake->reads[slice] == 0);
 }
 
+static void a_halved_volume_has_the_mean_of_eight_at_their_middle(void **state G_GNUC_UNUSED)
+{
+    const Grid grid = cube_grid(1.5, 5);
+    g_autoptr(Volume) fine = volume_new(&grid);
+    for (size_t i = 0; i < grid_count(&grid); i++)
+        fine->voxels[i] = (float)slope(grid_point_at(&grid, i)) + (i % 2 == 0 ? 7.0F : -7.0F);
+    g_autoptr(Volume) halved = volume_halved(fine);
+    assert_int_equal(grid_count(&halved->grid), 8);
+    for (size_t i = 0; i < 8; i++)
+        assert_true(fabs(halved->voxels[i] - slope(grid_point_at(&halved->grid, i))) < 0.01);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -114,6 +126,7 @@ int main(void)
         cmocka_unit_test(only_needed_slices_are_read_and_each_once),
         cmocka_unit_test(a_read_error_is_passed_on),
         cmocka_unit_test(a_thinned_scan_keeps_its_ends_and_gaps_and_reads_no_more),
+        cmocka_unit_test(a_halved_volume_has_the_mean_of_eight_at_their_middle),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
