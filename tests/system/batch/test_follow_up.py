@@ -51,6 +51,7 @@ def course(built, tmp_path_factory):
         for seed, head in enumerate((BEFORE, AFTER))
     )
     series = {
+        "a again": later_study(before, "20260302"),
         "a back": later_study(before, "20260102"),
         "b again": later_study(after, "20250302"),
         "c grown": later_study(after, "20250102"),
@@ -80,13 +81,18 @@ def test_a_known_change_is_measured(course):
     assert changes_of(course["a back"], "mass", "volume")["right"]["status"] == "gone"
 
 
-def test_the_same_scan_twice_gives_no_change(course):
-    follow_up = course["b again"].json["follow_up"]
-    assert follow_up["prior"]["date"] == "2025-01-02"
+@pytest.mark.parametrize(
+    ("name", "date", "muscles"),
+    [("a again", "2026-01-02", {"medial_rectus"}), ("b again", "2025-01-02", set())],
+)
+def test_the_same_scan_twice_gives_no_change(course, name, date, muscles):
+    """In the second, masses press on the muscles of both sides."""
+    follow_up = course[name].json["follow_up"]
+    assert follow_up["prior"]["date"] == date
     assert {(c["change"], c["within_repeatability"]) for c in follow_up["changes"]} == {(0, True)}
     followed = {change["structure"] for change in follow_up["changes"]}
-    assert followed >= {"globe", "orbit", "mass", "fat", "medial_rectus"}
-    assert "no change beyond repeatability" in report_text(course["b again"].folder / "sr.dcm")
+    assert followed >= {"globe", "orbit", "mass", "fat"} | muscles
+    assert "no change beyond repeatability" in report_text(course[name].folder / "sr.dcm")
 
 
 @pytest.mark.parametrize("name", ["sr.dcm", "text.dcm"])
