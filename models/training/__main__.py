@@ -50,7 +50,7 @@ def run_export(options: argparse.Namespace) -> None:
 
 def run_reopen(options: argparse.Namespace) -> None:
     try:
-        reopen(options.folder, options.checkpoint)
+        reopen(options.role, options.folder, options.checkpoint)
     except OSError as error:
         raise SystemExit(str(error)) from None
 
@@ -77,7 +77,8 @@ def main(arguments: list[str] | None = None) -> None:
     command.add_argument("checkpoint", type=Path)
     command.add_argument("folder", type=Path)
     command.add_argument("--shift", type=float, default=0, help="added to a mass model's logits")
-    command = add("reopen", run_reopen, "make a checkpoint of an anatomy model, to train it further")
+    command = add("reopen", run_reopen, "make a checkpoint of a model, to train it further")
+    command.add_argument("role", choices=[role for role in RECIPES if role != "classifier"])
     command.add_argument("folder", type=Path)
     command.add_argument("checkpoint", type=Path)
     command = add("import-published", run_import, "make a model folder of the Keras file")

@@ -66,7 +66,7 @@ typedef struct {
     bool rim_entrance;       /* its orbit is closed by the bony rim */
     bool bare_fat;           /* its orbit is taken through fat that meets air */
     bool unexplained_masses; /* they need a sure core that none of its parts explains */
-    double small_globe_certainty; /* below it, a small globe on MRI is none */
+    double small_globe_certainty; /* below it, a small globe is none */
     double thickest_mr_mm;        /* of the slices that it was trained for */
     const char *labels[MODEL_MOST_LABELS];
     ModelMember members[MODEL_MOST_MEMBERS];

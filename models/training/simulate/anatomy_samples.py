@@ -137,7 +137,7 @@ def _deformed(eyes: Eyes, draw: Draw, shift: Tensor, broken: bool) -> Orbit:
         fracture = replace(fracture, depth=draw.enlarged(fracture.depth))
         unbroken = orbit.patch.image
         orbit.patch = fractures.paint_fracture(draw, tissues, fracture, orbit.patch)
-        orbit.patch.image = _softened(draw, unbroken, orbit.patch.image)
+        orbit.patch.image = treatments.softened(draw, unbroken, orbit.patch.image)
         orbit.known[:, [FAT, WALL]] *= 1 - broken * (1 - fracture.stretched[:, 0, 0])
     return orbit
 
@@ -200,15 +200,9 @@ def _disturb(draw: Draw, modality: str, orbit: Orbit) -> None:
         air = injuries.air_in_orbit(draw, patch)
         patch.image = mix(patch.image, tissues.air, air)
         orbit.hide(air)
-    patch.image = _softened(draw, intact, patch.image)
+    patch.image = treatments.softened(draw, intact, patch.image)
     if on_ct and draw.happens(0.1):
         patch.image = treatments.shield(draw, patch, points)
-
-
-def _softened(draw: Draw, intact: Tensor, painted: Tensor) -> Tensor:
-    """Blurs what was painted as a scanner would have, or its sharpness would give it away."""
-    near = (4 * blur((painted != intact).float())).clamp(max=1)
-    return mix(painted, blur(painted), near * draw.uniform(0.2, 1.2).clamp(max=1))
 
 
 def _scanned(eyes: Eyes, draw: Draw, orbit: Orbit) -> Tensor:

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from training.networks.inputs import Input
-from training.simulate import acquisition, fractures, injuries, lesions
+from training.simulate import acquisition, fractures, injuries, lesions, treatments
 from training.simulate.bank import Bank, read
 from training.simulate.draw import Draw, blur, dot, mix, transform
 from training.simulate.injuries import Patch
@@ -46,7 +46,11 @@ class Eyes:
 
 
 def simulate_eyes(
-    eyes: Eyes, injured_share: float, fractured_share: float, mass_share: float
+    eyes: Eyes,
+    injured_share: float,
+    fractured_share: float,
+    mass_share: float,
+    treated_share: float = 0,
 ) -> tuple[Tensor, Patch]:
     """The network's input, and the image with its true outlines."""
     if eyes.bank.modality == "CT" and eyes.bank.rng.random() < mass_share:
@@ -55,7 +59,22 @@ def simulate_eyes(
         patch = injure(eyes, injured_share, fractured_share)
     tissues = TISSUES[eyes.bank.modality]
     patch.image = injuries.disturb_surroundings(eyes.draw, tissues, patch, eyes.points, 0.2)
+    if eyes.bank.modality == "CT" and eyes.bank.rng.random() < treated_share:
+        patch.image = _treated(eyes, patch)
     return acquire(eyes, patch), patch
+
+
+def _treated(eyes: Eyes, patch: Patch) -> Tensor:
+    """A globe full of blood or oil, a buckle, a shield, or swollen lids."""
+    draw, points, tissues, patch = eyes.draw, eyes.points, TISSUES["CT"], replace(patch)
+    intact = patch.image
+    if draw.happens(0.55):
+        patch.image, _ = treatments.fill_globe(draw, tissues, patch, points)
+    if draw.happens(0.3):
+        patch.image = treatments.buckle(draw, tissues, patch, points)
+    patch.image = injuries.swell_lids(draw, tissues, patch, points, 0.3)
+    patch.image = treatments.softened(draw, intact, patch.image)
+    return treatments.shield(draw, patch, points) if draw.happens(0.2) else patch.image
 
 
 def injure(eyes: Eyes, injured_share: float, fractured_share: float) -> Patch:

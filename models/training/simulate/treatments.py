@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from training.simulate.draw import Draw, dot, inside, length, mix, ramp
+from training.simulate.draw import Draw, blur, dot, inside, length, mix, ramp
 from training.simulate.injuries import Patch
 from training.simulate.tissues import Tissues
 
@@ -47,3 +47,9 @@ def shield(draw: Draw, patch: Patch, points: Tensor) -> Tensor:
     streaks = (dot(points, draw.vector(0.7, 0.3, 0.1)) + 2 * draw.smooth(12)).sin()
     image = patch.image + glow * level * (1 + draw.uniform(0, 0.5) * streaks)
     return mix(image, draw.log_uniform(600, 6000), sheet * (patch.globe > 1))
+
+
+def softened(draw: Draw, intact: Tensor, painted: Tensor) -> Tensor:
+    """Blurs what was painted as a scanner would have, or its sharpness would give it away."""
+    near = (4 * blur((painted != intact).float())).clamp(max=1)
+    return mix(painted, blur(painted), near * draw.uniform(0.2, 1.2).clamp(max=1))

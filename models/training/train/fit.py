@@ -98,7 +98,7 @@ def fit(
         late = late and state["step"] >= (
             0 if recipe.whole_orbit and start else FIX_NORMS_AFTER_STEPS
         )
-        _set_norms(network, fixed=late)
+        _set_norms(network, fixed=late or state.get("fixed_norms", False))
         inputs, truth = next(batches)
         with torch.autocast(device, torch.bfloat16, enabled=bfloat16):
             logits = learner(inputs)
@@ -195,6 +195,7 @@ def _restore(
     if start:
         earlier = load_checkpoint(start)
         state |= {key: earlier[key] for key in ("network", "samples", "heads")}
+        state["fixed_norms"] = earlier.get("fixed_norms", False)
     if checkpoint.exists():
         saved = load_checkpoint(checkpoint)
         if changed := [key for key in origin if saved.get("origin", {}).get(key) != origin[key]]:

@@ -71,7 +71,9 @@ class Recipe:
 def _globe_slices(bank: Bank, draw: Draw, spec: Input) -> tuple[Tensor, Tensor]:
     """Every third slice along each axis, and fewer of the outermost, which are mostly empty."""
     eyes = Eyes(bank, draw, spec)
-    inputs, truth = simulate_eyes(eyes, injured_share=0.45, fractured_share=0.05, mass_share=0.25)
+    inputs, truth = simulate_eyes(
+        eyes, injured_share=0.45, fractured_share=0.05, mass_share=0.25, treated_share=0.5
+    )
     globe = inside(truth.globe, 2 * spec.spacing_mm)[:, None]
     shown, wanted = [], []
     for axis in AXES:
@@ -145,7 +147,7 @@ RECIPES = {
         anatomy_loss,
         manifest={"thickest_mr_mm": 7.25, "unexplained_masses": True, "small_globe_certainty": 0.89}
         | BY_THE_BONE,
-        shifts={"globe": 0.1, "lens": 0.6, "optic_nerve": 0.35, "lacrimal_gland": 0.2},
+        shifts={"globe": 0.1, "lens": 0.6, "optic_nerve": 0.5, "lacrimal_gland": 0.35},
         whole_orbit=True,
     ),
     "mass": Recipe(

@@ -38,7 +38,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         "--minutes", type=float, default=math.inf, help="then pause; the same command resumes"
     )
     parser.add_argument(
-        "--start", type=Path, help="a folder of checkpoints to begin the first stage with"
+        "--start", type=Path, help="a folder of checkpoints for the first stage that is run"
     )
     parser.add_argument("--rate", type=float, default=4e-3, help="the first stage's learning rate")
     parser.add_argument("--seed", type=int, default=0)
@@ -85,7 +85,7 @@ def train(options: argparse.Namespace, guard: Callable[[Path], None] | None = No
             used, start = sources_of(stage, role), options.start and options.start / f"{role}.pt"
             schedule = Schedule(steps, options.seconds, options.rate, options.seed, command)
             if stage == "all":
-                start = first_stage(role)
+                start = start if start and options.stage else first_stage(role)
                 later = max(steps // 2, 1), options.seconds, options.rate * 0.6, options.seed + 1
                 schedule = Schedule(*later, command)
             elif recipe.parent and not start:

@@ -6,8 +6,9 @@
 
 #define GLOBE_RADIUS_MM 12.0
 
-/* Porous plastic reads less, and no vitreous does. */
+/* Porous plastic reads less, and no vitreous does. Ceramic and glass read more than any oil. */
 #define LEAST_GLOBE_HU (-15.0)
+#define MOST_GLOBE_HU 200.0
 
 enum {
     WIDTH_DIRECTIONS = 6
@@ -60,7 +61,8 @@ static GlobeEvidence examine(const Scan *scan, const Drawing *drawing, const Pos
                 contents_inspect(scan, drawing->image, drawing->region,
                                  motion.globes == MOTION_CERTAIN ? CONTENTS_TEAR_MM : 0);
             globe.median_hu = region_quantile(drawing->region, drawing->image, 0.5);
-            if (globe.median_hu < LEAST_GLOBE_HU && !globe.contents.gas.found)
+            if (globe.median_hu > MOST_GLOBE_HU ||
+                (globe.median_hu < LEAST_GLOBE_HU && !globe.contents.gas.found))
                 return (GlobeEvidence){.state = GLOBE_ABSENT};
         }
     }

@@ -100,7 +100,7 @@ static void refine_orbit(const Order *order, Volume **maps, const Drawing *orbit
         hernia_include(orbit->image, orbit->region);
 }
 
-/* On MRI a model may draw the scar in an empty socket as a small globe, but less surely than a
+/* A model may draw the scar in an empty socket as a small globe, but less surely than a
  * shrunken one. */
 static void erase_faint_globe(Volume *region, double least_certainty)
 {
@@ -156,7 +156,7 @@ static bool draw_side(void *context, int side, GError **error)
         region_keep_largest(drawing->region);
     if (structure == catalog_subject(OF_ORBITS))
         refine_orbit(order, maps, drawing);
-    if (structure == catalog_subject(OF_GLOBES) && order->modality == MODALITY_MR)
+    if (structure == catalog_subject(OF_GLOBES))
         erase_faint_globe(drawing->region, model->small_globe_certainty);
     drawing->volume_ml = (drawing->smooth ? region_ml : region_counted_ml)(drawing->region);
     return true;

@@ -171,16 +171,27 @@ def test_export_shifts_a_mass_model_only_when_asked(train):
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
-def test_the_shipped_anatomy_model_reopens_as_itself(tmp_path):
-    shipped, checkpoint, again = SHIPPED / "anatomy", tmp_path / "anatomy.pt", tmp_path / "again"
-    main(["reopen", str(shipped), str(checkpoint)])
-    main(["export", "anatomy", str(checkpoint), str(again)])
+@pytest.mark.parametrize("role", ["anatomy", "globe", "mass"])
+def test_a_shipped_model_reopens_as_itself(tmp_path, role):
+    shipped, checkpoint, again = SHIPPED / role, tmp_path / "reopened.pt", tmp_path / "again"
+    main(["reopen", role, str(shipped), str(checkpoint)])
+    shift = read_manifest(shipped).get("logit_shift", 0)
+    main(["export", role, str(checkpoint), str(again), "--shift", str(shift)])
     assert read_manifest(again)["training"] == read_manifest(shipped)["training"]
     torch.testing.assert_close(read_weights(again), read_weights(shipped))
-    kernels = [w for name, w in torch.load(checkpoint)["network"].items() if "convolution" in name]
-    assert [float(k.square().mean().sqrt()) for k in kernels] == pytest.approx([0.1] * 10)
-    with pytest.raises(SystemExit, match="holds orbitd-orbit, and not orbitd-anatomy"):
-        main(["reopen", str(SHIPPED / "orbit"), str(checkpoint)])
+    with pytest.raises(SystemExit, match=f"holds orbitd-orbit, and not orbitd-{role}"):
+        main(["reopen", role, str(SHIPPED / "orbit"), str(checkpoint)])
+
+
+def test_training_goes_on_from_a_reopened_model_with_its_statistics(train):
+    train("orbit", "--stage", "held-out")
+    main(["reopen", "orbit", "work/models/held-out/orbit", "start/orbit.pt"])
+    shutil.rmtree("work/checkpoints")
+    train("orbit", "--stage", "all", "--start", "start")
+    before, after = (torch.load(f"{at}/orbit.pt") for at in ("start", "work/checkpoints/all"))
+    assert after["samples"] > before["samples"]
+    for name, values in before["network"].items():
+        assert torch.equal(values, after["network"][name]) == ("running" in name or "num" in name)
 
 
 def test_nothing_begins_with_the_weights_of_other_data(train, tmp_path):
