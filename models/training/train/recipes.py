@@ -1,7 +1,7 @@
 """Each model: its input, its network and what it learns from."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import torch
 from torch import Tensor, nn
@@ -121,7 +121,9 @@ RECIPES = {
         {"cpu": Batching(4, 16, 2, 4), "cuda": Batching(16, 1, 1, 32)},
         4000,
     ),
-    "globe": _globe_recipe("CT", (SOFT, WIDE), 9000, None),
+    "globe": replace(
+        _globe_recipe("CT", (SOFT, WIDE), 9000, None), manifest={"small_globe_certainty": 0.75}
+    ),
     "globe-mr": _globe_recipe("MR", (MR, MR_DARK), 4000, "globe"),
     "orbit": Recipe(
         "3D U-Net that gives one bony orbit as a region and as a boundary map",

@@ -41,6 +41,13 @@ class Moving:
         return SOUND.hu(points - np.where(points[..., 2:] > 1, [4, 2, 0], 0))
 
 
+class Ceramic:
+    """A ball of the globe's own shape, which a network may well outline."""
+
+    def hu(self, points):
+        return np.where(SOUND.globe_distance(points, 0) < -1, 230, SOUND.hu(points))
+
+
 class Plastic:
     """A cylinder with two water-filled balls as far apart as eyes."""
 
@@ -76,6 +83,7 @@ def results(orbitd, tmp_path_factory):
         "proptosis": (replace(SOUND, left=replace(SOUND.left, forward_mm=8)), {}),
         "backwards": (replace(SOUND, angles_deg=(0, 0, 180), shift_mm=(0, -90, 0)), {}),
         "crown": (SOUND, field(35, 100)),
+        "ceramic": (Ceramic(), {}),
         "plastic": (Plastic(), {}),
         "ankle": (Ankle(), {}),
     }
@@ -100,6 +108,11 @@ def test_volumes_are_the_phantoms_and_the_segments(results, name):
     segments = results[name].segments()
     drawn = [segments[f"{side} globe"].volume_ml for side in ("Right", "Left")]
     assert drawn == pytest.approx(results[name].volumes, rel=0.01)
+
+
+def test_what_is_denser_than_any_oil_is_no_globe(results):
+    assert results["ceramic"].volumes[0] is None
+    assert results["ceramic"].json["globes"]["flag_reasons"] == ["globe_not_found"]
 
 
 def test_an_absent_globe_has_no_volume_and_the_other_has_its_own(results):

@@ -86,9 +86,8 @@ def test_one_head_gives_the_same_orbits_in_each_series(real_results, names, tole
 
 
 def test_t1_and_t2_give_like_globes(real_results):
-    """A guard at the measured figure. The aim is 5%."""
     t1, t2 = (r.volumes for r in real_results if r.source.parent.name.startswith("fnndsc-adi"))
-    assert t2 == pytest.approx(t1, rel=0.08)
+    assert t2 == pytest.approx(t1, rel=0.05)
 
 
 def test_routine_mri_is_measured_and_one_head_agrees_with_itself(orbitd, data, tmp_path):
