@@ -16,12 +16,12 @@ typedef struct {
 
 /* docs/follow-up.md tells where these come from, and how to measure them again. */
 static const Row ROWS[] = {
-    {"protrusion", {"globe"}, false, {{0.5, 1.1}, {1.0, 1.0}}},
+    {"protrusion", {"globe"}, false, {{0.5, 1.4}, {1.0, 1.0}}},
     {"thickness", MUSCLES, false, {{0.5, 0}, {0.8, 0}}},
-    {"volume", MUSCLES, true, {{0.27, 0}, {0.19, 0}}},
+    {"volume", MUSCLES, true, {{0.39, 0}, {0.19, 0}}},
     {"volume", {"fat"}, true, {{0.05, 0}, {0.05, 0}}},
     {"volume", {"orbit"}, true, {{0.02, 0.05}, {0.03, 0.04}}},
-    {"volume", {"mass"}, true, {{0.16, 0.19}, {0, 0}}},
+    {"volume", {"mass"}, true, {{0.16, 0.23}, {0, 0}}},
     {NULL},
 };
 

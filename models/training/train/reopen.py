@@ -37,7 +37,8 @@ def reopen(role: str, folder: Path, checkpoint: Path) -> None:
 
 
 def _unfold(layer: Block | Residual, kernel: Tensor, bias: Tensor) -> None:
-    gain = kernel.square().mean(tuple(range(1, kernel.dim())), keepdim=True).sqrt() / KERNEL_RMS
+    rms = kernel.square().mean(tuple(range(1, kernel.dim())), keepdim=True).sqrt()
+    gain = rms.clamp(min=1e-6) / KERNEL_RMS  # a dead channel may have none
     for name, parameter in layer.named_parameters():
         if not name.startswith("norm"):
             parameter.zero_()

@@ -4,6 +4,5 @@
 #include "orbitd/catalog/findings.h"
 
 /* A part that lies in a mass loses its outline and its numbers. One that a mass has pressed small
- * keeps its outline, which shows where it went. Each gets a reason. The masses must be described.
- */
+ * keeps its outline, which shows where it went. Each gets a reason. Describe the masses first. */
 void crowding_withhold(Findings *findings);
