@@ -23,12 +23,13 @@ void unexplained_discount(Volume *map, const Volume *part)
         map->voxels[i] *= 1 - part->voxels[i];
 }
 
+/* What the model guesses beyond the edge of the scan is none. */
 static Volume *cores_of(const Volume *map, const Surroundings *around)
 {
     Volume *cores = volume_new(&map->grid);
     for (size_t i = 0, count = grid_count(&map->grid); i < count; i++)
         cores->voxels[i] =
-            (float)((map->voxels[i] > SURE) &
+            (float)((map->voxels[i] > SURE) & !isnan(around->image->voxels[i]) &
                     (MAX(around->orbit->voxels[i], around->globe->voxels[i]) > REGION_LEVEL));
     return cores;
 }

@@ -74,7 +74,7 @@ BUILDERS = {
     "lossy": one_lossy_slice,
     "near_lossless": lossy_by_syntax_alone,
     "bare": scan_of(**dict.fromkeys((*BARE, "SliceThickness", "SeriesNumber"))),
-    "odd_size": scan_of(extent=((-83.5, 83.5), (-110, 21), (-40, 40))),
+    "odd_size": scan_of(extent=((-84, 83), (-110, 21), (-40, 40))),
     "equal": scan_of(Head()),
     "cut": scan_of(extent=((-40, 84), (-110, 20), (-40, 40))),
     "child": scan_of(PatientAge=None, PatientBirthDate="20160101"),
