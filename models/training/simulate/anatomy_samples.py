@@ -19,7 +19,8 @@ from training.simulate import (
 )
 from training.simulate.bank import Bank
 from training.simulate.draw import Draw, blur, inside, mix
-from training.simulate.eye_samples import Eyes, face_kept
+from training.simulate.eye_samples import face_kept
+from training.simulate.eyes import Eyes
 from training.simulate.injuries import Patch
 from training.simulate.parts import FAT, LENS, TUBES, WALL, read_parts
 from training.simulate.tissues import TISSUES
@@ -171,7 +172,7 @@ def _disturb(draw: Draw, modality: str, orbit: Orbit) -> None:
     patch, points, tissues = orbit.patch, orbit.points, TISSUES[modality]
     on_ct = modality == "CT"
     if on_ct and draw.happens(0.3):
-        patch.image = pushes.slide_over_rim(draw, patch)
+        patch.image = pushes.slide_over_rim(draw, patch, draw.points)
         orbit.known[:, LENS + 1 : WALL] = 0
     intact = patch.image
     if draw.happens(0.35 if on_ct else 0.7) and not orbit.tumour:

@@ -1,67 +1,56 @@
 """Batches of simulated scans of one orbit, for the networks that look at one."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
 
 from training.networks.inputs import Input
-from training.simulate import acquisition, fractures, injuries, lesions, treatments
-from training.simulate.bank import Bank, read
-from training.simulate.draw import Draw, blur, dot, mix, transform
+from training.simulate import acquisition, fractures, injuries, lesions, pushes, treatments
+from training.simulate.bank import Bank
+from training.simulate.draw import Draw, blur, dot, mix
+from training.simulate.eyes import Eyes
 from training.simulate.injuries import Patch
 from training.simulate.tissues import TISSUES
 
 
-class Eyes:
-    """Random orbits of the bank in random poses, each seen from its globe's centre, with x towards
-    the nose. `intact` is what lies at `points`, and `covered` whether the scan reaches there.
-    With `shift`, the view is of a globe that will be moved so far."""
+@dataclass(frozen=True)
+class Shares:
+    """Of the orbits. The last three are of those on CT."""
 
-    def __init__(self, bank: Bank, draw: Draw, spec: Input, shift: Tensor | float = 0.0):
-        self.bank, self.draw, self.spec = bank, draw, spec
-        chosen = bank.pick_orbits(draw.batch)
-        self.entries = entries = [entry for entry, _ in chosen]
-        self.fine = [entry.fine for entry in entries if entry.fine]
-        self.distance = [entry.distance for entry in entries if entry.distance]
-        self.centre = torch.stack([e.landmarks[0, side] for e, side in chosen])[:, None, None, None]
-        self.radius = torch.stack([e.radii[side] for e, side in chosen])[:, None, None, None]
-        mirror = [draw.constant(1 - 2 * side, 1, 1) for _, side in chosen]
-        self.mirror = torch.stack(mirror)[:, None, None, None]
-        steps = torch.stack([entry.slice_mm for entry in entries])
-        self.slice_mm = steps[:, None, None, None] * self.mirror
-        self.parts = [entry.parts[side] for entry, side in chosen if entry.parts]
-        self.points = _pose(draw, spec) + shift
-        self.intact, self.covered = self.patch(self.points)
-
-    def patch(self, points: Tensor) -> tuple[Patch, Tensor]:
-        in_head = points * self.mirror + self.centre
-        image, covered = read(self.fine, in_head)
-        distance, _ = read(self.distance, in_head)
-        return Patch(image[:, 0], distance[:, 0], distance[:, 1]), covered
-
-    def orbit_at(self, points: Tensor) -> Tensor:
-        orbits = [replace(both, voxels=both.voxels[:, 1:2]) for both in self.distance]
-        return read(orbits, points * self.mirror + self.centre)[0][:, 0]
+    injured: float
+    fractured: float
+    pushed: float
+    with_mass: float
+    treated: float
 
 
-def simulate_eyes(
-    eyes: Eyes,
-    injured_share: float,
-    fractured_share: float,
-    mass_share: float,
-    treated_share: float = 0,
-) -> tuple[Tensor, Patch]:
+def simulate_eyes(bank: Bank, draw: Draw, spec: Input, shares: Shares) -> tuple[Tensor, Patch]:
     """The network's input, and the image with its true outlines."""
-    if eyes.bank.modality == "CT" and eyes.bank.rng.random() < mass_share:
-        patch, _, _ = with_mass(eyes)
+    on_ct = bank.modality == "CT"
+    if on_ct and bank.rng.random() < shares.pushed:
+        eyes, patch = _pushed(bank, draw, spec)
+    elif on_ct and bank.rng.random() < shares.with_mass:
+        patch, _, _ = with_mass(eyes := Eyes(bank, draw, spec))
     else:
-        patch = injure(eyes, injured_share, fractured_share)
-    tissues = TISSUES[eyes.bank.modality]
-    patch.image = injuries.disturb_surroundings(eyes.draw, tissues, patch, eyes.points, 0.2)
-    if eyes.bank.modality == "CT" and eyes.bank.rng.random() < treated_share:
+        patch = injure(eyes := Eyes(bank, draw, spec), shares.injured, shares.fractured)
+    tissues = TISSUES[bank.modality]
+    patch.image = injuries.disturb_surroundings(draw, tissues, patch, eyes.points, 0.2)
+    if on_ct and bank.rng.random() < shares.treated:
         patch.image = _treated(eyes, patch)
     return acquire(eyes, patch), patch
+
+
+def _pushed(bank: Bank, draw: Draw, spec: Input) -> tuple[Eyes, Patch]:
+    """The globe has moved, and the nerve may hold back its pole. The points go with the globe."""
+    shift = pushes.plan_shift(draw, 1)
+    eyes = Eyes(bank, draw, spec, shift)
+    source = pushes.move_globe(eyes, eyes.points, shift)
+    patch, _ = eyes.patch(pushes.tent_globe(draw, source, eyes.radius, 0.45))
+    patch.orbit, eyes.points = eyes.intact.orbit, eyes.points - shift
+    if draw.happens(0.3):
+        patch.image = pushes.slide_over_rim(draw, patch, eyes.points)
+    return eyes, patch
 
 
 def _treated(eyes: Eyes, patch: Patch) -> Tensor:
@@ -124,17 +113,6 @@ def acquire(eyes: Eyes, patch: Patch, shown: Tensor | float = 1.0) -> Tensor:
         image = image * face_kept(draw, eyes.points)
     kept = acquisition.cut(draw, normal, 0.2, 2, max(spec.size) * spec.spacing_mm / 2)
     return spec.encode(image, eyes.covered * shown * kept, modality)
-
-
-def _pose(draw: Draw, spec: Input) -> Tensor:
-    """Heads differ in size and shape, and the locator is a little off."""
-    size = mix(draw.uniform(0.88, 1.14), draw.uniform(1.1, 1.45), draw.chance(0.1))
-    stretch = (draw.vector(0.04).exp() * size[..., None]).flatten(1)
-    matrix = draw.rotation(draw.vector(0.13, 0.1, 0.1)) * stretch[:, None]
-    points = transform(draw.points + draw.constant(*spec.centre_mm) + draw.vector(1.6), matrix)
-    # The globe stays smooth, as real ones are, while the bone around it varies more.
-    freedom = (points.norm(dim=-1) / 20).clamp(0.35, 1.2) * draw.uniform(0, 1.1)
-    return points + draw.displacement(18) * freedom[..., None]
 
 
 def face_kept(draw: Draw, points: Tensor) -> Tensor:

@@ -8,7 +8,8 @@ from training.networks.inputs import Input
 from training.simulate import injuries, lesions
 from training.simulate.bank import Bank
 from training.simulate.draw import Draw, blur, inside, mix
-from training.simulate.eye_samples import Eyes, acquire, injure, with_mass
+from training.simulate.eye_samples import acquire, injure, with_mass
+from training.simulate.eyes import Eyes
 from training.simulate.injuries import Patch
 from training.simulate.tissues import TISSUES
 

@@ -3,10 +3,11 @@ where the intact scan is read for each voxel, and give where it is read after th
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from training.data.sources import PARTS
-from training.simulate.draw import Draw, blur, length, mix, ramp, transform
-from training.simulate.eye_samples import Eyes
+from training.simulate.draw import Draw, blur, dot, length, mix, ramp, transform
+from training.simulate.eyes import Eyes
 from training.simulate.injuries import Patch
 from training.simulate.parts import TUBES, read_parts
 
@@ -46,6 +47,17 @@ def move_globe(eyes: Eyes, points: Tensor, shift: Tensor) -> Tensor:
     return moved(torch.minimum(room, _room(eyes, mix(points, moved(room), draw.constant(0.7)))))
 
 
+def tent_globe(draw: Draw, points: Tensor, radius: Tensor, share: float) -> Tensor:
+    """Draws the back of the globe out into a tip, about where the nerve leaves it."""
+    axis = functional.normalize(draw.constant(0.2, 1, 0) + draw.vector(0.15), dim=-1)
+    reach = length(points) + 1e-6
+    angle = (dot(points, axis) / reach).clamp(-1, 1).acos()
+    slope = (1 - angle / draw.uniform(0.6, 1.2)).clamp(min=0) ** draw.uniform(1.7, 2.6)
+    lift = draw.chance(share) * draw.uniform(0.5, 4.0) * slope
+    drawn = ramp(reach, 0.0, radius + lift) * (1 - ramp(reach - radius - lift, 2.0, 14.0))
+    return points * (1 - lift * drawn / reach)[..., None]
+
+
 def resize_parts(eyes: Eyes, source: Tensor, swollen_share: float) -> Tensor:
     """Thickens or thins each muscle, the nerve and the gland, and bends them. In a swollen orbit
     some are twice as thick, as in thyroid disease."""
@@ -64,10 +76,10 @@ def resize_parts(eyes: Eyes, source: Tensor, swollen_share: float) -> Tensor:
     return source
 
 
-def slide_over_rim(draw: Draw, patch: Patch) -> Tensor:
+def slide_over_rim(draw: Draw, patch: Patch, points: Tensor) -> Tensor:
     """Gives a CT image in which the lids and the fat have slid forward right up to the bone, so
     that nothing but the bone shows where the entrance is. The globe stays."""
-    front = 1 - ramp(draw.points[..., 1] - draw.uniform(-14, -4), 0.0, 8.0)
+    front = 1 - ramp(points[..., 1] - draw.uniform(-14, -4), 0.0, 8.0)
     free = front * ramp(patch.globe, 0.5, 2.5)
     way = (draw.constant(0, 1, 0) + draw.vector(0.25)) * draw.uniform(1, 9)[..., None]
     soft = torch.where(patch.globe < 1, draw.uniform(-90, 50), patch.image.clamp(max=SOFT_HU))

@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from training.simulate import lesions
 from training.simulate.draw import Draw, blur, inside, length, mix
-from training.simulate.eye_samples import Eyes
+from training.simulate.eyes import Eyes
 from training.simulate.injuries import Patch
 from training.simulate.parts import GLAND, NERVE, read_parts
 

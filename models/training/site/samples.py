@@ -6,7 +6,8 @@ from torch import Tensor
 from training.networks.inputs import Input
 from training.simulate.bank import Bank, read
 from training.simulate.draw import Draw, inside, mix
-from training.simulate.eye_samples import Eyes, acquire
+from training.simulate.eye_samples import acquire
+from training.simulate.eyes import Eyes
 from training.simulate.mass_samples import NO_MASS_MM, alter_orbits, with_rough_mask
 from training.site.diagnoses import MALIGNANT
 

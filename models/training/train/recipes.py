@@ -13,7 +13,7 @@ from training.networks.unets import MResUNet2D, Slicewise, StridedUNet3D, UNet3D
 from training.simulate.anatomy_samples import simulate_anatomy
 from training.simulate.bank import Bank
 from training.simulate.draw import Draw, inside
-from training.simulate.eye_samples import Eyes, simulate_eyes
+from training.simulate.eye_samples import Shares, simulate_eyes
 from training.simulate.head_samples import simulate_heads
 from training.simulate.mass_samples import simulate_masses, simulate_patterns
 from training.train.losses import anatomy_loss, class_loss, mass_loss, region_loss
@@ -21,6 +21,8 @@ from training.train.losses import anatomy_loss, class_loss, mass_loss, region_lo
 SOFT, WIDE = Window("CT", -160, 200), Window("CT", -1000, 1400)
 DENSE = Window("CT", 0, 130)
 MR, MR_DARK = Window("MR", 0, 1.4), Window("MR", 0, 0.45)
+# It holds the apex even behind a globe that is pushed 10 mm forward.
+WHOLE_ORBIT = Input("eye", 1.0, (64, 80, 64), (4, 19, -4), (SOFT, WIDE, MR), True)
 BY_THE_BONE: dict[str, float | bool] = {"bare_fat": True, "rim_entrance": True}
 AXES = [2, 3, 4]
 CONTEXT = [-6, -2, 0, 2, 6]
@@ -70,10 +72,8 @@ class Recipe:
 
 def _globe_slices(bank: Bank, draw: Draw, spec: Input) -> tuple[Tensor, Tensor]:
     """Every third slice along each axis, and fewer of the outermost, which are mostly empty."""
-    eyes = Eyes(bank, draw, spec)
-    inputs, truth = simulate_eyes(
-        eyes, injured_share=0.45, fractured_share=0.05, mass_share=0.25, treated_share=0.5
-    )
+    shares = Shares(injured=0.5, fractured=0.05, pushed=0.25, with_mass=0.2, treated=0.5)
+    inputs, truth = simulate_eyes(bank, draw, spec, shares)
     globe = inside(truth.globe, 2 * spec.spacing_mm)[:, None]
     shown, wanted = [], []
     for axis in AXES:
@@ -85,8 +85,8 @@ def _globe_slices(bank: Bank, draw: Draw, spec: Input) -> tuple[Tensor, Tensor]:
 
 
 def _orbit_volumes(bank: Bank, draw: Draw, spec: Input) -> tuple[Tensor, Tensor]:
-    eyes = Eyes(bank, draw, spec)
-    inputs, truth = simulate_eyes(eyes, injured_share=0.12, fractured_share=0.6, mass_share=0.12)
+    shares = Shares(injured=0.12, fractured=0.7, pushed=0.3, with_mass=0.12, treated=0.3)
+    inputs, truth = simulate_eyes(bank, draw, spec, shares)
     region = inside(truth.orbit, 2 * spec.spacing_mm)
     boundary = (-0.5 * truth.orbit**2).exp()
     return inputs, torch.stack([region, boundary], 1)
@@ -127,7 +127,7 @@ RECIPES = {
     "globe-mr": _globe_recipe("MR", (MR, MR_DARK), 4000, "globe"),
     "orbit": Recipe(
         "3D U-Net that gives one bony orbit as a region and as a boundary map",
-        Input("eye", 1.0, (64, 72, 72), (4, 15, -3), (SOFT, WIDE, MR), True),
+        WHOLE_ORBIT,
         ("orbit", "boundary"),
         lambda spec: UNet3D(spec.channels, (16, 32, 64, 96), 2),
         _orbit_volumes,
@@ -138,7 +138,7 @@ RECIPES = {
     ),
     "anatomy": Recipe(
         "3D U-Net that gives the globe, the bony orbit and all that lies in one orbit",
-        Input("eye", 1.0, (64, 80, 64), (4, 19, -4), (SOFT, WIDE, MR), True),
+        WHOLE_ORBIT,
         ("globe", "orbit", *PARTS, "mass"),
         lambda spec: StridedUNet3D(spec.channels, (32, 64, 96), 3 + len(PARTS)),
         simulate_anatomy,

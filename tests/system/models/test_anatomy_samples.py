@@ -11,7 +11,7 @@ from training.labels import parts
 from training.simulate import pushes, tumours
 from training.simulate.bank import Bank
 from training.simulate.draw import Draw, length
-from training.simulate.eye_samples import Eyes
+from training.simulate.eyes import Eyes
 from training.simulate.parts import read_parts
 from training.train import fit
 from training.train.losses import anatomy_loss
