@@ -138,14 +138,16 @@ static bool search_below(const Model *locator, Modality modality, const Volume *
     return ok;
 }
 
-static bool look_widely(const Model *locator, const Scan *scan, Survey *survey, GError **error)
+static bool look_widely(const Model *locator, const Scan *scan, double planes_to_a_step,
+                        Survey *survey, GError **error)
 {
     const double spacing = locator->input.spacing_mm;
     Grid grid = {0};
     if (!grid_around(scan, spacing, &grid, error))
         return false;
+    volume_free(survey->overview);
     survey->overview = volume_new(&grid);
-    g_autoptr(ScanView) thinned = scan_view_thinned(scan, PLANES_TO_A_STEP * spacing);
+    g_autoptr(ScanView) thinned = scan_view_thinned(scan, planes_to_a_step * spacing);
     g_autoptr(GArray) peaks = g_array_new(FALSE, FALSE, sizeof(Peak));
     const int planes = PARTS_AT_ONCE * PART_PLANES;
     for (int top = grid.size[2], unread = top; top > 0; top -= planes) {
@@ -156,7 +158,7 @@ static bool look_widely(const Model *locator, const Scan *scan, Survey *survey, 
             return false;
         unread = lowest;
         g_clear_error(&survey->refusal);
-        survey->glimpsed = peaks->len > 0;
+        survey->glimpse = peaks->len > 0 ? g_array_index(peaks, Peak, 0).height : 0;
         survey->found = locate_pose(peaks, &survey->pose, &survey->refusal);
         if (survey->found && survey->pose.confidence >= SURE_CONFIDENCE)
             break;
@@ -213,7 +215,10 @@ static bool is_coarse(const Model *locator, const Scan *scan, const Pose *pose)
 
 bool survey_run(const Model *locator, const Scan *scan, Survey *survey, GError **error)
 {
-    bool ok = look_widely(locator, scan, survey, error);
+    bool ok = look_widely(locator, scan, PLANES_TO_A_STEP, survey, error);
+    /* What is missing beside a sure landmark may lie between the slices that were taken. */
+    if (ok && !survey->found && survey->glimpse >= SURE_CONFIDENCE)
+        ok = look_widely(locator, scan, 0, survey, error);
     const bool closer = ok && survey->found && !is_coarse(locator, scan, &survey->pose);
     for (int look = 0; ok && closer && look < CLOSE_LOOKS; look++)
         ok = look_closely(locator, scan, &survey->pose, error);

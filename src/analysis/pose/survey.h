@@ -5,7 +5,7 @@
 
 typedef struct {
     bool found;
-    bool glimpsed; /* something like an eye, at least */
+    double glimpse; /* the height of the surest landmark, or 0 */
     Pose pose;
     Volume *overview; /* the scan as coarse as the locator sees it; whole only if none is found */
     GError *refusal;  /* why it is not found */

@@ -66,7 +66,7 @@ def random_form(seed):
 @pytest.mark.parametrize(
     "seeds",
     [
-        pytest.param(range(3), id="few"),
+        pytest.param([0, 1, 19], id="few"),  # the last hides an orbit from the first look
         pytest.param(range(20), id="many", marks=pytest.mark.long),
     ],
 )
