@@ -29,6 +29,7 @@ class Eye:
         behind = orbit.filled()
         back = behind[np.linalg.norm(behind - self.centre, axis=1) > 25].mean(0) - self.centre
         self.forward = -back * (0.3, 1, 1) / np.linalg.norm(back * (0.3, 1, 1))
+        self.apex = behind[np.argsort(self.ahead(behind))[: len(behind) // 200]].mean(0)
 
     def ahead(self, points: NDArray) -> NDArray:
         return (points - self.centre) @ self.forward

@@ -166,7 +166,8 @@ def tumour(eye: Eye, way: NDArray, height: float) -> Series:
 
 
 def pushed(eye: Eye, mm: float) -> Series:
-    """Proptosis for MRI, whose values do not tell bone: only the labels say what stays."""
+    """Proptosis for MRI, whose values do not tell bone: only the labels say what stays. What lies
+    behind the globe is stretched away from the apex, so that no wall is drawn into the fat."""
 
     def change(points: NDArray, values: NDArray) -> NDArray:
         depth = -eye.ahead(points)
@@ -176,7 +177,11 @@ def pushed(eye: Eye, mm: float) -> Series:
         in_line = eye.from_orbit(points - np.outer(np.maximum(6 - depth, 0), eye.forward))
         past_rim = np.interp(depth, (-14, -6), (1, 0))
         share *= np.maximum(np.clip(-in_line / 2, 0, 1), past_rim)
-        moved = eye.image.at(points - np.outer(mm * share, eye.forward), mode="nearest")
+        slant = (points - eye.apex) / np.maximum(eye.ahead(points) - eye.ahead(eye.apex), 5)[:, None]
+        loose = np.interp(depth + mm, (2, 12), (0, 1))
+        loose *= np.clip(eye.from_globe(points - mm * eye.forward) / 6, 0, 1)
+        way = eye.forward + loose[:, None] * (slant - eye.forward)
+        moved = eye.image.at(points - mm * share[:, None] * way, mode="nearest")
         return np.where(share > 0, moved, values)
 
     return eye.edit(change, (0,), reach=40)

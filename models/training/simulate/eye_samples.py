@@ -44,7 +44,7 @@ def simulate_eyes(bank: Bank, draw: Draw, spec: Input, shares: Shares) -> tuple[
 def _pushed(bank: Bank, draw: Draw, spec: Input) -> tuple[Eyes, Patch]:
     """The globe has moved, and the nerve may hold back its pole. The points go with the globe."""
     shift = pushes.plan_shift(draw, 1)
-    eyes = Eyes(bank, draw, spec, shift)
+    eyes = Eyes(bank, draw, spec, shift * draw.uniform(0.5, 1)[..., None])  # the locator lags
     source = pushes.move_globe(eyes, eyes.points, shift)
     patch, _ = eyes.patch(pushes.tent_globe(draw, source, eyes.radius, 0.45))
     patch.orbit, eyes.points = eyes.intact.orbit, eyes.points - shift

@@ -132,17 +132,16 @@ static bool find_corner(const Drawing *orbit, const Pose *pose, Side side, Vec3 
     return region_contains(orbit->region, from) && !isnan(volume_at_point(orbit->image, *rim));
 }
 
-/* With the eyes, or with the orbits: an eye that is pushed far forward skews the line of the two.
- */
-static bool are_level(Vec3 line, const Pose *pose, const Drawing *orbits)
+/* An eye that is pushed forward skews the line between the two, but not that between the orbits. */
+static Pose levelled(Pose pose, const Drawing *orbits)
 {
-    if (fabs(vec3_dot(line, pose->back)) <= MOST_SKEW_MM)
-        return true;
     if (orbits == NULL || !is_outlined(&orbits[SIDE_RIGHT]) || !is_outlined(&orbits[SIDE_LEFT]))
-        return false;
+        return pose;
     const Vec3 across =
         vec3_sub(region_centre(orbits[SIDE_LEFT].region), region_centre(orbits[SIDE_RIGHT].region));
-    return fabs(vec3_dot(line, vec3_unit(vec3_cross(across, pose->up)))) <= MOST_SKEW_MM;
+    pose.back = vec3_unit(vec3_cross(pose.up, across));
+    pose.left = vec3_cross(pose.back, pose.up);
+    return pose;
 }
 
 bool protrusion_measure(const Scan *scan, const Drawing *orbits, Findings *findings, GError **error)
@@ -151,20 +150,22 @@ bool protrusion_measure(const Scan *scan, const Drawing *orbits, Findings *findi
     const Structure *structure = catalog_subject(OF_GLOBES);
     Measurement *protrusion = findings_measurement(
         findings, findings_outline(findings, structure, SIDE_RIGHT), "protrusion");
+    const Pose level = levelled(*pose, orbits);
     Vec3 rims[SIDE_COUNT] = {0};
     bool found = false;
     if (scan->modality == MODALITY_CT) {
         if (!find_rims_on_ct(scan, pose, rims, &found, error))
             return false;
     } else if (orbits != NULL) {
-        found = find_corner(&orbits[SIDE_RIGHT], pose, SIDE_RIGHT, &rims[SIDE_RIGHT]) &&
-                find_corner(&orbits[SIDE_LEFT], pose, SIDE_LEFT, &rims[SIDE_LEFT]);
+        found = find_corner(&orbits[SIDE_RIGHT], &level, SIDE_RIGHT, &rims[SIDE_RIGHT]) &&
+                find_corner(&orbits[SIDE_LEFT], &level, SIDE_LEFT, &rims[SIDE_LEFT]);
     } else {
         protrusion->reason = g_strdup("On MRI it needs the analysis of the orbits.");
         return true;
     }
     Vec3 line = vec3_sub(rims[SIDE_LEFT], rims[SIDE_RIGHT]);
-    if (!found || !are_level(line, pose, orbits)) {
+    if (!found ||
+        fmin(fabs(vec3_dot(line, pose->back)), fabs(vec3_dot(line, level.back))) > MOST_SKEW_MM) {
         protrusion->reason = g_strdup("The lateral rims of both orbits could not be found.");
         return true;
     }
