@@ -5,6 +5,7 @@
 #include "judge/norms.h"
 #include "judge/orbits.h"
 #include "judge/sizes.h"
+#include "judge/swelling.h"
 #include "masses/pattern.h"
 #include "masses/search.h"
 #include "measure/chamber.h"
@@ -318,9 +319,9 @@ static bool look_for_signs(Work *work, G_GNUC_UNUSED GError **error)
     if (scan->modality == MODALITY_CT && work->request.wanted[OF_ORBITS])
         judge_orbits(scan, drawn(work, OF_ORBITS), drawn(work, OF_GLOBES), work->unseen,
                      work->orbits_moved, work->findings);
-    chamber_measure(work->findings, scan->modality, work->slices_mm);
-    judge_sizes(work->findings, drawn(work, OF_GLOBES), drawn(work, OF_ORBITS), scan->modality,
-                work->slices_mm);
+    chamber_measure(work->findings, drawn(work, OF_GLOBES), scan->modality, work->slices_mm);
+    judge_sizes(work->findings, drawn(work, OF_GLOBES), scan->modality, work->slices_mm);
+    judge_swelling(work->findings, drawn(work, OF_ORBITS));
     return true;
 }
 

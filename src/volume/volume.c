@@ -149,6 +149,17 @@ float volume_at_point(const Volume *volume, Vec3 point)
     return volume_at(volume, grid_index(&volume->grid, point), NAN);
 }
 
+double volume_mean_across(const Volume *volume, Vec3 point, Vec3 way, Vec3 up, double apart_mm)
+{
+    const Vec3 row = vec3_scale(vec3_unit(vec3_cross(way, up)), apart_mm);
+    const Vec3 column = vec3_cross(row, way);
+    double sum = 0;
+    for (int x = -1; x <= 1; x++)
+        for (int z = -1; z <= 1; z++)
+            sum += volume_at_point(volume, vec3_step(vec3_step(point, row, x), column, z));
+    return sum / 9;
+}
+
 /* With a margin for the rounding of single precision. */
 static bool is_well_inside(const Grid *grid, Vec3 index)
 {

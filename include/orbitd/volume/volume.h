@@ -57,6 +57,10 @@ float volume_at(const Volume *volume, Vec3 index, float outside);
 /* The same at a point of the patient, with NAN beyond. */
 float volume_at_point(const Volume *volume, Vec3 point);
 
+/* The mean of nine such, in a square that lies across a unit direction, with its rows `apart_mm`
+ * from each other towards `up`. */
+double volume_mean_across(const Volume *volume, Vec3 point, Vec3 way, Vec3 up, double apart_mm);
+
 /* Adds the values at `count` indices, `step` apart, to as many sums. It is many times faster. */
 void volume_add_along(const Volume *volume, Vec3 index, Vec3 step, int count, float outside,
                       float *sums);

@@ -130,7 +130,7 @@ SIGNS = (
     Sign("globe tented to, degrees", "globe_tented", (120, 105), tented, needs=PROTRUSION),
     enlarged("medial_rectus", (7, 8, 10)),
     enlarged("inferior_rectus", (7, 8, 10)),
-    enlarged("lateral_rectus", (8,)),
+    enlarged("lateral_rectus", (8, 10)),
     enlarged("superior_group", (8,)),
     enlarged("lacrimal_gland", (1.5, 2.5)),
 )

@@ -177,7 +177,9 @@ def pushed(eye: Eye, mm: float) -> Series:
         in_line = eye.from_orbit(points - np.outer(np.maximum(6 - depth, 0), eye.forward))
         past_rim = np.interp(depth, (-14, -6), (1, 0))
         share *= np.maximum(np.clip(-in_line / 2, 0, 1), past_rim)
-        slant = (points - eye.apex) / np.maximum(eye.ahead(points) - eye.ahead(eye.apex), 5)[:, None]
+        slant = (points - eye.apex) / np.maximum(eye.ahead(points) - eye.ahead(eye.apex), 5)[
+            :, None
+        ]
         loose = np.interp(depth + mm, (2, 12), (0, 1))
         loose *= np.clip(eye.from_globe(points - mm * eye.forward) / 6, 0, 1)
         way = eye.forward + loose[:, None] * (slant - eye.forward)

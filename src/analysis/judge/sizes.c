@@ -1,10 +1,9 @@
 #include "sizes.h"
 
-#include "measure/bellies.h"
 #include "measure/chamber.h"
 #include "measure/limit.h"
 #include "measure/tenting.h"
-#include "orbitd/volume/region.h"
+#include "sides.h"
 
 /* The second is for slices over this thickness, CT or MRI. */
 #define THIN_MM SCAN_THIN_MR_MM
@@ -24,43 +23,7 @@ static const double PROTRUSION_SEVERE_MM[] = {25.0, 26.0};
 #define PUSHED_PAST_RIMS_MM 12.0
 
 #define CHAMBERS_DIFFER_MM 1.0
-#define USUAL_CHAMBER_MM 3.0
-
-#define OR_IN_MASS "(or it lies in the mass)"
-
-/* A part is enlarged if it reaches the first limit, or exceeds its fellow by the second and reaches
- * the third: the fellow may have wasted, or be drawn too small. */
-typedef struct {
-    const char *structure;
-    double from, differs_by, differs_from;
-} SizeLimit;
-
-/* The first three lie in fat, so the image shows their edges. The flag counts as looked for if they
- * are measured, as they are on slices to 3 mm. */
-enum {
-    RECTI = 3
-};
-
-static const SizeLimit MUSCLES_MM[] = {
-    {"medial_rectus", 6.5, 1.4, 5.5},    {"inferior_rectus", 6.6, 1.4, 5.3},
-    {"lateral_rectus", 6.1, 1.4, 4.9},   {"superior_group", 6.3, 1.4, 5.2},
-    {"superior_oblique", 5.0, 1.4, 3.6},
-};
-static const SizeLimit GLAND_ML = {"lacrimal_gland", 1.0, 0.25, 0.67};
-#define SWOLLEN_BELLY_MM 7.0
-
-static const Measurement *measurement_of(const Findings *findings, const char *structure,
-                                         const char *measure)
-{
-    return findings_measurement(
-        findings, findings_outline(findings, catalog_structure(structure), SIDE_RIGHT), measure);
-}
-
-/* Over the other side. */
-static double excess(const Measurement *measurement, Side side)
-{
-    return measurement_difference(measurement) * (side == SIDE_LEFT ? 1 : -1);
-}
+#define USUAL_CHAMBER 0.135 /* of the globe's length, in the training heads */
 
 static Side greater_side(const Measurement *measurement)
 {
@@ -166,8 +129,9 @@ static void judge_chambers(Findings *findings, Modality modality, double slices_
     if (sides_differ(findings, "chamber_depths_differ", depth, "difference of chambers, mm",
                      CHAMBERS_DIFFER_MM)) {
         const Side deeper = greater_side(depth);
-        const bool too_deep =
-            depth->value[SIDE_RIGHT] + depth->value[SIDE_LEFT] > 2 * USUAL_CHAMBER_MM;
+        const double *length = measurement_of(findings, "globe", "diameter")->value;
+        const bool too_deep = depth->value[SIDE_RIGHT] + depth->value[SIDE_LEFT] >
+                              USUAL_CHAMBER * (length[SIDE_RIGHT] + length[SIDE_LEFT]);
         const Side side = too_deep ? deeper : SIDE_LEFT - deeper;
         g_autofree char *mm = g_strdup_printf("%.1f", excess(depth, deeper));
         findings_raise(findings, "chamber_depths_differ", side, mm,
@@ -184,117 +148,14 @@ static void judge_chambers(Findings *findings, Modality modality, double slices_
                         thick ? UNSOUGHT_THICK : "only with two natural lenses");
 }
 
-static bool is_enlarged(const Measurement *size, const SizeLimit *limit, Side side)
-{
-    const char *noun = catalog_structure(limit->structure)->noun, *unit = size->measure->unit->name;
-    g_autofree char *own = g_strdup_printf("%s, %s", noun, unit);
-    g_autofree char *over = g_strdup_printf("%s over its fellow, %s", noun, unit);
-    return limit_reached(own, size->value[side], limit->from) ||
-           (limit_reached(over, excess(size, side), limit->differs_by) &&
-            size->value[side] >= limit->differs_from);
-}
-
-/* One on the orbit's axis has pressed the parts aside, and is none of them. */
-static bool lies_in_mass(const Findings *findings, Side side, Vec3 point)
-{
-    EACH (Outline, mass, findings->outlines)
-        if (mass->structure == catalog_subject(OF_MASSES) && mass->side == side &&
-            mass->description->quadrant != QUADRANT_CENTRAL &&
-            region_contains(mass->surface, point))
-            return true;
-    return false;
-}
-
-/* A part that is much enlarged is found as a mass around its own middle, and has no size. If little
- * or none of it is then outlined, its fellow shows where that middle is. */
-static bool is_lost_in_mass(const Findings *findings, const char *structure, Side side)
-{
-    const Outline *part = findings_outline(findings, catalog_structure(structure), side);
-    const Outline *fellow = findings_outline(findings, part->structure, SIDE_LEFT - side);
-    const Pose *pose = &findings->pose;
-    const Vec3 usual = vec3_mirrored(fellow->centre, pose_middle(pose), pose->left);
-    return (vec3_length(part->centre) > 0 && lies_in_mass(findings, side, part->centre)) ||
-           (part->surface == NULL && fellow->surface != NULL &&
-            lies_in_mass(findings, side, usual));
-}
-
-/* Then its outline is too thin, and the thickness of that is withheld. */
-static bool is_swollen(Findings *findings, const SizeLimit *limit, const Drawing *orbit,
-                       Modality modality, Side side)
-{
-    const Outline *muscle = findings_outline(findings, catalog_structure(limit->structure), side);
-    /* On MRI the sinus below darkens the fat around the inferior rectus. */
-    if ((modality == MODALITY_MR && muscle->structure == catalog_structure("inferior_rectus")) ||
-        findings_value(findings, muscle, "thickness") >= limit->from ||
-        !limit_reached("a rectus by the image, mm", bellies_thickness(findings, muscle, orbit),
-                       SWOLLEN_BELLY_MM))
-        return false;
-    Measurement *thickness = findings_measurement(findings, muscle, "thickness");
-    thickness->value[side] = NAN;
-    g_set_str(&thickness->reason, "The muscle is thicker than its outline.");
-    return true;
-}
-
-/* The view goes through the muscle that is furthest past its limit. */
-static void judge_muscles(Findings *findings, const bool swollen[RECTI], Side side)
-{
-    g_autoptr(GString) named = g_string_new(NULL);
-    const Structure *worst = NULL;
-    double most = -INFINITY;
-    int measured = 0;
-    for (const SizeLimit *limit = MUSCLES_MM; limit < MUSCLES_MM + G_N_ELEMENTS(MUSCLES_MM);
-         limit++) {
-        const Measurement *size = measurement_of(findings, limit->structure, "thickness");
-        const Structure *muscle = catalog_structure(limit->structure);
-        const bool is_rectus = limit < MUSCLES_MM + RECTI;
-        measured += is_rectus && !isnan(size->value[side]);
-        const bool lost = is_lost_in_mass(findings, limit->structure, side);
-        const bool thick = is_enlarged(size, limit, side);
-        if (!lost && !thick && !(is_rectus && swollen[limit - MUSCLES_MM]))
-            continue;
-        g_string_append_printf(named, "%s%s", named->len > 0 ? ", " : "", muscle->noun);
-        if (thick)
-            g_string_append_printf(named, " %.1f mm", size->value[side]);
-        else if (lost)
-            g_string_append(named, " " OR_IN_MASS);
-        const double past = thick ? size->value[side] - limit->from : INFINITY;
-        if (past > most)
-            most = past, worst = muscle;
-    }
-    if (worst != NULL)
-        findings_raise(findings, "muscle_enlarged", side, named->str, NULL)->structure = worst;
-    else if (measured > 0)
-        findings_sought(findings, "muscle_enlarged", side,
-                        measured == RECTI ? NULL : "not all measured");
-}
-
-static void judge_gland(Findings *findings, Side side)
-{
-    const Measurement *size = measurement_of(findings, GLAND_ML.structure, "volume");
-    if (is_lost_in_mass(findings, GLAND_ML.structure, side))
-        findings_raise(findings, "gland_enlarged", side, " " OR_IN_MASS, NULL);
-    else if (is_enlarged(size, &GLAND_ML, side))
-        findings_raise(findings, "gland_enlarged", side, "", NULL);
-    else if (!isnan(size->value[side]))
-        findings_sought(findings, "gland_enlarged", side, NULL);
-}
-
-void judge_sizes(Findings *findings, const Drawing *globes, const Drawing *orbits,
-                 Modality modality, double slices_mm)
+void judge_sizes(Findings *findings, const Drawing *globes, Modality modality, double slices_mm)
 {
     judge_protrusions(findings, slices_mm > THIN_MM);
     judge_chambers(findings, modality, slices_mm);
-    bool swollen[SIDE_COUNT][RECTI] = {
-        0}; /* known of both sides before one is held against the other */
-    for (Side side = 0; orbits != NULL && side < SIDE_COUNT; side++)
-        for (int i = 0; i < RECTI; i++)
-            swollen[side][i] = is_swollen(findings, &MUSCLES_MM[i], &orbits[side], modality, side);
     for (Side side = 0; side < SIDE_COUNT; side++) {
         if (modality == MODALITY_CT && slices_mm > THIN_MM)
             findings_sought(findings, "globe_tented", side, UNSOUGHT_THICK);
         else if (modality == MODALITY_CT)
             judge_tenting(findings, globes, side);
-        judge_muscles(findings, swollen[side], side);
-        judge_gland(findings, side);
     }
 }

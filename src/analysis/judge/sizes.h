@@ -1,10 +1,7 @@
-/* The flags that follow from measurements: protrusion, tenting, the chambers, muscles and glands.
- */
+/* The flags that follow from a globe's lengths: protrusion, tenting and the chambers. */
 #pragma once
 
 #include "segment/segmenter.h"
 
-/* After all has been measured, and what lies in a mass withheld. `slices_mm` is their thickness or
- * step. `orbits` is NULL if none were drawn. */
-void judge_sizes(Findings *findings, const Drawing *globes, const Drawing *orbits,
-                 Modality modality, double slices_mm);
+/* After all has been measured. `slices_mm` is their thickness or step. */
+void judge_sizes(Findings *findings, const Drawing *globes, Modality modality, double slices_mm);

@@ -3,21 +3,27 @@
 #include "orbitd/volume/region.h"
 #include "orbitd/volume/statistics.h"
 
-#define FURTHEST_BEHIND_MM 24.0 /* the globe's centre */
+/* The globe's centre. Before that lie the lids and the obliques, and beyond it the apex. */
+#define NEAREST_BEHIND_MM 13.0
+#define FURTHEST_BEHIND_MM 24.0
+
 #define STEP_MM 0.25
 #define LEAST_RADIUS_MM 1.5
 
-/* Of a centre from the outline's voxels, since a thin outline may lie to one side of the belly. */
+/* A thin outline lies against the wall, so centres are also tried further inward. */
 #define SHIFT_MM 1.5
 
 enum {
     WAYS = 27,
+    MOST_UNLIKE = 3, /* of those, for noise and for a nerve that is drawn into the belly */
+    SHIFTS = 3,
+    CENTRES_APART = 2,
     FAT_VOXELS_APART = 5
 };
 
 typedef struct {
     const Drawing *orbit;
-    const Volume *globe, *nerve;
+    const GPtrArray *others; /* of Volume: the regions that are no muscle */
     double muscle, contrast; /* its value, and how far from that the fat's is */
     Vec3 ways[WAYS];
 } Tissue;
@@ -31,17 +37,24 @@ static double median_at(const Volume *image, const GArray *points, guint apart)
     return statistics_quantile(values, count, 0.5);
 }
 
+static bool is_like_muscle(const Tissue *tissue, Vec3 point)
+{
+    if (!(fabs(volume_at_point(tissue->orbit->image, point) - tissue->muscle) <
+          tissue->contrast / 2) ||
+        !region_contains(tissue->orbit->region, point))
+        return false;
+    EACH (const Volume, other, tissue->others)
+        if (region_contains(other, point))
+            return false;
+    return true;
+}
+
 static bool holds_shell(const Tissue *tissue, Vec3 centre, double radius)
 {
-    for (int way = 0; way < WAYS; way++) {
-        const Vec3 point = vec3_step(centre, tissue->ways[way], radius);
-        if (!(fabs(volume_at_point(tissue->orbit->image, point) - tissue->muscle) <
-              tissue->contrast / 2) ||
-            !region_contains(tissue->orbit->region, point) ||
-            region_contains(tissue->globe, point) || region_contains(tissue->nerve, point))
-            return false;
-    }
-    return true;
+    int unlike = 0;
+    for (int way = 0; way < WAYS && unlike <= MOST_UNLIKE; way++)
+        unlike += !is_like_muscle(tissue, vec3_step(centre, tissue->ways[way], radius));
+    return unlike <= MOST_UNLIKE;
 }
 
 static const Volume *surface_of(const Findings *findings, const char *structure, Side side)
@@ -49,34 +62,70 @@ static const Volume *surface_of(const Findings *findings, const char *structure,
     return findings_outline(findings, catalog_structure(structure), side)->surface;
 }
 
-double bellies_thickness(const Findings *findings, const Outline *muscle, const Drawing *orbit)
+static GPtrArray *other_regions(const Findings *findings, Side side)
 {
-    const Volume *fat = surface_of(findings, "fat", muscle->side);
-    Tissue tissue = {orbit, surface_of(findings, "globe", muscle->side),
-                     .nerve = surface_of(findings, "optic_nerve", muscle->side)};
-    if (muscle->surface == NULL || fat == NULL || tissue.globe == NULL || tissue.nerve == NULL)
-        return NAN;
+    GPtrArray *regions = g_ptr_array_new_null_terminated(3, NULL, true);
+    EACH (const Outline, outline, findings->outlines)
+        if (outline->side == side && outline->surface != NULL &&
+            (outline->structure == catalog_structure("optic_nerve") ||
+             outline->structure == catalog_subject(OF_GLOBES) ||
+             outline->structure == catalog_subject(OF_MASSES)))
+            g_ptr_array_add(regions, outline->surface);
+    return regions;
+}
+
+GArray *bellies_usual_place(const Findings *findings, const Outline *part, const Drawing *orbits)
+{
+    const Side other = SIDE_LEFT - part->side;
+    const bool comparable = fmin(orbits[other].volume_ml, orbits[part->side].volume_ml) >
+                            catalog_subject(OF_ORBITS)->smallest_ml;
+    GArray *points =
+        region_points(comparable ? surface_of(findings, part->structure->name, other) : NULL);
+    if (points->len == 0)
+        return points;
+    const Vec3 from = region_centre(orbits[other].region),
+               to = region_centre(orbits[part->side].region);
+    const Vec3 middle = vec3_scale(vec3_add(from, to), 0.5), across = vec3_unit(vec3_sub(to, from));
+    for (guint i = 0; i < points->len; i++)
+        g_array_index(points, Vec3, i) =
+            vec3_mirrored(g_array_index(points, Vec3, i), middle, across);
+    return points;
+}
+
+Belly bellies_measure(const Findings *findings, const Outline *muscle, const Drawing *orbits)
+{
+    const Drawing *orbit = &orbits[muscle->side];
+    g_autoptr(GArray) in_fat = region_points(surface_of(findings, "fat", muscle->side));
     g_autoptr(GArray) points = region_points(muscle->surface);
-    g_autoptr(GArray) in_fat = region_points(fat);
-    tissue.muscle = median_at(orbit->image, points, 1);
+    g_autoptr(GArray) usual = bellies_usual_place(findings, muscle, orbits);
+    if (points->len + usual->len == 0 || in_fat->len == 0 ||
+        surface_of(findings, "globe", muscle->side) == NULL)
+        return (Belly){.mm = NAN};
+    g_autoptr(GPtrArray) others = other_regions(findings, muscle->side);
+    Tissue tissue = {orbit, others,
+                     .muscle = median_at(orbit->image, points->len > 0 ? points : usual, 1)};
     tissue.contrast = fabs(median_at(orbit->image, in_fat, FAT_VOXELS_APART) - tissue.muscle);
     for (int way = 0; way < WAYS; way++) {
         const int x = way % 3 - 1, y = way / 3 % 3 - 1, z = way / 9 - 1;
         tissue.ways[way] = vec3_scale((Vec3){x, y, z}, 1 / fmax(sqrt(x * x + y * y + z * z), 1));
     }
+    g_array_append_vals(points, usual->data, usual->len);
     const Pose *pose = &findings->pose;
     const Vec3 middle = region_centre(orbit->region);
-    double radius = LEAST_RADIUS_MM;
-    for (guint i = 0; i < 2 * points->len; i++) {
-        Vec3 centre = g_array_index(points, Vec3, i / 2);
-        Vec3 inward = vec3_sub(middle, centre);
-        inward = vec3_step(inward, pose->back, -vec3_dot(inward, pose->back));
-        centre = vec3_step(centre, vec3_unit(inward), i % 2 * SHIFT_MM);
-        if (!(vec3_dot(vec3_sub(centre, pose->eye[muscle->side]), pose->back) < FURTHEST_BEHIND_MM))
+    Belly belly = {.mm = 2 * LEAST_RADIUS_MM};
+    for (guint i = 0; i < points->len; i += CENTRES_APART) {
+        const Vec3 point = g_array_index(points, Vec3, i);
+        const double behind = vec3_dot(vec3_sub(point, pose->eye[muscle->side]), pose->back);
+        if (behind < NEAREST_BEHIND_MM || behind > FURTHEST_BEHIND_MM)
             continue;
-        while (holds_shell(&tissue, centre, radius + STEP_MM) &&
-               holds_shell(&tissue, centre, radius / 2))
-            radius += STEP_MM;
+        Vec3 inward = vec3_sub(middle, point);
+        inward = vec3_unit(vec3_step(inward, pose->back, -vec3_dot(inward, pose->back)));
+        for (int shift = 0; shift < SHIFTS; shift++) {
+            const Vec3 centre = vec3_step(point, inward, shift * SHIFT_MM);
+            while (holds_shell(&tissue, centre, belly.mm / 2 + STEP_MM) &&
+                   holds_shell(&tissue, centre, belly.mm / 4))
+                belly = (Belly){centre, belly.mm + 2 * STEP_MM};
+        }
     }
-    return 2 * radius;
+    return belly;
 }

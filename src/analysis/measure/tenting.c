@@ -25,27 +25,16 @@ typedef struct {
     Vec3 centre, up;
 } Globe;
 
-static double mean_about(const Volume *image, Vec3 point, Vec3 across, Vec3 up)
-{
-    double hu = 0;
-    for (int ray = 0; ray < 9; ray++) {
-        const int x = ray % 3 - 1, z = ray / 3 - 1;
-        const Vec3 beside = vec3_step(vec3_step(point, across, x * BUNDLE_MM), up, z * BUNDLE_MM);
-        hu += volume_at_point(image, beside) / 9;
-    }
-    return hu;
-}
-
 /* A model rounds off a tip that runs into the nerve, so the vitreous is followed on to the wall.
  * Where none is met, the nerve is as dark as the vitreous, and the outline stands. */
 static Vec3 wall_point(const Globe *globe, Vec3 way)
 {
-    const Vec3 across = vec3_unit(vec3_cross(way, globe->up)), up = vec3_cross(across, way);
     const double drawn = region_reach(globe->drawing->region, globe->centre, way);
     for (int step = 0; !isnan(globe->vitreous_hu) && step * STEP_MM < LONGEST_TIP_MM; step++) {
         const Vec3 point = vec3_step(globe->centre, way, drawn + step * STEP_MM - WALL_MM);
         const double over =
-            mean_about(globe->drawing->image, point, across, up) - globe->vitreous_hu;
+            volume_mean_across(globe->drawing->image, point, way, globe->up, BUNDLE_MM) -
+            globe->vitreous_hu;
         if (over < -WALL_OVER_HU)
             break;
         if (over > WALL_OVER_HU)

@@ -82,7 +82,8 @@ bool inspect_find_head(const Model *locator, const Scan *scan, Pose *pose, Check
         return true;
     }
     Turned turned = {0};
-    if (fmax(plain.glimpse, lowered.glimpse) > 0 && !try_turned(locator, scan, offset, &turned, error))
+    if (fmax(plain.glimpse, lowered.glimpse) > 0 &&
+        !try_turned(locator, scan, offset, &turned, error))
         return false;
     checks->outcome[CHECK_ORBITS_FOUND] = turned.confidence > 0 ? CHECK_PASSED : CHECK_FAILED;
     if (turned.upright > 0)

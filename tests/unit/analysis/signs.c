@@ -2,7 +2,9 @@
 #include "../volume/solids.h"
 #include "analysis/judge/lenses.h"
 #include "analysis/judge/sizes.h"
+#include "analysis/judge/swelling.h"
 #include "analysis/measure/bellies.h"
+#include "analysis/measure/chamber.h"
 #include "analysis/measure/intrusions.h"
 
 #include <cmocka.h>
@@ -121,7 +123,8 @@ static void expect_texts(Findings *findings, double tip_mm, const char *texts)
     paint_ball(globe, (Vec3){0, 7 + tip_mm, 0}, 5, 1);
     const Drawing drawing = {globe, globe, true, 7};
     findings->pose = POSE;
-    judge_sizes(findings, (Drawing[]){drawing, drawing}, NULL, MODALITY_CT, 1);
+    judge_sizes(findings, (Drawing[]){drawing, drawing}, MODALITY_CT, 1);
+    judge_swelling(findings, NULL);
     g_autoptr(GString) raised = g_string_new(NULL);
     EACH (Flag, flag, findings->flags)
         g_string_append(raised, flag->text);
@@ -166,6 +169,7 @@ static void sizes_are_judged_alone_and_against_the_fellow(void **state G_GNUC_UN
     measured(findings, "inferior_rectus", "thickness", 4.8, 3);
     measured(findings, "lacrimal_gland", "volume", 1.2, NAN);
     measured(findings, "globe", "chamber_depth", 1.8, 3);
+    measured(findings, "globe", "diameter", 24, 24);
     expect_texts(
         findings, 0,
         "The right anterior chamber is 1.2 mm shallower than the other."
@@ -174,51 +178,111 @@ static void sizes_are_judged_alone_and_against_the_fellow(void **state G_GNUC_UN
         "Muscle is enlarged in the left orbit: medial rectus 7.2 mm, lateral rectus 5.0 mm.");
 }
 
-static Volume *outlined(Findings *findings, const char *structure, Vec3 centre, Vec3 radii)
+static Volume *outlined(Findings *findings, const char *structure, Side side, Vec3 centre,
+                        Vec3 radii)
 {
-    const Grid grid = cube_grid(1, 64);
-    Outline *outline = findings_outline(findings, catalog_structure(structure), SIDE_RIGHT);
+    Grid grid = cube_grid(1, 64);
+    Outline *outline = findings_outline(findings, catalog_structure(structure), side);
     paint(outline->surface = volume_new(&grid), centre, FLAT, radii, 1);
+    outline->surface->grid.origin = vec3_add(grid.origin, POSE.eye[side]);
     return outline->surface;
+}
+
+static const Vec3 MEDIAL = {10, 18, 0}, GLAND = {-12, 2, 9};
+
+/* The left orbit is sound. In the right one, only the globe, the nerve and the fat are drawn. */
+static Findings *two_orbits(Drawing orbits[SIDE_COUNT])
+{
+    Findings *findings = findings_new();
+    findings->pose = POSE;
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        outlined(findings, "globe", side, (Vec3){0}, (Vec3){12, 12, 12});
+        outlined(findings, "optic_nerve", side, (Vec3){0, 20, 0}, (Vec3){8, 2, 2});
+        outlined(findings, "fat", side, (Vec3){0, 8, 0}, (Vec3){23, 23, 23});
+        Volume *orbit = outlined(findings, "orbit", side, (Vec3){0, 8, 0}, (Vec3){23, 23, 23});
+        orbits[side] = (Drawing){volume_new(&orbit->grid), orbit, true, 50};
+    }
+    const Vec3 muscle = {-MEDIAL.x, MEDIAL.y, MEDIAL.z};
+    outlined(findings, "medial_rectus", SIDE_LEFT, muscle, (Vec3){10, 2, 3});
+    add_solid((Volume *)orbits[SIDE_LEFT].image, vec3_add(POSE.eye[SIDE_LEFT], muscle), FLAT,
+              (Vec3){10, 2, 3}, 130);
+    outlined(findings, "lacrimal_gland", SIDE_LEFT, (Vec3){-GLAND.x, GLAND.y, GLAND.z},
+             (Vec3){4, 4, 4});
+    return findings;
+}
+
+/* Frees the findings and the images. */
+static bool is_raised(Findings *findings, Drawing orbits[SIDE_COUNT], const char *flag)
+{
+    judge_swelling(findings, orbits);
+    const bool raised = findings_has(findings, flag, SIDE_RIGHT);
+    assert_int_equal(findings->flags->len, raised);
+    findings_free(findings);
+    for (Side side = 0; side < SIDE_COUNT; side++)
+        volume_free((Volume *)orbits[side].image);
+    return raised;
+}
+
+static bool belly_is_flagged(double mm, bool drawn)
+{
+    Drawing orbits[SIDE_COUNT];
+    Findings *findings = two_orbits(orbits);
+    if (drawn)
+        outlined(findings, "medial_rectus", SIDE_RIGHT, MEDIAL, (Vec3){10, 2, 3});
+    add_solid((Volume *)orbits[SIDE_RIGHT].image, MEDIAL, FLAT, (Vec3){14, mm / 2, 6}, 130);
+    const Outline *muscle =
+        findings_outline(findings, catalog_structure("medial_rectus"), SIDE_RIGHT);
+    assert_double_equal(bellies_measure(findings, muscle, orbits).mm, mm, 0.6);
+    return is_raised(findings, orbits, "muscle_enlarged");
 }
 
 static void a_muscle_that_is_drawn_too_thin_is_measured_by_the_image(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(Findings) findings = findings_new();
-    findings->pose = POSE;
-    outlined(findings, "globe", (Vec3){0}, (Vec3){12, 12, 12});
-    outlined(findings, "optic_nerve", (Vec3){0, 20, 0}, (Vec3){8, 2, 2});
-    outlined(findings, "medial_rectus", (Vec3){10, 18, 0}, (Vec3){10, 2, 3});
-    Volume *orbit = outlined(findings, "fat", (Vec3){0, 8, 0}, (Vec3){23, 23, 23});
-    g_autoptr(Volume) image = volume_new(&orbit->grid);
-    add_solid(image, (Vec3){10, 18, 0}, FLAT, (Vec3){12, 4.5, 6}, 130);
-    const Outline *muscle =
-        findings_outline(findings, catalog_structure("medial_rectus"), SIDE_RIGHT);
-    assert_double_equal(bellies_thickness(findings, muscle, &(Drawing){image, orbit, true, 50}), 9,
-                        0.6);
+    for (int drawn = 0; drawn < 2; drawn++) {
+        assert_true(belly_is_flagged(9, drawn));
+        assert_false(belly_is_flagged(5, drawn));
+    }
 }
 
-/* The right gland has no outline, and the left one lies 12 mm outside its eye. */
-static bool gland_is_named(Vec3 mass_centre, Quadrant quadrant)
+static bool mass_raises(const char *flag, Vec3 centre, Quadrant quadrant)
 {
-    g_autoptr(Findings) findings = findings_new();
-    findings->pose = POSE;
-    Outline *fellow = findings_outline(findings, catalog_structure("lacrimal_gland"), SIDE_LEFT);
-    fellow->surface = ball_region((Vec3){0}, 4);
-    fellow->centre = vec3_add(POSE.eye[SIDE_LEFT], (Vec3){12, 2, 9});
+    Drawing orbits[SIDE_COUNT];
+    Findings *findings = two_orbits(orbits);
     Outline *mass = findings_add_outline(findings, catalog_subject(OF_MASSES), SIDE_RIGHT);
-    mass->surface = ball_region(mass_centre, 5);
+    mass->surface = ball_region(mass->centre = centre, 5);
+    add_solid((Volume *)orbits[SIDE_RIGHT].image, centre, FLAT, (Vec3){5, 5, 5}, 130);
     mass->description = g_new0(Description, 1);
     mass->description->quadrant = quadrant;
-    judge_sizes(findings, (Drawing[SIDE_COUNT]){0}, NULL, MODALITY_CT, 1);
-    return findings_has(findings, "gland_enlarged", SIDE_RIGHT);
+    return is_raised(findings, orbits, flag);
 }
 
-static void a_mass_in_the_place_of_a_missing_gland_names_it(void **state G_GNUC_UNUSED)
+static void a_mass_in_the_place_of_a_missing_part_names_it(void **state G_GNUC_UNUSED)
 {
-    assert_true(gland_is_named((Vec3){-12, 2, 9}, QUADRANT_SUPEROLATERAL));
-    assert_false(gland_is_named((Vec3){-12, 2, 9}, QUADRANT_CENTRAL));
-    assert_false(gland_is_named((Vec3){12, 2, 9}, QUADRANT_SUPEROMEDIAL));
+    assert_true(mass_raises("gland_enlarged", GLAND, QUADRANT_SUPEROLATERAL));
+    assert_false(mass_raises("gland_enlarged", (Vec3){12, 2, 9}, QUADRANT_SUPEROMEDIAL));
+    assert_true(mass_raises("muscle_enlarged", MEDIAL, QUADRANT_CENTRAL));
+    assert_false(mass_raises("muscle_enlarged", (Vec3){4, 18, 0}, QUADRANT_CENTRAL));
+}
+
+/* The lens is drawn in its usual place, 3 mm behind the front of the globe. */
+static double chamber_before(double lens_back_mm)
+{
+    g_autoptr(Findings) findings = findings_new();
+    findings->pose = POSE;
+    Volume *globe = outlined(findings, "globe", SIDE_RIGHT, (Vec3){0}, (Vec3){12, 12, 12});
+    outlined(findings, "lens", SIDE_RIGHT, LENS_PLACE, LENS);
+    g_autoptr(Volume) image = volume_new(&globe->grid);
+    add_solid(image, vec3_step(LENS_PLACE, POSE.back, lens_back_mm), FLAT, LENS, 80);
+    chamber_measure(findings, (Drawing[SIDE_COUNT]){{image, globe, true, 7}}, MODALITY_CT, 1);
+    return findings_value(findings,
+                          findings_outline(findings, catalog_subject(OF_GLOBES), SIDE_RIGHT),
+                          "chamber_depth");
+}
+
+static void a_chamber_ends_where_the_image_shows_the_lens(void **state G_GNUC_UNUSED)
+{
+    for (int back = -1; back <= 2; back++)
+        assert_double_equal(chamber_before(back), 3 + back, 0.3);
 }
 
 static void what_was_not_measured_was_not_looked_for(void **state G_GNUC_UNUSED)
@@ -227,7 +291,8 @@ static void what_was_not_measured_was_not_looked_for(void **state G_GNUC_UNUSED)
     measured(findings, "globe", "protrusion", 17, NAN);
     measured(findings, "globe", "chamber_depth", 3, NAN);
     measured(findings, "medial_rectus", "thickness", 4, 4);
-    judge_sizes(findings, (Drawing[SIDE_COUNT]){0}, NULL, MODALITY_CT, 1);
+    judge_sizes(findings, (Drawing[SIDE_COUNT]){0}, MODALITY_CT, 1);
+    judge_swelling(findings, NULL);
     EACH_ROW (row, FLAGS)
         for (Side side = 0; side < SIDE_COUNT; side++)
             assert_int_equal(findings_search(findings, row, side)->done,
@@ -244,7 +309,8 @@ int main(void)
         cmocka_unit_test(a_pointed_globe_is_tented_only_if_it_is_pushed),
         cmocka_unit_test(sizes_are_judged_alone_and_against_the_fellow),
         cmocka_unit_test(a_muscle_that_is_drawn_too_thin_is_measured_by_the_image),
-        cmocka_unit_test(a_mass_in_the_place_of_a_missing_gland_names_it),
+        cmocka_unit_test(a_mass_in_the_place_of_a_missing_part_names_it),
+        cmocka_unit_test(a_chamber_ends_where_the_image_shows_the_lens),
         cmocka_unit_test(what_was_not_measured_was_not_looked_for),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
