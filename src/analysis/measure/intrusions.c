@@ -33,7 +33,9 @@ static const Margin ON_GLOBE = {2.5, 0.5}, BY_GLOBE = {4.5, 0.5}, GLOBE_WALL = {
 
 enum {
     WAYS = 27,
-    LEAST_FREE_AXES = 6 /* of the 13 through a voxel */
+    MOST_STEPS = 7,
+    FREE_BODY = 13, /* of 26; healthy bone reaches 12 */
+    FREE_METAL = 9  /* and 4 where it is denser than calcium */
 };
 
 typedef struct {
@@ -98,35 +100,48 @@ static bool joins_wall(const Drawing *orbit, size_t start)
     return false;
 }
 
-/* Not at the first step, since the tip of a spur has the orbit all round it too. */
-static bool ends_in_orbit(const Drawing *orbit, size_t start, int way)
+static bool is_in_orbit(const Drawing *orbit, size_t at)
+{
+    return at < grid_count(&orbit->region->grid) && orbit->region->voxels[at] > REGION_LEVEL;
+}
+
+/* The steps to where a dense body ends, or 0 unless the orbit lies there or a step further. The way
+ * may lead through what is not orbit, since a model takes part of a body for bone. */
+static int steps_to_orbit(const Drawing *orbit, size_t start, int way)
 {
     const Grid *grid = &orbit->image->grid;
     const float *hu = orbit->image->voxels;
-    for (size_t at = start; at < grid_count(grid) && orbit->region->voxels[at] > REGION_LEVEL;
-         at = neighbour(grid, at, way))
-        if (hu[at] < ENDED * hu[start])
-            return at != neighbour(grid, start, way);
-    return false;
+    size_t at = neighbour(grid, start, way);
+    for (int steps = 1; steps <= MOST_STEPS && at < grid_count(grid); steps++) {
+        const size_t next = neighbour(grid, at, way);
+        if (!(hu[at] >= ENDED * hu[start]))
+            return is_in_orbit(orbit, at) || is_in_orbit(orbit, next) ? steps : 0;
+        at = next;
+    }
+    return 0;
 }
 
-/* Bone that the outline has strayed into has the orbit on one side only. A body that lies on the
- * wall has it on both, along many axes. */
+/* Bone that the outline has strayed into has the orbit on one side only. A body has it on both,
+ * along many axes, even where it lies on the wall. The tip of a spur has too, but is thin. */
 static bool lies_on_wall(const Drawing *orbit, size_t at)
 {
-    int free_axes = 0;
-    for (int way = 0; way < WAYS / 2; way++)
-        free_axes += ends_in_orbit(orbit, at, way) && ends_in_orbit(orbit, at, WAYS - 1 - way);
-    return free_axes >= LEAST_FREE_AXES && joins_wall(orbit, at);
+    int freedom = 0;
+    for (int way = 0; way < WAYS / 2; way++) {
+        const int forth = steps_to_orbit(orbit, at, way),
+                  back = steps_to_orbit(orbit, at, WAYS - 1 - way);
+        freedom += MIN(MIN(forth, back), 2);
+    }
+    const bool over_calcium = orbit->image->voxels[at] > OVER_CALCIUM_HU;
+    return freedom >= (over_calcium ? FREE_METAL : FREE_BODY) && joins_wall(orbit, at);
 }
 
 /* A spur of bone, or the blur of a sinus, is told from a small body by having no peak apart from
- * the wall, and not standing proud of it. Neither is as extreme as metal or a pocket of gas. */
+ * the wall. Neither is as extreme as metal or a pocket of gas. */
 static bool is_own(const Drawing *orbit, size_t at)
 {
     const Volume *image = orbit->image;
     const float hu = image->voxels[at];
-    if (hu < SURE_GAS_HU || hu > OVER_CALCIUM_HU || (hu > DENSE_HU && lies_on_wall(orbit, at)))
+    if (hu < SURE_GAS_HU || hu > OVER_CALCIUM_HU)
         return true;
     for (int way = 0; way < WAYS; way++) {
         const size_t other = neighbour(&image->grid, at, way);
@@ -159,9 +174,10 @@ Contents intrusions_find(const Scan *scan, const Pose *pose, Side side, const Dr
         for (size_t i = span.offset; i < span.offset + span.count; i++) {
             const double hu = orbit->image->voxels[i];
             const Volume *within = hu > METAL_HU ? orbit->region : core;
-            if (!(within->voxels[i] > REGION_LEVEL &&
-                  (hu < fmin(found.gas.hu, -TISSUE_HU) || hu > fmax(found.dense.hu, TISSUE_HU)) &&
-                  is_own(orbit, i)))
+            if (!(hu < fmin(found.gas.hu, -TISSUE_HU) || hu > fmax(found.dense.hu, TISSUE_HU)))
+                continue;
+            if (!(within->voxels[i] > REGION_LEVEL && is_own(orbit, i)) &&
+                !(hu > DENSE_HU && is_in_orbit(orbit, i) && lies_on_wall(orbit, i)))
                 continue;
             const Vec3 point = grid_point_at(&core->grid, i);
             if (hu < 0 && !may_hold_air(&marks, point))

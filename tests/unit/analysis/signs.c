@@ -48,6 +48,7 @@ static Contents in_orbit(Vec3 where, float hu)
 static void a_body_on_the_wall_is_told_from_bone_within_the_outline(void **state G_GNUC_UNUSED)
 {
     assert_true(with_solid((Vec3){0, 28, 0}, (Vec3){3, 3, 3}, 1100).dense.found);
+    assert_true(with_solid((Vec3){0, 29, 0}, (Vec3){2.5, 2.5, 2.5}, 2000).dense.found);
     assert_false(with_solid((Vec3){0, 29, 0}, (Vec3){3, 25, 25}, 1100).dense.found);
     assert_false(with_solid((Vec3){0, 31, 0}, (Vec3){4.5, 3.5, 3.5}, 800).dense.found); /* a spur */
 }
