@@ -121,7 +121,7 @@ static void leave_unexplained(const Order *order, const Volume *image, Volume **
     Volume *masses = map_of(model, maps, catalog_subject(OF_MASSES));
     const Surroundings around = {image, order->modality,
                                  map_of(model, maps, catalog_subject(OF_ORBITS)),
-                                 map_of(model, maps, catalog_subject(OF_GLOBES))};
+                                 map_of(model, maps, catalog_subject(OF_GLOBES)), order->slices_mm};
     EACH_ROW (part, STRUCTURES) {
         const Volume *map = map_of(model, maps, part);
         if (map != NULL && !catalog_is_subject(part) && !part->scattered)

@@ -6,6 +6,8 @@
 /* A doubt of the model, as over blood in a sinus or a plump gland, seldom has such a core. */
 #define SURE 0.8F
 #define LEAST_CORE_ML 0.1
+/* Thicker slices smear a muscle or the roof into a slab, so the core must grow with them. */
+#define THIN_MM 3.0
 
 /* What the logit of a voxel gains if it is like the core, and loses if it is unlike. */
 #define WEIGHT_OF_IMAGE 2.0
@@ -73,9 +75,10 @@ void unexplained_outline(Volume *map, const Surroundings *surroundings)
     g_autoptr(Volume) cores = cores_of(map, surroundings);
     g_autoptr(Volume) masses = volume_new(&map->grid);
     const size_t count = grid_count(&map->grid);
-    while (region_counted_ml(cores) >= LEAST_CORE_ML) {
+    const double least_ml = LEAST_CORE_ML * fmax(surroundings->slices_mm / THIN_MM, 1);
+    while (region_counted_ml(cores) >= least_ml) {
         g_autoptr(Volume) core = region_take_largest(cores);
-        if (region_counted_ml(core) < LEAST_CORE_ML)
+        if (region_counted_ml(core) < least_ml)
             break;
         g_autoptr(Volume) lump = grown(core, map, surroundings);
         for (size_t i = 0; i < count; i++)

@@ -10,6 +10,7 @@ typedef struct {
     const Volume *image;
     Modality modality;
     const Volume *orbit, *globe;
+    double slices_mm;
 } Surroundings;
 
 /* Lowers the map of masses where a part accounts for the tissue. */

@@ -30,12 +30,17 @@ static void overlay(Volume *map, Vec3 centre, double radius, float chance)
         map->voxels[i] = MAX(map->voxels[i], more->voxels[i]);
 }
 
-static double outlined_ml(Volume *map, const Volume *image, Modality modality)
+static double outlined_on(Volume *map, const Volume *image, Modality modality, double slices_mm)
 {
     g_autoptr(Volume) orbit = ball((Vec3){0}, ORBIT_MM, 1, 0);
     g_autoptr(Volume) globe = volume_new(&map->grid);
-    unexplained_outline(map, &(Surroundings){image, modality, orbit, globe});
+    unexplained_outline(map, &(Surroundings){image, modality, orbit, globe, slices_mm});
     return region_ml(map);
+}
+
+static double outlined_ml(Volume *map, const Volume *image, Modality modality)
+{
+    return outlined_on(map, image, modality, 1);
 }
 
 static void assert_ball_within_a_voxel(double ml)
@@ -79,6 +84,16 @@ static void a_mass_needs_a_sure_core(void **state G_GNUC_UNUSED)
     assert_double_equal(outlined_ml(map, image, MODALITY_CT), 0, 0);
 }
 
+static void thick_slices_need_a_larger_core(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Volume) image = ball(IN_ORBIT, RADIUS_MM, MASS_HU, FAT_HU);
+    for (int slices_mm = 3; slices_mm <= 5; slices_mm += 2) {
+        g_autoptr(Volume) map = ball(IN_ORBIT, RADIUS_MM, 0.7F, 0);
+        overlay(map, IN_ORBIT, 3.4, 0.99F);
+        assert_int_equal(outlined_on(map, image, MODALITY_CT, slices_mm) > 0, slices_mm == 3);
+    }
+}
+
 static void a_swollen_muscle_is_none(void **state G_GNUC_UNUSED)
 {
     g_autoptr(Volume) image = ball(IN_ORBIT, RADIUS_MM, MASS_HU, FAT_HU);
@@ -108,6 +123,7 @@ int main(void)
         cmocka_unit_test(the_image_settles_what_the_map_doubts),
         cmocka_unit_test(calcium_at_its_edge_stays_in_a_mass),
         cmocka_unit_test(a_mass_needs_a_sure_core),
+        cmocka_unit_test(thick_slices_need_a_larger_core),
         cmocka_unit_test(a_swollen_muscle_is_none),
         cmocka_unit_test(what_fills_a_sinus_counts_only_if_it_reaches_into_the_orbit),
     };
