@@ -127,7 +127,7 @@ SIGNS = (
     Sign("implant of 22 mm, HU", IMPLANT, (-20, 30, 130), lambda o, hu: edits.implanted(o.eye, hu)),
     Sign("globe forward by, mm", "protrusion_differs", (4, 6), forward, True, PROTRUSION),
     Sign("protrusion of, mm", "protrusion_severe", (27,), forward_to, True, PROTRUSION),
-    Sign("globe tented to, degrees", "globe_tented", (120, 105), tented, needs=PROTRUSION),
+    Sign("globe tented to, degrees", "globe_tented", (120, 105, 95), tented, needs=PROTRUSION),
     enlarged("medial_rectus", (7, 8, 10)),
     enlarged("inferior_rectus", (7, 8, 10)),
     enlarged("lateral_rectus", (8, 10)),

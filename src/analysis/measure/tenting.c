@@ -62,7 +62,7 @@ static Tent tent_along(const Globe *globe, Vec3 axis)
     return tent;
 }
 
-Tent tenting_measure(const Drawing *drawing, double vitreous_hu, const Pose *pose)
+static Tent sharpest_tent(const Drawing *drawing, double vitreous_hu, const Pose *pose)
 {
     const Globe globe = {drawing, vitreous_hu, region_centre(drawing->region), pose->up};
     Tent sharpest = {.degrees = NAN};
@@ -77,4 +77,13 @@ Tent tenting_measure(const Drawing *drawing, double vitreous_hu, const Pose *pos
                 sharpest = tent;
         }
     return sharpest;
+}
+
+/* Either can mislead alone: the image where a dark nerve meets a faint wall, and the outline where
+ * air borders a globe that stands far out. */
+Tent tenting_measure(const Drawing *drawing, double vitreous_hu, const Pose *pose)
+{
+    const Tent drawn = sharpest_tent(drawing, NAN, pose),
+               seen = sharpest_tent(drawing, vitreous_hu, pose);
+    return drawn.degrees > seen.degrees ? drawn : seen;
 }

@@ -10,6 +10,6 @@ typedef struct {
 } Tent;
 
 /* The angle between chords from a point of the wall to the wall 40 degrees away all round, where
- * that is least in the back of the globe. The drawing is not empty. `vitreous_hu` is NAN where the
- * densities say nothing. */
+ * that is least in the back of the globe: by the outline or by the image, whichever is blunter.
+ * The drawing is not empty. `vitreous_hu` is NAN where the densities say nothing. */
 Tent tenting_measure(const Drawing *drawing, double vitreous_hu, const Pose *pose);

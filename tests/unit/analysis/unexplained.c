@@ -89,7 +89,7 @@ static void thick_slices_need_a_larger_core(void **state G_GNUC_UNUSED)
     g_autoptr(Volume) image = ball(IN_ORBIT, RADIUS_MM, MASS_HU, FAT_HU);
     for (int slices_mm = 3; slices_mm <= 5; slices_mm += 2) {
         g_autoptr(Volume) map = ball(IN_ORBIT, RADIUS_MM, 0.7F, 0);
-        overlay(map, IN_ORBIT, 3.4, 0.99F);
+        overlay(map, IN_ORBIT, 3.7, 0.99F);
         assert_int_equal(outlined_on(map, image, MODALITY_CT, slices_mm) > 0, slices_mm == 3);
     }
 }
