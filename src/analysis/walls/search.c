@@ -18,11 +18,11 @@
 /* A patch that was found is measured out to here. */
 #define EDGE_MM 0.75
 
-/* Against the mirror image, either way: 1.5 times the highest score of a healthy training head with
- * either network for the orbit, and twice that on thick slices. Those heads made the shape and fit
- * it too well, so its limit is a little over half the median score of their fractures of 2 mL.
- * `python -m training evaluate --only walls` prints both. */
-static const WallScores THIN_LIMITS = {0.12, 0.4, 0.12}, THICK_LIMITS = {0.24, 0.4, NAN};
+/* Against the mirror image, either way: twice the highest score of a healthy training head, and
+ * more on thick slices, which vary more. Those heads made the shape and fit it too well, so its
+ * limit is a little over half the median score of their fractures of 2 mL. `python -m training
+ * evaluate --only walls` prints both. */
+static const WallScores THIN_LIMITS = {0.1, 0.4, 0.1}, THICK_LIMITS = {0.24, 0.4, NAN};
 
 /* On thicker slices the floor cannot be told from fluid under it. */
 #define THICKEST_MM 3.0

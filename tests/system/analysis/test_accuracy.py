@@ -10,10 +10,13 @@ import pytest
 import batch
 from training.data.scans import list_labelled
 from training.evaluate import globe_trials
+from training.evaluate.alterations import face_of
 from training.evaluate.command import model_folders, unseen
 from training.evaluate.edit_trials import BLOW_OUT_ML, edited, left_ml
+from training.evaluate.edits import Eye
 from training.evaluate.globe_trials import measure_globes, scaled_name, scaling_error
 from training.evaluate.runs import Program
+from training.evaluate.sign_edits import pushed
 
 ROOT = Path(__file__).resolve().parents[3]
 
@@ -62,6 +65,15 @@ def test_disease_and_treatment_raise_their_flags_and_move_little_else(orbitd, da
         assert flags == ({"dense_inside"} if name in ("blood", "silicone oil") else set()), name
         assert abs(globe) <= 0.35, name
         assert abs(orbit - BLOW_OUT_ML * name.startswith("blow-out")) <= 0.3, name
+
+
+def test_an_eye_that_is_pushed_far_on_mri_leaves_the_rims_in_place(orbitd, data):
+    (scan,) = [scan for scan in list_labelled(data) if scan.name == "ixi039"]
+    series = face_of(scan, "orbit", 5, 70)
+    eye = Eye(series, scan.label("globe")[1], scan.label("orbit")[1])
+    outcomes = Program(orbitd, {}).analyse({0: series, 11: pushed(eye, 11)}.items(), "MR")
+    before, after = (outcome.values("globe", "protrusion") for outcome in outcomes.values())
+    assert after - before == pytest.approx([0, 11], abs=1.5)
 
 
 def test_a_chest_has_no_orbits(orbitd, data, tmp_path):
