@@ -5,8 +5,9 @@
 
 /* A cornea stands about 1 mm proud of the ellipsoid, and a myopic eye is long but not flat. */
 #define MOST_DEVIATION_MM 1.8
-#define LEAST_ROUNDNESS 0.80 /* the shortest radius over the middle one */
-#define MOST_ELONGATION 1.45 /* the longest radius over the middle one */
+#define MOST_DEVIATION_SLICES 0.5 /* air by the globe dents its outline on thick slices */
+#define LEAST_ROUNDNESS 0.80      /* the shortest radius over the middle one */
+#define MOST_ELONGATION 1.45      /* the longest radius over the middle one */
 
 /* A move across the slices changes a globe's height and leaves its width. Of a difference in
  * volume, the cross-section accounts for two thirds when a globe shrinks evenly. */
@@ -63,10 +64,11 @@ static double hundredths(double value)
     return findings_round(value, 2);
 }
 
-static bool is_deformed(const GlobeEvidence *globe)
+static bool is_deformed(const Evidence *evidence, const GlobeEvidence *globe)
 {
     const double *radii = globe->shape.radii;
-    return globe->shape.deviation_mm > MOST_DEVIATION_MM || radii[0] < LEAST_ROUNDNESS * radii[1] ||
+    const double most_mm = fmax(MOST_DEVIATION_MM, MOST_DEVIATION_SLICES * evidence->coarseness_mm);
+    return globe->shape.deviation_mm > most_mm || radii[0] < LEAST_ROUNDNESS * radii[1] ||
            radii[2] > MOST_ELONGATION * radii[1];
 }
 
@@ -99,9 +101,9 @@ static double stretch(const GlobeEvidence *globe)
     return log(globe->height_mm / globe->width_mm);
 }
 
-static bool is_distorted(const GlobeEvidence *globe)
+static bool is_distorted(const Evidence *evidence, const GlobeEvidence *globe)
 {
-    return is_deformed(globe) || fabs(stretch(globe)) > OUT_OF_PROPORTION;
+    return is_deformed(evidence, globe) || fabs(stretch(globe)) > OUT_OF_PROPORTION;
 }
 
 static double least_width(const Evidence *evidence)
@@ -140,7 +142,8 @@ static Doubt find_doubt(const Evidence *evidence, DifferenceNorm norm)
         return DOUBT_NONE;
     if (volumes_differ(evidence, norm))
         return doubt_difference(evidence);
-    bool odd = fabs(widening(evidence)) < SAME_WIDTH && (is_distorted(right) || is_distorted(left));
+    bool odd = fabs(widening(evidence)) < SAME_WIDTH &&
+               (is_distorted(evidence, right) || is_distorted(evidence, left));
     return evidence->motion == MOTION_POSSIBLE && odd ? DOUBT_MOVED : DOUBT_NONE;
 }
 
@@ -165,7 +168,7 @@ static void judge_size_and_shape(const Evidence *evidence, Side side, Findings *
     if (volume < range.low_ml || volume > range.high_ml)
         findings_raise(findings, "volume_out_of_range", side,
                        volume < range.low_ml ? "smaller" : "larger", usual, NULL);
-    if (is_deformed(&evidence->side[side]))
+    if (is_deformed(evidence, &evidence->side[side]))
         findings_raise(findings, "contour_deformed", side, NULL);
 }
 
@@ -254,7 +257,7 @@ static void raise_difference(const Evidence *evidence, Side smaller, Findings *f
     const VolumeRange range = norms_globe_volume(evidence->age_years);
     const double under = USUAL_OVER_LOWEST * range.low_ml - small->volume_ml;
     const double over = large->volume_ml - USUAL_UNDER_HIGHEST * range.high_ml;
-    const bool sound = !is_deformed(small) && !(elongation(small) < SHORT_EYE);
+    const bool sound = !is_deformed(evidence, small) && !(elongation(small) < SHORT_EYE);
     if (sound && small->volume_ml >= range.low_ml && elongation(large) >= LONG_EYE &&
         elongation(large) - elongation(small) >= LONGER_EYE)
         findings_raise(findings, "volumes_differ", larger, "mainly longer, as in myopia", NULL);

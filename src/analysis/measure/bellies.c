@@ -13,6 +13,9 @@
 /* A thin outline lies against the wall, so centres are also tried further inward. */
 #define SHIFT_MM 1.5
 
+/* With less contrast than that, much of a swollen muscle has been outlined as fat. */
+#define LEAST_OF_FELLOWS 0.5
+
 enum {
     WAYS = 27,
     MOST_UNLIKE = 3, /* of those, for noise and for a nerve that is drawn into the belly */
@@ -92,19 +95,33 @@ GArray *bellies_usual_place(const Findings *findings, const Outline *part, const
     return points;
 }
 
+/* Of the muscle's points from the fat of their side. NAN where either has no outline. */
+static double contrast_of(const Findings *findings, const GArray *muscle, const Drawing *orbits,
+                          Side side)
+{
+    g_autoptr(GArray) fat = region_points(surface_of(findings, "fat", side));
+    if (fat->len == 0 || muscle->len == 0)
+        return NAN;
+    const Volume *image = orbits[side].image;
+    return fabs(median_at(image, fat, FAT_VOXELS_APART) - median_at(image, muscle, 1));
+}
+
 Belly bellies_measure(const Findings *findings, const Outline *muscle, const Drawing *orbits)
 {
     const Drawing *orbit = &orbits[muscle->side];
-    g_autoptr(GArray) in_fat = region_points(surface_of(findings, "fat", muscle->side));
+    const Side other = SIDE_LEFT - muscle->side;
     g_autoptr(GArray) points = region_points(muscle->surface);
     g_autoptr(GArray) usual = bellies_usual_place(findings, muscle, orbits);
-    if (points->len + usual->len == 0 || in_fat->len == 0 ||
-        surface_of(findings, "globe", muscle->side) == NULL)
+    const GArray *tissue_points = points->len > 0 ? points : usual;
+    const double contrast = contrast_of(findings, tissue_points, orbits, muscle->side);
+    if (isnan(contrast) || surface_of(findings, "globe", muscle->side) == NULL)
         return (Belly){.mm = NAN};
+    g_autoptr(GArray) fellow = region_points(surface_of(findings, muscle->structure->name, other));
+    const double fellows = contrast_of(findings, fellow, orbits, other);
+    const bool taken_for_fat = points->len > 0 && contrast < LEAST_OF_FELLOWS * fellows;
     g_autoptr(GPtrArray) others = other_regions(findings, muscle->side);
-    Tissue tissue = {orbit, others,
-                     .muscle = median_at(orbit->image, points->len > 0 ? points : usual, 1)};
-    tissue.contrast = fabs(median_at(orbit->image, in_fat, FAT_VOXELS_APART) - tissue.muscle);
+    Tissue tissue = {orbit, others, median_at(orbit->image, tissue_points, 1),
+                     .contrast = taken_for_fat ? fellows : contrast};
     for (int way = 0; way < WAYS; way++) {
         const int x = way % 3 - 1, y = way / 3 % 3 - 1, z = way / 9 - 1;
         tissue.ways[way] = vec3_scale((Vec3){x, y, z}, 1 / fmax(sqrt(x * x + y * y + z * z), 1));

@@ -157,6 +157,11 @@ static void each_globe_is_judged_alone_and_for_its_age(void **state G_GNUC_UNUSE
     Evidence odd = adult(8, 8);
     odd.side[SIDE_RIGHT].shape = (EllipsoidFit){.radii = {12, 12, 16}, .deviation_mm = 1};
     expect(odd, "");
+    Evidence dented = odd;
+    dented.side[SIDE_RIGHT].shape.deviation_mm = 2.2;
+    expect(dented, "contour_deformed ");
+    dented.coarseness_mm = 5;
+    expect(dented, "");
     odd.side[SIDE_RIGHT].shape = (EllipsoidFit){.radii = {9, 13, 13}, .deviation_mm = 1};
     odd.side[SIDE_LEFT].contents = (Contents){.gas.found = true, .dense.found = true};
     expect(odd, "contour_deformed gas_inside metal_inside ");

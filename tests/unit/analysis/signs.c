@@ -245,6 +245,18 @@ static void a_muscle_that_is_drawn_too_thin_is_measured_by_the_image(void **stat
     }
 }
 
+static void a_muscle_that_is_taken_for_fat_is_measured_too(void **state G_GNUC_UNUSED)
+{
+    Drawing orbits[SIDE_COUNT];
+    Findings *findings = two_orbits(orbits);
+    outlined(findings, "medial_rectus", SIDE_RIGHT, MEDIAL, (Vec3){10, 2, 3});
+    add_solid((Volume *)orbits[SIDE_RIGHT].image, MEDIAL, FLAT, (Vec3){14, 5, 6}, 130);
+    Volume *fat = findings_outline(findings, catalog_structure("fat"), SIDE_RIGHT)->surface;
+    for (size_t i = 0; i < grid_count(&fat->grid); i++)
+        fat->voxels[i] = orbits[SIDE_RIGHT].image->voxels[i] / 130;
+    assert_true(is_raised(findings, orbits, "muscle_enlarged"));
+}
+
 static bool mass_raises(const char *flag, Vec3 centre, Quadrant quadrant)
 {
     Drawing orbits[SIDE_COUNT];
@@ -310,6 +322,7 @@ int main(void)
         cmocka_unit_test(a_pointed_globe_is_tented_only_if_it_is_pushed),
         cmocka_unit_test(sizes_are_judged_alone_and_against_the_fellow),
         cmocka_unit_test(a_muscle_that_is_drawn_too_thin_is_measured_by_the_image),
+        cmocka_unit_test(a_muscle_that_is_taken_for_fat_is_measured_too),
         cmocka_unit_test(a_mass_in_the_place_of_a_missing_part_names_it),
         cmocka_unit_test(a_chamber_ends_where_the_image_shows_the_lens),
         cmocka_unit_test(what_was_not_measured_was_not_looked_for),
