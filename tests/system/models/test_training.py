@@ -82,7 +82,12 @@ def withdraw_a_patient(data):
     (data / "scans.csv").write_text(rows.replace("ct/one,one,good,good\n", ""))
 
 
-def test_the_weights_follow_the_data_and_the_settings(train, tmp_path):
+def test_the_weights_follow_the_data_and_the_settings(train, tmp_path, monkeypatch):
+    every_head = dict.fromkeys(("cpu", "cuda"), Batching(8, 1, 1, 8))  # one draw may miss a head
+    monkeypatch.setitem(
+        RECIPES, "orbit", dataclasses.replace(RECIPES["orbit"], batching=every_head)
+    )
+
     def models():
         files = [tmp_path / f"work/models/{s}/orbit/manifest.json" for s in ("held-out", "all")]
         return [json.loads(file.read_text()) for file in files]
