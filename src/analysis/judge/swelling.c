@@ -53,6 +53,37 @@ static bool is_enlarged(const Measurement *size, const Outline *part, const Limi
                    excess(size, part->side));
 }
 
+static const Outline *outline_of(const Findings *findings, int muscle, Side side)
+{
+    return findings_outline(findings, catalog_structure(MUSCLES[muscle].structure), side);
+}
+
+static bool takes_place(const Findings *findings, const Outline *mass, const Outline *part,
+                        const Drawing *orbits)
+{
+    g_autoptr(GArray) place = bellies_usual_place(findings, part, orbits);
+    int covered = 0;
+    for (guint i = 0; i < place->len; i++) {
+        const Vec3 point = g_array_index(place, Vec3, i);
+        const Vec3 inward = vec3_unit(vec3_sub(mass->centre, point));
+        covered += region_contains(mass->surface, vec3_step(point, inward, MASS_MARGIN_MM));
+    }
+    return covered > LEAST_SHARE_IN_MASS * place->len;
+}
+
+/* A mass that takes the place of several muscles is none of them. A large gland may reach one. */
+static bool takes_place_alone(const Findings *findings, const Outline *mass, const Outline *part,
+                              const Drawing *orbits)
+{
+    const bool is_gland = part->structure == catalog_structure("lacrimal_gland");
+    for (int i = 0; !is_gland && i < WITH_BALL; i++) {
+        const Outline *muscle = outline_of(findings, i, part->side);
+        if (muscle != part && takes_place(findings, mass, muscle, orbits))
+            return false;
+    }
+    return takes_place(findings, mass, part, orbits);
+}
+
 /* A part that is much enlarged is found as a mass, and then has no size. The mass lies around its
  * middle, unless it is on the orbit's axis and has pressed the parts aside; or it takes up the
  * place that the part's fellow shows. */
@@ -64,24 +95,11 @@ static bool is_lost_in_mass(const Findings *findings, const Outline *part, const
         if (mass->description->quadrant != QUADRANT_CENTRAL && vec3_length(part->centre) > 0 &&
             region_contains(mass->surface, part->centre))
             return true;
-        if (orbits == NULL || !isnan(findings_value(findings, part, "volume")))
-            continue;
-        g_autoptr(GArray) place = bellies_usual_place(findings, part, orbits);
-        int covered = 0;
-        for (guint i = 0; i < place->len; i++) {
-            const Vec3 point = g_array_index(place, Vec3, i);
-            const Vec3 inward = vec3_unit(vec3_sub(mass->centre, point));
-            covered += region_contains(mass->surface, vec3_step(point, inward, MASS_MARGIN_MM));
-        }
-        if (covered > LEAST_SHARE_IN_MASS * place->len)
+        if (orbits != NULL && isnan(findings_value(findings, part, "volume")) &&
+            takes_place_alone(findings, mass, part, orbits))
             return true;
     }
     return false;
-}
-
-static const Outline *outline_of(const Findings *findings, int muscle, Side side)
-{
-    return findings_outline(findings, catalog_structure(MUSCLES[muscle].structure), side);
 }
 
 typedef struct {

@@ -7,7 +7,7 @@ import pytest
 
 import batch
 from training.data.dicom_writer import write_series
-from training.data.phantom import EYE_Y, LENS, VITREOUS, Eye, Head
+from training.data.phantom import EYE_Y, LENS, VITREOUS, Eye, Head, Mass
 
 SOUND = Head(Eye(12.0), Eye(12.0))
 
@@ -42,6 +42,10 @@ CASES = {
     "clot or tumour": (
         Painted([((0, 6, 0), (7, 4, 7), 65)]),
         {("dense_inside", "left"), ("mass_found", "left")},
+    ),
+    "mass in the cone": (
+        replace(SOUND, right=Eye(12.0, masses=(Mass(),))),
+        {("mass_found", "right")},
     ),
     "proptosis": (
         replace(SOUND, right=Eye(12.0, forward_mm=10)),
