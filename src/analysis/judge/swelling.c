@@ -75,13 +75,15 @@ static bool takes_place(const Findings *findings, const Outline *mass, const Out
 static bool takes_place_alone(const Findings *findings, const Outline *mass, const Outline *part,
                               const Drawing *orbits)
 {
+    if (!takes_place(findings, mass, part, orbits))
+        return false;
     const bool is_gland = part->structure == catalog_structure("lacrimal_gland");
     for (int i = 0; !is_gland && i < WITH_BALL; i++) {
         const Outline *muscle = outline_of(findings, i, part->side);
         if (muscle != part && takes_place(findings, mass, muscle, orbits))
             return false;
     }
-    return takes_place(findings, mass, part, orbits);
+    return true;
 }
 
 /* A part that is much enlarged is found as a mass, and then has no size. The mass lies around its

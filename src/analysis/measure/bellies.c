@@ -3,7 +3,7 @@
 #include "orbitd/volume/region.h"
 #include "orbitd/volume/statistics.h"
 
-/* The globe's centre. Before that lie the lids and the obliques, and beyond it the apex. */
+/* From the globe's centre. Nearer lie the lids and the obliques, and further the apex. */
 #define NEAREST_BEHIND_MM 13.0
 #define FURTHEST_BEHIND_MM 24.0
 

@@ -79,6 +79,11 @@ static size_t neighbour(const Grid *grid, size_t at, int way)
     return at + grid_offset(grid, way % 3, way / 3 % 3, way / 9) - grid_offset(grid, 1, 1, 1);
 }
 
+static bool is_in_orbit(const Drawing *orbit, size_t at)
+{
+    return at < grid_count(&orbit->region->grid) && orbit->region->voxels[at] > REGION_LEVEL;
+}
+
 /* Whether what is much like this voxel, and joined to it, runs on out of the orbit. */
 static bool joins_wall(const Drawing *orbit, size_t start)
 {
@@ -92,17 +97,12 @@ static bool joins_wall(const Drawing *orbit, size_t start)
             size_t at = neighbour(grid, g_array_index(queue, size_t, next), way);
             if (at >= grid_count(grid) || seen[at] || !(hu[at] / hu[start] > ALIKE))
                 continue;
-            if (orbit->region->voxels[at] <= REGION_LEVEL)
+            if (!is_in_orbit(orbit, at))
                 return true;
             seen[at] = true;
             g_array_append_val(queue, at);
         }
     return false;
-}
-
-static bool is_in_orbit(const Drawing *orbit, size_t at)
-{
-    return at < grid_count(&orbit->region->grid) && orbit->region->voxels[at] > REGION_LEVEL;
 }
 
 /* The steps to where a dense body ends, or 0 unless the orbit lies there or a step further. The way
